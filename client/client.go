@@ -1,0 +1,53 @@
+// Package client connects Go programs to a Winnow server.
+package client
+
+import (
+	"fmt"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// maxReply is well above the server's limit on a request, since a reply may
+// hold all of a request and more.
+const maxReply = 256 << 20
+
+// Client has every method of the API. It is safe for concurrent use.
+type Client struct {
+	winnowv1.AdminServiceClient
+	winnowv1.DocumentServiceClient
+	winnowv1.MemoryServiceClient
+	winnowv1.PromptServiceClient
+	winnowv1.SessionServiceClient
+
+	conn *grpc.ClientConn
+}
+
+// New returns a client of the server at target, which is "host:port" or
+// "unix:" and a socket's path. It connects on first use, without TLS unless
+// opts bring credentials.
+func New(target string, opts ...grpc.DialOption) (*Client, error) {
+	defaults := []grpc.DialOption{
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)),
+	}
+	conn, err := grpc.NewClient(target, append(defaults, opts...)...)
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", target, err)
+	}
+	return &Client{
+		AdminServiceClient:    winnowv1.NewAdminServiceClient(conn),
+		DocumentServiceClient: winnowv1.NewDocumentServiceClient(conn),
+		MemoryServiceClient:   winnowv1.NewMemoryServiceClient(conn),
+		PromptServiceClient:   winnowv1.NewPromptServiceClient(conn),
+		SessionServiceClient:  winnowv1.NewSessionServiceClient(conn),
+		conn:                  conn,
+	}, nil
+}
+
+// Close ends the connection.
+func (c *Client) Close() error {
+	return c.conn.Close()
+}
