@@ -1,0 +1,97 @@
+package chat
+
+import "github.com/tidwall/gjson"
+
+// Tool is the definition of a tool, kept whole like a [Message].
+type Tool struct {
+	raw         string
+	format      Format
+	name        string
+	description string
+	schema      string
+	kind        ToolKind
+}
+
+// ToolKind says how a tool is declared, which decides how it is billed.
+type ToolKind int
+
+// The kinds of tool.
+const (
+	FunctionTool ToolKind = iota // a name, a description and a JSON Schema
+	LegacyTool                   // an entry of OpenAI's older "functions" list
+	OtherTool                    // one that the provider defines, or free-form
+)
+
+// ParseTool reads one tool. A fault is an [*Error] that names the field.
+func ParseTool(f Format, raw []byte) (Tool, error) {
+	normal, err := normalize(f, raw)
+	if err != nil {
+		return Tool{}, err
+	}
+	o := new(reader).object("", gjson.Parse(normal))
+	t := Tool{raw: normal, format: f}
+	switch kind := o.optional("type"); {
+	case f == Anthropic && (kind == "" || kind == "custom"):
+		t.read(o, "input_schema")
+	case f == Anthropic && kind == "function":
+		o.fail("type", `"function" belongs to OpenAI's form: set the format to "openai"`)
+	case f == OpenAI && o.has("input_schema"):
+		o.fail("input_schema", `belongs to Anthropic's form: set the format to "anthropic"`)
+	case kind == "function" || o.has("function"):
+		t.read(o.child("function"), "parameters")
+	case kind == "":
+		t.kind = LegacyTool
+		t.read(o, "parameters")
+	default:
+		t.kind = OtherTool
+		if t.name = o.optional("name"); t.name == "" {
+			t.name = o.fields[kind].Get("name").Str
+		}
+	}
+	if o.err != nil {
+		return Tool{}, o.err
+	}
+	return t, nil
+}
+
+func (t *Tool) read(o object, schemaKey string) {
+	t.name, t.description = o.required("name"), o.optional("description")
+	if o.has(schemaKey) {
+		o.child(schemaKey)
+		t.schema = o.fields[schemaKey].Raw
+	}
+}
+
+// NewTool returns a function tool whose arguments follow a JSON Schema.
+func NewTool(f Format, name, description string, schema []byte) (Tool, error) {
+	normal, err := normalize(f, schema)
+	if err != nil {
+		return Tool{}, err
+	}
+	head := `{"name":` + quote(name) + `,"description":` + quote(description)
+	if f == Anthropic {
+		return ParseTool(f, []byte(head+`,"input_schema":`+normal+`}`))
+	}
+	return ParseTool(f, []byte(`{"type":"function","function":`+head+`,"parameters":`+normal+`}}`))
+}
+
+// JSON returns the tool as its provider takes it, on one line.
+func (t Tool) JSON() []byte { return []byte(t.raw) }
+
+// MarshalJSON implements json.Marshaler.
+func (t Tool) MarshalJSON() ([]byte, error) { return t.JSON(), nil }
+
+// Format returns the form that the tool is written in.
+func (t Tool) Format() Format { return t.format }
+
+// Kind returns how the tool is declared.
+func (t Tool) Kind() ToolKind { return t.kind }
+
+// Name returns the name that calls use.
+func (t Tool) Name() string { return t.name }
+
+// Description returns what the tool is said to do, or "".
+func (t Tool) Description() string { return t.description }
+
+// Schema returns the JSON Schema of the tool's arguments, or "".
+func (t Tool) Schema() string { return t.schema }
