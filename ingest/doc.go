@@ -1,0 +1,7 @@
+// Package ingest turns bytes into text, and text into chunks.
+//
+// [Extract] reads a file and [FromText] takes text as it is; both give a
+// normalised [Document]. [Split] cuts a document along its structure:
+// definitions in code, headings in Markdown, sentences in prose. The package
+// does no I/O, and its functions are safe for concurrent use.
+package ingest

@@ -1,0 +1,106 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+)
+
+// ErrBinary reports a file that does not hold text.
+var ErrBinary = errors.New("not a text file")
+
+// textExtractor names the rules of plain-text decoding and of normalise.
+const textExtractor = "text/1"
+
+// A Document is text that is ready to be split and stored.
+type Document struct {
+	// Name is a path or an id. Its extension, in any case, picks the chunker.
+	Name  string
+	Title string
+	// Text is UTF-8 in composed form (NFC), with "\n" ending its lines and no
+	// byte-order mark. Its lines are numbered as those of its source.
+	Text string
+	// Extractor names the reader that made Text, and its version.
+	Extractor string
+}
+
+// ExtractOptions adjusts [Extract]. The zero value reads UTF-8.
+type ExtractOptions struct {
+	// Encoding is a WHATWG label such as "shift_jis" or "windows-1252".
+	// A byte-order mark overrides it.
+	Encoding string
+}
+
+// Extract reads the contents of the named file. If they are not text, the
+// error wraps [ErrBinary]. Errors leave it to the caller to name the file.
+func Extract(name string, data []byte, opts ExtractOptions) (Document, error) {
+	// Of the common binary formats, only PDF can do without a zero byte.
+	if bytes.HasPrefix(data, []byte("%PDF-")) {
+		return Document{}, fmt.Errorf("%w: it is a PDF", ErrBinary)
+	}
+	text, err := decode(data, opts.Encoding)
+	if err != nil {
+		return Document{}, err
+	}
+	return Document{Name: name, Text: normalise(text), Extractor: ExtractorFor(name)}, nil
+}
+
+// ExtractorFor returns the [Document.Extractor] that [Extract] gives a file
+// of this name, so that a caller can tell without reading the file whether
+// the text it stored is current. Today every file is read as plain text.
+func ExtractorFor(name string) string { //nolint:revive // the name is part of the contract
+	return textExtractor
+}
+
+// FromText makes a document of text that needs no decoding. Any invalid UTF-8
+// becomes U+FFFD.
+func FromText(name, title, text string) Document {
+	return Document{
+		Name:      name,
+		Title:     normalise(strings.ToValidUTF8(title, "\uFFFD")),
+		Text:      normalise(strings.ToValidUTF8(text, "\uFFFD")),
+		Extractor: textExtractor,
+	}
+}
+
+func decode(data []byte, label string) (string, error) {
+	name, decoder := "UTF-8", transform.Transformer(transform.Nop)
+	if label != "" {
+		enc, err := htmlindex.Get(label)
+		if err != nil {
+			return "", fmt.Errorf("unknown encoding %q: use a WHATWG name such as windows-1252, shift_jis or gbk", label)
+		}
+		if enc != unicode.UTF8 {
+			name, decoder = label, enc.NewDecoder()
+		}
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(decoder), data)
+	if err != nil {
+		return "", fmt.Errorf("decoding as %s: %w", name, err)
+	}
+	if bytes.IndexByte(decoded, 0) >= 0 {
+		return "", fmt.Errorf("%w: it holds zero bytes", ErrBinary)
+	}
+	// A decoder marks what it cannot read with U+FFFD; Nop leaves it invalid.
+	text := string(decoded)
+	if !utf8.ValidString(text) || decoder != transform.Nop && strings.Contains(text, "\uFFFD") {
+		line := 1 + strings.Count(normalise(text[:strings.IndexRune(text, utf8.RuneError)]), "\n")
+		return "", fmt.Errorf("line %d is not valid %s: name the file's encoding with --encoding, such as windows-1252 or shift_jis", line, name)
+	}
+	return text, nil
+}
+
+// normalise removes the differences that an editor does not show.
+func normalise(text string) string {
+	text = strings.TrimLeft(text, "\uFEFF")
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.ReplaceAll(text, "\r", "\n")
+	return norm.NFC.String(text)
+}

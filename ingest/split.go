@@ -1,0 +1,135 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Chunker names the rules of [Split] and their version. Chunks stored under
+// another name are out of date.
+const Chunker = "structure/1"
+
+const (
+	// defaultTokens leaves room, in the 256 word pieces that small embedding
+	// models read, for a chunk's trail and for error in the estimate.
+	defaultTokens = 200
+	minTokens     = 16
+	// maxTokens bounds the work of pack, which grows with the target.
+	maxTokens = 8192
+	// maxNameBytes bounds a heading or symbol, which many chunks may repeat.
+	maxNameBytes = 160
+)
+
+// A Chunk is a verbatim span of a document.
+type Chunk struct {
+	// Start and End are byte offsets into [Document.Text]; End is exclusive.
+	Start, End int
+	// FirstLine and LastLine count from 1 and are inclusive.
+	FirstLine, LastLine int
+	// Trail lists the headings or symbols that enclose the chunk, outermost first.
+	Trail []string
+	// Defines lists the symbols whose definition starts in the chunk,
+	// unqualified and in order.
+	Defines []string
+}
+
+// SplitOptions adjusts [Split]. The zero value is the default.
+type SplitOptions struct {
+	// Tokens is the size to aim for, in estimated tokens: 200 by default, and
+	// held between 16 and 8,192. A chunk may be up to half as large again
+	// where that keeps a definition, a code block or a sentence whole.
+	Tokens int
+}
+
+// An outline is what a chunker knows of a text. Chunkers only say where
+// cutting is good or bad; pack chooses the cuts, so the promises of Split hold
+// whatever a parser makes of its input.
+type outline struct {
+	cuts    []cut    // in order
+	scopes  []scope  // outer before inner
+	symbols []symbol // in any order
+}
+
+// A span is the bytes from start up to end.
+type span struct{ start, end int }
+
+// A scope is a section or a definition.
+type scope struct {
+	span
+	name string
+}
+
+// A symbol is a name at the place that defines it.
+type symbol struct {
+	at   int
+	name string
+}
+
+// Split cuts a document into chunks. They are in order, do not overlap, never
+// divide a rune, and together hold every character that is not white space.
+// A chunk that starts a line keeps that line's indentation.
+func Split(doc Document, opts SplitOptions) []Chunk {
+	target := defaultTokens
+	if opts.Tokens > 0 {
+		target = min(max(opts.Tokens, minTokens), maxTokens)
+	}
+	text := doc.Text
+	o := outlineOf(doc.Name, text, target)
+	spans := pack(text, o.cuts, target)
+
+	chunks := make([]Chunk, len(spans))
+	line, at := 1, 0
+	for i, s := range spans {
+		first := line + strings.Count(text[at:s.start], "\n")
+		line, at = first+strings.Count(text[s.start:s.end], "\n"), s.end
+		chunks[i] = Chunk{Start: s.start, End: s.end, FirstLine: first, LastLine: line}
+	}
+	addTrails(chunks, o.scopes)
+	addDefines(chunks, o.symbols)
+	return chunks
+}
+
+// addTrails gives each chunk the scopes that cover four fifths of it or more.
+// The slack is for a parent's heading or closing brace, which travels with the
+// first or last of its children.
+func addTrails(chunks []Chunk, scopes []scope) {
+	for _, s := range scopes {
+		name := clip(s.name)
+		for i := chunkAt(chunks, s.start); i < len(chunks) && chunks[i].Start < s.end; i++ {
+			c := &chunks[i]
+			if covered := min(c.End, s.end) - max(c.Start, s.start); name != "" && 5*covered >= 4*(c.End-c.Start) {
+				c.Trail = append(c.Trail, name)
+			}
+		}
+	}
+}
+
+func addDefines(chunks []Chunk, symbols []symbol) {
+	slices.SortStableFunc(symbols, func(a, b symbol) int { return cmp.Compare(a.at, b.at) })
+	for _, s := range symbols {
+		i, name := chunkAt(chunks, s.at), clip(s.name)
+		if i < len(chunks) && name != "" && !slices.Contains(chunks[i].Defines, name) {
+			chunks[i].Defines = append(chunks[i].Defines, name)
+		}
+	}
+}
+
+// chunkAt returns the index of the first chunk that ends after the offset.
+func chunkAt(chunks []Chunk, offset int) int {
+	i, _ := slices.BinarySearchFunc(chunks, offset+1, func(c Chunk, end int) int { return cmp.Compare(c.End, end) })
+	return i
+}
+
+// clip makes a name one short line.
+func clip(name string) string {
+	if len(name) > maxNameBytes {
+		end := maxNameBytes
+		for end > 0 && !utf8.RuneStart(name[end]) {
+			end--
+		}
+		name = name[:end] + "…"
+	}
+	return strings.Join(strings.Fields(name), " ")
+}
