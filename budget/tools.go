@@ -14,9 +14,9 @@ const (
 	perChoiceNone   = 1
 	perChoiceNamed  = 7
 	perChoiceLegacy = 4
-	// anthropicToolPrompt is the largest hidden system prompt for tool use in
-	// Anthropic's price list, which gives it in that provider's own tokens.
-	anthropicToolPrompt = 530
+	// anthropicToolPrompt covers, once the margin is added, the hidden system
+	// prompts in Anthropic's price list: 589 at most, or 804 on the new tokenizer.
+	anthropicToolPrompt = 480
 	// providerTool is an estimate for a tool whose definition the provider
 	// supplies. Anthropic lists 245 to 735 for its shell, editor and computer.
 	providerTool = 750
@@ -64,8 +64,8 @@ type namespace struct {
 	// unplaced holds the JSON of whatever has no known rendering. It is counted
 	// as it stands, which errs on the high side.
 	unplaced strings.Builder
-	// legacy is set while writing an entry of "functions", whose nested
-	// descriptions the API drops.
+	// legacy is set while writing an entry of "functions", which the API
+	// indents, and strips of constants and nested descriptions.
 	legacy bool
 }
 
@@ -83,15 +83,15 @@ func (ns *namespace) write(tools []chat.Tool) {
 			continue
 		}
 		ns.legacy = t.Kind() == chat.LegacyTool
-		ns.comment("", t.Description())
+		ns.comment(t.Description())
 		schema := ns.keywords(gjson.Parse(t.Schema()), false)
-		if len(schema["properties"].Map()) == 0 {
+		if !hasProperties(schema) {
 			ns.add("type ", t.Name(), " = () => any;\n\n")
 			continue
 		}
-		ns.add("type ", t.Name(), " = (_: {\n")
-		ns.properties(schema, "")
-		ns.add("}) => any;\n\n")
+		ns.add("type ", t.Name(), " = (_: ")
+		ns.object(schema, 0)
+		ns.add(") => any;\n\n")
 	}
 	ns.add("} // namespace functions")
 }
@@ -114,33 +114,44 @@ func (ns *namespace) keywords(schema gjson.Result, described bool) map[string]gj
 	return fields
 }
 
-func (ns *namespace) comment(indent, text string) {
+func (ns *namespace) comment(text string) {
 	if text != "" {
-		ns.add(indent, "// ", strings.ReplaceAll(text, "\n", "\n// "), "\n")
+		ns.add("// ", strings.ReplaceAll(text, "\n", "\n// "), "\n")
 	}
 }
 
-func (ns *namespace) properties(schema map[string]gjson.Result, indent string) {
+// object writes a schema's properties: a line each, or all on one line if none
+// has a description.
+func (ns *namespace) object(schema map[string]gjson.Result, depth int) {
 	required := map[string]bool{}
 	for _, name := range schema["required"].Array() {
 		required[name.Str] = true
 	}
+	open, between, end := "{ ", ", ", " }"
+	if ns.legacy || len(schema["properties"].Get("@values.#.description").Array()) > 0 {
+		open, between, end = "{\n", ",\n", ",\n}"
+	}
+	before := open
 	for name, value := range schema["properties"].ForEach {
+		ns.add(before)
+		before = between
 		property := ns.keywords(value, true)
-		if indent == "" || !ns.legacy {
-			ns.comment(indent, property["description"].Str)
+		if ns.legacy && depth > 0 {
+			ns.add(strings.Repeat("  ", depth))
+		} else {
+			ns.comment(property["description"].Str)
 		}
-		ns.add(indent, name.Str)
+		ns.add(name.Str)
 		if !required[name.Str] {
 			ns.add("?")
 		}
 		ns.add(": ")
-		ns.typeOf(property, indent)
-		ns.add(",\n")
+		ns.typeOf(property, depth+1)
 	}
+	ns.add(end)
 }
 
-func (ns *namespace) typeOf(schema map[string]gjson.Result, indent string) {
+func (ns *namespace) typeOf(schema map[string]gjson.Result, depth int) {
 	union := func(options gjson.Result, write func(gjson.Result)) {
 		for i, option := range options.Array() {
 			if i > 0 {
@@ -151,18 +162,16 @@ func (ns *namespace) typeOf(schema map[string]gjson.Result, indent string) {
 	}
 	switch {
 	case schema["anyOf"].Exists():
-		union(schema["anyOf"], func(option gjson.Result) { ns.typeOf(ns.keywords(option, false), indent) })
+		union(schema["anyOf"], func(option gjson.Result) { ns.typeOf(ns.keywords(option, false), depth) })
 		ns.unplaced.WriteString(schema["properties"].Raw + schema["items"].Raw)
-	case schema["const"].Exists():
+	case schema["const"].Exists() && !ns.legacy:
 		ns.add(schema["const"].Raw)
 	case schema["enum"].Exists():
 		union(schema["enum"], func(option gjson.Result) { ns.add(option.Raw) })
-	case schema["properties"].Exists():
-		ns.add("{\n")
-		ns.properties(schema, indent+"  ")
-		ns.add("}")
+	case hasProperties(schema):
+		ns.object(schema, depth)
 	case schema["items"].Exists():
-		ns.typeOf(ns.keywords(schema["items"], false), indent)
+		ns.typeOf(ns.keywords(schema["items"], false), depth)
 		ns.add("[]")
 	case schema["type"].Exists():
 		union(schema["type"], func(name gjson.Result) { ns.add(typeNames.Replace(name.Str)) })
@@ -170,5 +179,7 @@ func (ns *namespace) typeOf(schema map[string]gjson.Result, indent string) {
 		ns.add("any")
 	}
 }
+
+func hasProperties(schema map[string]gjson.Result) bool { return len(schema["properties"].Map()) > 0 }
 
 var typeNames = strings.NewReplacer("integer", "number", "array", "any[]")

@@ -1,0 +1,79 @@
+package budget
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+var awkward = []string{
+	"a", "A", "ab", "The", "'s", "1", " ", "  ", "\t", "\n", "\r\n", "\n/", "/", "=", "-", ".", "é", "\u0301", "\u00a0",
+	"中", "ก", "😀", "\xff", "\x00", "<|endoftext|>",
+}
+
+// scramble returns n awkward pieces, each repeated up to longest times.
+func scramble(rng *rand.Rand, n, longest int) string {
+	var b strings.Builder
+	for range n {
+		b.WriteString(strings.Repeat(awkward[rng.IntN(len(awkward))], 1+rng.IntN(longest)))
+	}
+	return b.String()
+}
+
+func TestCuttingAtLinesChangesNoCount(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for name, e := range encodings {
+		for range 40 {
+			text := scramble(rng, 2000, 2)
+			if got, want := e.count(text), e.encode(text); got != want {
+				t.Fatalf("%s: got %d, want %d for %q", name, got, want, text)
+			}
+		}
+	}
+}
+
+func TestLongRunsAreNotUndercounted(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for name, e := range encodings {
+		for range 100 {
+			text := scramble(rng, 3, 2) + strings.Repeat(scramble(rng, 1+rng.IntN(2), 1), 100+rng.IntN(600)) + scramble(rng, 3, 2)
+			if got, want := e.count(text), e.encode(text); got < want || got > want+want/10+len(text)/100 {
+				t.Fatalf("%s: got %d, want %d or a little more for %q", name, got, want, text)
+			}
+		}
+	}
+}
+
+// The cost of encoding is quadratic in a run's length, so bounding what reaches
+// the tokenizer bounds the time.
+func TestLongRunsReachTheTokenizerInPieces(t *testing.T) {
+	for _, unit := range []string{"a", "A", "ab", " ", " \n", "\n/", "=", "中", "\u0301", "a\u0301", "=\u0301", "😀", "\xff"} {
+		for segment := range segments(strings.Repeat(unit, 20_000)) {
+			if len(segment) > 2*segmentSize {
+				t.Fatalf("%q: a piece of %d bytes", unit, len(segment))
+			}
+		}
+	}
+}
+
+func TestSpecialTokensAreOrdinaryText(t *testing.T) {
+	if got := counterFor(t, "gpt-4o").Text("<|endoftext|>"); got != 7 {
+		t.Errorf("got %d tokens, want 7", got)
+	}
+}
+
+func BenchmarkMegabyteRun(b *testing.B) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for _, alphabet := range []string{"a", " ", "1", "acgt", "=-+*", " \t"} {
+		b.Run(alphabet, func(b *testing.B) {
+			e, text := encodings[o200k], make([]byte, 1<<20)
+			for b.Loop() {
+				for i := range text {
+					text[i] = alphabet[rng.IntN(len(alphabet))]
+				}
+				e.counts.Purge()
+				e.count(string(text))
+			}
+		})
+	}
+}
