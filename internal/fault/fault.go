@@ -1,0 +1,31 @@
+// Package fault marks the errors that are a caller's to fix or to retry, so
+// that the server can give each the right code. Any other error is Winnow's.
+package fault
+
+import "fmt"
+
+// Kind says what a caller should do about an error.
+type Kind int
+
+// The kinds of fault.
+const (
+	Invalid     Kind = iota + 1 // change the request
+	NotFound                    // it names something that is not there
+	Conflict                    // read again, then retry
+	Unavailable                 // retry later
+)
+
+// Error is an error of a known kind.
+type Error struct {
+	Kind Kind
+	Err  error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Errorf formats an error of this kind. Its text should name the field or file
+// at fault.
+func (k Kind) Errorf(format string, args ...any) error {
+	return &Error{Kind: k, Err: fmt.Errorf(format, args...)}
+}
