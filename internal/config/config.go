@@ -1,0 +1,62 @@
+// Package config reads Winnow's settings: one TOML file, then environment
+// variables, then flags, each overriding the one before.
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/winnow/winnow/budget"
+)
+
+// NoModel, as the embedding model, turns vectors off.
+const NoModel = "none"
+
+// Config is every setting of a server.
+type Config struct {
+	// Data is the absolute path of the data folder.
+	Data string `toml:"data"`
+	// Listen is the TCP address to serve on, if any.
+	Listen    string    `toml:"listen"`
+	Embedding Embedding `toml:"embedding"`
+	Reranker  Reranker  `toml:"reranker"`
+	Chat      Chat      `toml:"chat"`
+	// Models are the user's additions to the table of models and windows.
+	Models []budget.Model `toml:"models"`
+}
+
+// Embedding chooses the model that makes vectors.
+type Embedding struct {
+	// Model is empty for the built-in one, or NoModel.
+	Model string `toml:"model"`
+	// URL, if set, is the OpenAI-compatible endpoint that runs Model.
+	URL    string `toml:"url"`
+	APIKey string `toml:"api_key"`
+}
+
+// Reranker chooses the cross-encoder.
+type Reranker struct {
+	// Model is empty for the built-in one.
+	Model string `toml:"model"`
+}
+
+// Chat chooses the server's own model, for summaries and facts. It is off
+// unless Model is set.
+type Chat struct {
+	Model  string `toml:"model"`
+	URL    string `toml:"url"`
+	APIKey string `toml:"api_key"`
+}
+
+// Digest is equal for two configurations that give the same answers. It is
+// shown to every caller, so no key goes into it.
+func (c Config) Digest() string {
+	c.Data, c.Listen = "", ""
+	c.Embedding.APIKey, c.Chat.APIKey = "", ""
+	if len(c.Models) == 0 {
+		c.Models = nil
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", c))
+	return hex.EncodeToString(sum[:6])
+}

@@ -1,0 +1,174 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A Setting can be given in the file, the environment or a flag.
+type Setting struct {
+	// Key is its name in the file, such as "embedding.model".
+	Key string
+	// Usage describes its flag. A secret has none, since other users can read
+	// a command line.
+	Usage string
+
+	field func(*Config) *string
+}
+
+// Settings lists every setting but the table of models, which only the file holds.
+var Settings = []Setting{
+	{"data", "the data `folder`", func(c *Config) *string { return &c.Data }},
+	{"listen", "also serve gRPC and JSON on this loopback `host:port`", func(c *Config) *string { return &c.Listen }},
+	{"embedding.model", "the embedding model's `name` or folder, or \"none\"", func(c *Config) *string { return &c.Embedding.Model }},
+	{"embedding.url", "the `URL` of an OpenAI-compatible API that runs the embedding model", func(c *Config) *string { return &c.Embedding.URL }},
+	{"embedding.api_key", "", func(c *Config) *string { return &c.Embedding.APIKey }},
+	{"reranker.model", "the cross-encoder's `name` or folder", func(c *Config) *string { return &c.Reranker.Model }},
+	{"chat.model", "the `name` of a chat model to write summaries and facts", func(c *Config) *string { return &c.Chat.Model }},
+	{"chat.url", "the `URL` of the OpenAI-compatible API that runs it", func(c *Config) *string { return &c.Chat.URL }},
+	{"chat.api_key", "", func(c *Config) *string { return &c.Chat.APIKey }},
+}
+
+// Env is the setting's environment variable, such as WINNOW_EMBEDDING_MODEL.
+func (s Setting) Env() string {
+	return "WINNOW_" + strings.ToUpper(strings.ReplaceAll(s.Key, ".", "_"))
+}
+
+// Flag is the name of the setting's flag, such as "embedding-model".
+func (s Setting) Flag() string {
+	return strings.ReplaceAll(s.Key, ".", "-")
+}
+
+// Load reads the file (else WINNOW_CONFIG, else the user's own if there is
+// one), then the environment, then flags, which maps keys to values. An empty
+// variable or flag counts as not given.
+func Load(file string, flags map[string]string) (Config, error) {
+	c, err := readFile(cmp.Or(file, os.Getenv("WINNOW_CONFIG")))
+	if err != nil {
+		return Config{}, err
+	}
+	for _, s := range Settings {
+		field := s.field(&c)
+		*field = cmp.Or(flags[s.Key], os.Getenv(s.Env()), *field)
+	}
+	if c.Chat.Model == "" {
+		c.Chat = Chat{}
+	} else {
+		c.Chat.URL = cmp.Or(c.Chat.URL, os.Getenv("OPENAI_BASE_URL"))
+		c.Chat.APIKey = cmp.Or(c.Chat.APIKey, os.Getenv("OPENAI_API_KEY"))
+	}
+	if c.Data == "" {
+		if c.Data, err = defaultData(); err != nil {
+			return Config{}, fmt.Errorf("no data folder: %w; name one with --data or WINNOW_DATA", err)
+		}
+	}
+	cwd, err := os.Getwd()
+	if err != nil {
+		return Config{}, err
+	}
+	c.resolvePaths(cwd)
+	return c, c.validate()
+}
+
+func readFile(path string) (Config, error) {
+	named := path != ""
+	if !named {
+		dir, err := os.UserConfigDir()
+		if err != nil {
+			return Config{}, nil //nolint:nilerr // without a home folder there is no file to read
+		}
+		path = filepath.Join(dir, "winnow", "config.toml")
+	}
+	f, err := os.Open(path)
+	if !named && errors.Is(err, fs.ErrNotExist) {
+		return Config{}, nil
+	} else if err != nil {
+		return Config{}, fmt.Errorf("read the configuration: %w", err)
+	}
+	defer f.Close()
+
+	var c Config
+	meta, err := toml.NewDecoder(transform.NewReader(f, unicode.BOMOverride(transform.Nop))).Decode(&c)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	if unknown := meta.Undecoded(); len(unknown) > 0 {
+		return Config{}, fmt.Errorf("%s: unknown key %q", path, unknown[0].String())
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	c.resolvePaths(dir)
+	return c, err
+}
+
+// resolvePaths makes paths absolute, so that they mean the same to a server
+// that was started somewhere else.
+func (c *Config) resolvePaths(base string) {
+	if c.Data != "" {
+		c.Data = absolute(base, c.Data)
+	}
+	models := []*string{&c.Reranker.Model}
+	if c.Embedding.URL == "" && c.Embedding.Model != NoModel {
+		models = append(models, &c.Embedding.Model)
+	}
+	for _, model := range models {
+		folder := absolute(base, *model)
+		if info, err := os.Stat(folder); *model != "" && err == nil && info.IsDir() {
+			*model = folder
+		}
+	}
+}
+
+func absolute(base, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// defaultData follows each system's convention for a program's data.
+func defaultData() (string, error) {
+	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "winnow"), nil
+	}
+	home, err := os.UserHomeDir()
+	switch runtime.GOOS {
+	case "darwin":
+		return filepath.Join(home, "Library", "Application Support", "winnow", "data"), err
+	case "windows":
+		return filepath.Join(home, "AppData", "Local", "winnow"), err
+	}
+	return filepath.Join(home, ".local", "share", "winnow"), err
+}
+
+func (c *Config) validate() error {
+	if c.Embedding.URL != "" && c.Embedding.Model == "" {
+		return errors.New("embedding.url is set, so embedding.model must name the model to ask it for")
+	}
+	return cmp.Or(checkURL("embedding.url", c.Embedding.URL), checkURL("chat.url", c.Chat.URL))
+}
+
+func checkURL(key, value string) error {
+	if value == "" {
+		return nil
+	}
+	if u, err := url.Parse(value); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return fmt.Errorf("%s must be an http:// or https:// address", key)
+	}
+	return nil
+}
