@@ -1,0 +1,131 @@
+package walk
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// MaxFileSize is the largest file that the server takes.
+const MaxFileSize = 24 << 20
+
+const (
+	// headSize is how much of a file git looks at to call it binary.
+	headSize = 8000
+	// minifiedLine is the mean line length above which a script or style sheet
+	// was not written by hand. People average 30 to 50 bytes, minifiers 500 or more.
+	minifiedLine = 300
+	// minifiedSize spares a short one-liner.
+	minifiedSize = 1000
+)
+
+// Why something is skipped.
+const (
+	badName        = "name is not valid UTF-8"
+	binary         = "binary"
+	brokenLink     = "broken symbolic link"
+	dataFolder     = "Winnow's data folder"
+	dependencies   = "installed dependencies"
+	image          = "image"
+	inwardLink     = "symbolic link within the folder"
+	keyFile        = "may hold keys"
+	lockFile       = "lock file"
+	minified       = "minified"
+	outwardLink    = "symbolic link that leaves the folder"
+	oversized      = "larger than 24 MB"
+	specialFile    = "not a regular file"
+	unreadFormat   = "PDF, Office and e-book files are not supported"
+	versionControl = "version control"
+)
+
+// folderKinds also match files, since a worktree's .git is one.
+var folderKinds = index(map[string]string{
+	versionControl: ".git .hg .svn .bzr .jj _darcs",
+	keyFile:        ".ssh .gnupg .aws",
+	dependencies:   "node_modules",
+})
+
+// fileKinds holds whole names and "*" with an ending, in lower case. Binaries
+// need no entry: their content gives them away.
+var fileKinds = index(map[string]string{
+	keyFile: `.env *.env .envrc .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .dockercfg
+		id_rsa id_dsa id_ecdsa id_ed25519 *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+		*.tfstate *.tfstate.backup`,
+	lockFile: `*.lock *.lockb *.lockfile *.lock.json *.lock.hcl package-lock.json npm-shrinkwrap.json
+		pnpm-lock.yaml package.resolved go.sum go.work.sum`,
+	minified:     "*.min.js *.min.mjs *.min.css *.js.map *.mjs.map *.css.map",
+	image:        "*.png *.jpg *.jpeg *.gif *.webp *.ico *.bmp *.tif *.tiff *.svg",
+	unreadFormat: "*.pdf *.doc *.docx *.ppt *.pptx *.xls *.xlsx *.odt *.odp *.ods *.epub",
+})
+
+// privateKey finds a key file under any name: PEM armour at its start, or a
+// cloud account's JSON. Prose and code that only mention a key are read.
+var privateKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^\x{FEFF}?\s*|"private_key":\s*")-----BEGIN [A-Z ]*PRIVATE KEY`)
+})
+
+func index(kinds map[string]string) map[string]string {
+	reasons := map[string]string{}
+	for reason, names := range kinds {
+		for name := range strings.FieldsSeq(names) {
+			reasons[name] = reason
+		}
+	}
+	return reasons
+}
+
+func skipFolder(name string) string {
+	return folderKinds[name]
+}
+
+func skipName(rel string) string {
+	if !utf8.ValidString(rel) {
+		return badName
+	}
+	name := strings.ToLower(path.Base(rel))
+	if reason := fileKinds[name]; reason != "" {
+		return reason
+	}
+	for i, c := range name {
+		if c == '.' && fileKinds["*"+name[i:]] != "" {
+			return fileKinds["*"+name[i:]]
+		}
+	}
+	if strings.HasPrefix(name, ".env.") {
+		switch path.Ext(name) {
+		case ".example", ".sample", ".template": // these are there to be read
+		default:
+			return keyFile
+		}
+	}
+	return ""
+}
+
+func skipHead(head []byte, opts Options) string {
+	utf16 := opts.Wide || bytes.HasPrefix(head, []byte{0xFF, 0xFE}) || bytes.HasPrefix(head, []byte{0xFE, 0xFF})
+	switch {
+	case !utf16 && bytes.IndexByte(head, 0) >= 0:
+		return binary
+	case bytes.Contains(head, []byte("PRIVATE KEY")) && privateKey().Match(head):
+		return keyFile
+	}
+	return ""
+}
+
+func skipContent(name string, content []byte) string {
+	if len(content) > MaxFileSize {
+		return oversized
+	}
+	// Prose and data often have long lines, so only these are judged by theirs.
+	switch strings.ToLower(path.Ext(name)) {
+	case ".js", ".mjs", ".cjs", ".css":
+		lines := 1 + max(bytes.Count(content, []byte("\n")), bytes.Count(content, []byte("\r")))
+		if len(content) > minifiedSize && len(content)/lines > minifiedLine {
+			return minified
+		}
+	}
+	return ""
+}
