@@ -11,12 +11,14 @@ import (
 )
 
 const (
-	// Past these limits, code is cut by lines. A syntax tree takes some fifty
-	// times the memory of its source, and source this large is generated.
-	maxCodeBytes = 2 << 20
-	// Recovery from errors can be quadratic. Real code needs a fiftieth of this.
-	parseTimeBase    = 2 * time.Second
-	parseTimePerByte = 10 * time.Microsecond
+	// Past these limits, code is cut by lines. A syntax tree can take hundreds
+	// of times the memory of its source, and such source is generated.
+	maxCodeBytes     = 1 << 20
+	maxMeanLineBytes = 1000
+	// Ambiguity and recovery from errors can be quadratic. Real code takes
+	// about 0.3 µs a byte.
+	parseTimeBase    = time.Second
+	parseTimePerByte = 2 * time.Microsecond
 
 	// maxDepth is how far down the tree is read; below it, lines are all alike.
 	maxDepth = 40
@@ -36,7 +38,7 @@ const (
 // codeOutline rates each line start by where it lies in the syntax tree. It
 // reports false if the text could not be parsed within the limits.
 func codeOutline(lang *language, text string, target int) (outline, bool) {
-	if len(text) > maxCodeBytes {
+	if len(text) > min(maxCodeBytes, maxMeanLineBytes*(10+strings.Count(text, "\n"))) {
 		return outline{}, false
 	}
 	parser := sitter.NewParser()
@@ -55,7 +57,7 @@ func codeOutline(lang *language, text string, target int) (outline, bool) {
 	w.cuts = make([]cut, len(w.lines))
 	for i, l := range w.lines {
 		w.cuts[i] = cut{l.start, costInLeaf}
-		if l.afterGap || i > 0 && strings.Trim(text[w.lines[i-1].first:w.lines[i-1].end], "/*#! ") == "" {
+		if l.afterGap || w.afterEmptyComment(i) {
 			w.cuts[i].cost = costLeafGap
 		}
 	}
@@ -110,6 +112,9 @@ func (w *walker) children(p parent) {
 		if startsLine && (!first || p.depth == 0) {
 			bound := prefix >= 0 || p.wrapper || !named || open || w.text[s.start] == '{'
 			w.cuts[i].cost = siblingCost(p, l, bound)
+			if prefix >= 0 && w.afterEmptyComment(i) {
+				w.cuts[i].cost = costLeafGap
+			}
 		}
 		if !named {
 			token := w.text[s.start:s.end]
@@ -169,6 +174,18 @@ func (w *walker) markBorders(target int) {
 			}
 		}
 	}
+}
+
+// afterEmptyComment reports whether line i starts a paragraph of a comment.
+func (w *walker) afterEmptyComment(i int) bool {
+	if i == 0 {
+		return false
+	}
+	switch l := w.lines[i-1]; w.text[l.first:l.end] {
+	case "//", "///", "//!", "#", "*":
+		return true
+	}
+	return false
 }
 
 // lineAt returns the index of the line that holds the offset or its line end,

@@ -90,11 +90,22 @@ func decode(data []byte, label string) (string, error) {
 	}
 	// A decoder marks what it cannot read with U+FFFD; Nop leaves it invalid.
 	text := string(decoded)
-	if !utf8.ValidString(text) || decoder != transform.Nop && strings.Contains(text, "\uFFFD") {
-		line := 1 + strings.Count(normalise(text[:strings.IndexRune(text, utf8.RuneError)]), "\n")
+	if at := firstUnread(text, decoder != transform.Nop); at >= 0 {
+		line := 1 + strings.Count(normalise(text[:at]), "\n")
 		return "", fmt.Errorf("line %d is not valid %s: name the file's encoding with --encoding, such as windows-1252 or shift_jis", line, name)
 	}
 	return text, nil
+}
+
+// firstUnread returns the offset of the first invalid byte or, if marks count,
+// the first U+FFFD. It returns -1 if there is none.
+func firstUnread(text string, marks bool) int {
+	for i, r := range text {
+		if r == utf8.RuneError && (marks || !strings.HasPrefix(text[i:], "\uFFFD")) {
+			return i
+		}
+	}
+	return -1
 }
 
 // normalise removes the differences that an editor does not show.

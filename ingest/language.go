@@ -85,8 +85,7 @@ var (
 		roleFunction: "method_declaration constructor_declaration",
 		roleType: `class_declaration interface_declaration enum_declaration record_declaration
 			annotation_type_declaration`,
-		rolePrefix:  "line_comment block_comment annotation marker_annotation",
-		roleWrapper: "modifiers",
+		rolePrefix: "line_comment block_comment modifiers", // annotations are among the modifiers
 	})
 	cRoles = roles(map[role]string{
 		roleFunction:  "function_definition preproc_function_def",

@@ -13,11 +13,7 @@ const (
 	costSection    = -1.1 // before a heading of level 1 or 2: always cut
 	costSubsection = -0.9 // before a deeper one: cut, unless the sections are tiny
 	costInBlock    = 0.5  // added within a code block or a table
-	costToBlock    = 0.3  // between a code block or table and the text that introduces it
-
-	// maxNesting bounds the quote and list markers that may start a line,
-	// because the parser's time is quadratic in them. Past it, a text is prose.
-	maxNesting = 64
+	costToBlock    = 0.1  // before one, unless a colon announces it
 )
 
 var (
@@ -40,53 +36,75 @@ type block struct {
 // markdownOutline cuts at headings first, keeps code and tables whole where it
 // can, and treats the rest as prose.
 func markdownOutline(text string) outline {
-	var o outline
-	var open []int // the sections not yet ended, as indexes of o.scopes
-	var levels []int
-	at, afterHeading := 0, false
-
-	// prose rates the text up to end, and the cut that leads into it.
-	prose := func(end int) {
-		next, _ := skipSpace(text[:end], at)
-		if next == end {
-			return
-		}
-		start, cost := at+strings.LastIndexByte(text[at:next], '\n')+1, costParagraph
-		if afterHeading {
-			cost = costBound
-		}
-		o.cuts = proseCuts(append(o.cuts, cut{start, cost}), text, span{start, end})
-		afterHeading = false
-	}
+	m := sections{text: text}
 	for _, b := range markdownBlocks(text) {
-		if b.start < at {
+		if b.start < m.at {
 			continue
 		}
-		prose(b.start)
-		cost := costToBlock
+		m.prose(b.start)
 		if b.level > 0 {
-			cost = costSubsection
-			if b.level <= 2 {
-				cost = costSection
-			}
-			for n := len(open) - 1; n >= 0 && levels[n] >= b.level; n-- {
-				o.scopes[open[n]].end = b.start
-				open, levels, afterHeading = open[:n], levels[:n], false
-			}
-			open, levels = append(open, len(o.scopes)), append(levels, b.level)
-			o.scopes = append(o.scopes, scope{span{b.start, len(text)}, b.title})
+			m.heading(b)
+		} else {
+			m.verbatim(b)
 		}
-		if afterHeading {
-			cost = costBound
-		}
-		o.cuts = append(o.cuts, cut{b.start, cost})
-		if b.level == 0 {
-			o.cuts = lineCuts(o.cuts, text, b.span, costInBlock)
-		}
-		at, afterHeading = b.end, b.level > 0
+		m.at = b.end
 	}
-	prose(len(text))
-	return o
+	m.prose(len(text))
+	return m.outline
+}
+
+// sections builds the outline of a Markdown text from left to right.
+type sections struct {
+	outline
+	text string
+	at   int       // the end of the last block
+	open []section // those not yet ended, outermost first
+	bare bool      // the last of them holds nothing yet
+}
+
+type section struct{ level, scope int }
+
+// begin rates the cut before a part, which must not leave a heading on its own.
+func (m *sections) begin(at int, cost float64) {
+	if m.bare {
+		cost = costBound
+	}
+	m.cuts, m.bare = append(m.cuts, cut{at, cost}), false
+}
+
+func (m *sections) prose(end int) {
+	if next, _ := skipSpace(m.text[:end], m.at); next < end {
+		start := lineStart(m.text, next)
+		m.begin(start, costParagraph)
+		m.cuts = proseCuts(m.cuts, m.text, span{start, end})
+	}
+}
+
+func (m *sections) verbatim(b block) {
+	if strings.HasSuffix(strings.TrimSpace(m.text[m.at:b.start]), ":") {
+		m.begin(b.start, costLeadIn)
+	} else {
+		m.begin(b.start, costToBlock)
+	}
+	m.cuts = lineCuts(m.cuts, m.text, b.span, costInBlock)
+}
+
+func (m *sections) heading(b block) {
+	for n := len(m.open) - 1; n >= 0 && m.open[n].level >= b.level; n-- {
+		m.scopes[m.open[n].scope].end = b.start
+		m.open, m.bare = m.open[:n], false
+	}
+	start := b.start
+	if m.bare { // the parent's heading will share this one's chunk
+		start = m.scopes[len(m.scopes)-1].start
+	}
+	if b.level <= 2 {
+		m.begin(b.start, costSection)
+	} else {
+		m.begin(b.start, costSubsection)
+	}
+	m.open, m.bare = append(m.open, section{b.level, len(m.scopes)}), true
+	m.scopes = append(m.scopes, scope{span{start, len(m.text)}, b.title})
 }
 
 // markdownBlocks returns the headings, code blocks and tables of a text, in order.
@@ -137,19 +155,25 @@ func markdownBlocks(text string) []block {
 	return blocks
 }
 
+// nestsTooDeeply reports whether parsing would cost out of proportion to the
+// text, which is then read as prose. For each line, blank ones too, the parser
+// spends memory on every open quote and list, and time on their square.
 func nestsTooDeeply(text string) bool {
+	allowance := len(text) + 1<<16
+	depth, afterGap := 0, false
 	for l := range strings.Lines(text) {
-		lead := l[:len(l)-len(strings.TrimLeft(l, "> \t-+*.)0123456789"))]
-		if len(lead) <= maxNesting {
-			continue
-		}
-		markers := strings.Count(lead, ">")
-		for word := range strings.FieldsSeq(lead) {
-			if strings.IndexByte("-+*.)", word[len(word)-1]) >= 0 {
-				markers++
+		body := strings.TrimLeft(l, " \t")
+		blank := body == "" || body == "\n"
+		if !blank {
+			if afterGap {
+				depth = 0
 			}
+			// A bound, since each level takes a ">" or a space.
+			lead := l[:len(l)-len(strings.TrimLeft(l, "> \t-+*.)0123456789"))]
+			depth = max(depth, strings.Count(lead, ">")+strings.Count(lead, " ")+2*strings.Count(lead, "\t"))
 		}
-		if markers > maxNesting {
+		afterGap = blank
+		if allowance -= (depth + depth*depth/256) / 2; allowance < 0 {
 			return true
 		}
 	}

@@ -30,7 +30,7 @@ func (w *walker) define(node *sitter.Node, r role, extent span, local bool) (fun
 	}
 
 	owners, name := nameOf(node)
-	if name == nil {
+	if name == nil || w.source(name) == "_" {
 		return function
 	}
 	for _, owner := range owners {
