@@ -5,11 +5,23 @@ package simd
 // Any dimension works; multiples of 32 are fastest.
 func DotRows(dst []int32, rows, query []int8) {
 	dim := len(query)
-	if len(rows) != len(dst)*dim {
-		panic("simd: DotRows needs len(dst) rows of len(query) values")
+	require(len(rows) == len(dst)*dim, "DotRows needs len(dst) rows of len(query) values")
+	done := 0
+	if accelerated && dim >= 32 {
+		done = dim &^ 31
+		// Assembly cannot be preempted, so a long scan comes up for air.
+		const step = 4096
+		for i := 0; i < len(dst); i += step {
+			dotRowsAsm(&dst[i], &rows[i*dim], &query[0], min(step, len(dst)-i), done, dim)
+		}
+		if done == dim {
+			return
+		}
+	} else {
+		clear(dst)
 	}
 	for i := range dst {
-		dst[i] = dot(rows[i*dim:], query)
+		dst[i] += dot(rows[i*dim+done:], query[done:])
 	}
 }
 

@@ -1,0 +1,140 @@
+// Command amd64 writes package simd's AVX2 kernels.
+package main
+
+import (
+	"fmt"
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // reads as assembly
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// vector is the size of a register in bytes.
+const vector = 32
+
+func main() {
+	ConstraintExpr("!purego")
+	dotRows()
+	quantize()
+	linear()
+	matMul()
+	softmax()
+	gelu()
+	addNorm()
+	Generate()
+}
+
+// arg loads a pointer or integer argument.
+func arg(name string) reg.Register { return Load(Param(name), GP64()) }
+
+// floatArg loads a float argument into every lane.
+func floatArg(name string) reg.VecVirtual {
+	v := YMM()
+	p, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	VBROADCASTSS(p.Addr, v)
+	return v
+}
+
+func at(base reg.Register, offset int) Mem { return Mem{Base: base, Disp: offset} }
+
+func clone(r Op) reg.Register {
+	c := GP64()
+	MOVQ(r, c)
+	return c
+}
+
+func load(m Mem) reg.VecVirtual {
+	v := YMM()
+	VMOVUPS(m, v)
+	return v
+}
+
+func zeros(n int) []reg.VecVirtual {
+	vs := make([]reg.VecVirtual, n)
+	for i := range vs {
+		vs[i] = YMM()
+		VPXOR(vs[i], vs[i], vs[i])
+	}
+	return vs
+}
+
+var constants = map[uint32]Mem{}
+
+// bits returns a vector in memory that has the pattern in every lane.
+func bits(pattern uint32) Mem {
+	if _, ok := constants[pattern]; !ok {
+		constants[pattern] = GLOBL(fmt.Sprintf("splat%08x", pattern), RODATA|NOPTR)
+		for i := 0; i < vector; i += 8 {
+			DATA(i, U64(uint64(pattern)<<32|uint64(pattern)))
+		}
+	}
+	return constants[pattern]
+}
+
+func float(f float32) Mem { return bits(math.Float32bits(f)) }
+
+// Patterns for bits.
+const (
+	absMask = 0x7fffffff
+	ones16  = 0x00010001
+)
+
+var labels int
+
+func newLabel() string {
+	labels++
+	return fmt.Sprint("l", labels)
+}
+
+// repeat runs body count/step times, and at least once.
+func repeat(count Op, step int, body func()) {
+	left, top := clone(count), newLabel()
+	Label(top)
+	body()
+	SUBQ(U32(step), left)
+	JG(LabelRef(top))
+}
+
+// tiles uses up the count in rows, running body for the tallest tile that still fits.
+func tiles(rows reg.Register, heights []int, body func(height int)) {
+	for _, h := range heights {
+		top, next := newLabel(), newLabel()
+		Label(top)
+		CMPQ(rows, U32(h))
+		JL(LabelRef(next))
+		body(h)
+		SUBQ(U32(h), rows)
+		JMP(LabelRef(top))
+		Label(next)
+	}
+}
+
+// fold combines the lanes of all the vectors with op, into every lane of the first.
+func fold(op func(...Op), vs ...reg.VecVirtual) reg.VecVirtual {
+	v, t := vs[0], YMM()
+	for _, other := range vs[1:] {
+		op(other, v, v)
+	}
+	VPERM2F128(U8(1), v, v, t)
+	op(t, v, v)
+	for _, order := range []U8{swapPairs, swapNeighbours} {
+		VPSHUFD(order, v, t)
+		op(t, v, v)
+	}
+	return v
+}
+
+// Orders for VPSHUFD.
+const (
+	swapPairs      = U8(0b01_00_11_10)
+	swapNeighbours = U8(0b10_11_00_01)
+)
+
+func leave() {
+	VZEROUPPER()
+	RET()
+}

@@ -1,0 +1,100 @@
+package simd
+
+import "encoding/binary"
+
+// panel holds the weights from one block of inputs to Lanes outputs, in the
+// order that the kernels read them. The assembly knows this layout.
+type panel struct {
+	// start is where each half's 16-bit sum begins, so as to cancel the inputs' zero.
+	start [Lanes][2]int16
+	scale [Lanes]float32
+	// q holds four signed bytes a word, the first input lowest.
+	q [BlockSize / 4][Lanes]uint32
+}
+
+// Linear is a dense layer with quantised weights. Once built, it is safe for concurrent use.
+type Linear struct {
+	inputs int
+	panels []panel // by group of outputs, then by block of inputs
+	bias   []float32
+}
+
+// NewLinear quantises a layer that has a row of weights for each bias. It needs
+// a multiple of Lanes outputs and of BlockSize inputs. It keeps bias, but not weights.
+func NewLinear(weights, bias []float32) *Linear {
+	outputs := len(bias)
+	require(outputs > 0 && outputs%Lanes == 0 && len(weights)%outputs == 0, "NewLinear needs a multiple of Lanes rows")
+	inputs := len(weights) / outputs
+	blocks := inputs / BlockSize
+	l := &Linear{inputs: inputs, panels: make([]panel, outputs/Lanes*blocks), bias: bias}
+	var group Matrix
+	group.Reset(Lanes, inputs)
+	for g := range outputs / Lanes {
+		group.set(0, weights[g*Lanes*inputs:][:Lanes*inputs], &weightLimits)
+		for i := range group.blocks {
+			l.panels[g*blocks+i/Lanes].set(i%Lanes, &group.blocks[i])
+		}
+	}
+	return l
+}
+
+func (p *panel) set(lane int, b *block) {
+	const evenBytes, signs = 0x00ff00ff, 0x80808080
+	var sums uint32 // of each half's bytes, in 16 bits apiece
+	for i := range p.q {
+		four := binary.LittleEndian.Uint32(b.q[4*i:])
+		sums += four&evenBytes + four>>8&evenBytes
+		p.q[i][lane] = four ^ signs
+	}
+	// Sums wrap, so only the low 16 bits matter, and there the weights' own zero drops out.
+	p.start[lane] = [2]int16{-zero * int16(sums), -zero * int16(sums>>16)}
+	p.scale[lane] = b.scale
+}
+
+// Apply writes the layer's outputs for each row of x to dst, row by row.
+func (l *Linear) Apply(dst []float32, x *Matrix) {
+	outputs, blocks := len(l.bias), l.inputs/BlockSize
+	require(x.width == l.inputs && len(dst) == x.rows*outputs, "Apply needs shapes that match the layer")
+	if x.rows == 0 {
+		return
+	}
+	for o := 0; o < outputs; o += Lanes {
+		panels := l.panels[o/Lanes*blocks:][:blocks]
+		if accelerated {
+			linearAsm(&dst[o], &x.blocks[0], &panels[0], &l.bias[o], x.rows, blocks, 4*outputs, x.rows*blockBytes)
+			continue
+		}
+		for r := range x.rows {
+			copy(dst[r*outputs+o:], l.bias[o:o+Lanes])
+		}
+		for b := range panels {
+			panels[b].accumulate(dst[o:], outputs, x.blocks[b*x.rows:][:x.rows])
+		}
+	}
+}
+
+// accumulate adds each row's products to dst. It works on three outputs in
+// each 64-bit multiplication: their sums are under 2^17, so fit in 21 bits apiece.
+func (p *panel) accumulate(dst []float32, stride int, rows []block) {
+	const bits = 21
+	var packed [BlockSize][(Lanes + 2) / 3]int64
+	for i := range packed {
+		for lane, four := range &p.q[i/4] {
+			packed[i][lane/3] += int64(int8(four>>(i%4*8))) << (lane % 3 * bits)
+		}
+	}
+	for r := range rows {
+		var s0, s1, s2, s3, s4, s5 int64
+		for i, q := range &rows[r].q {
+			x, w := int64(q)-zero, &packed[i]
+			s0, s1, s2, s3, s4, s5 = s0+x*w[0], s1+x*w[1], s2+x*w[2], s3+x*w[3], s4+x*w[4], s5+x*w[5]
+		}
+		sums := [...]int64{s0, s1, s2, s3, s4, s5}
+		for lane, scale := range &p.scale {
+			s := &sums[lane/3]
+			sum := *s << (64 - bits) >> (64 - bits)
+			*s = (*s - sum) >> bits
+			dst[r*stride+lane] += float32(sum) * scale * rows[r].scale
+		}
+	}
+}

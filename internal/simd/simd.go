@@ -1,0 +1,19 @@
+// Package simd holds the vector kernels behind the encoder and the vector index.
+//
+// Each kernel has a portable Go form, which defines it, and assembly for AVX2
+// and for NEON. Integer results are identical and float results agree to
+// rounding. The purego build tag selects the portable forms. The exported
+// functions check every length, because the assembly cannot, and panic on a
+// caller's mistake.
+package simd
+
+//go:generate go run ./gen/amd64 -out kernels_amd64.s -pkg simd
+
+// Lanes is the number of floats that the kernels take in one step.
+const Lanes = 16
+
+func require(ok bool, what string) {
+	if !ok {
+		panic("simd: " + what)
+	}
+}
