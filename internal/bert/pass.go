@@ -1,0 +1,149 @@
+package bert
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/winnow/winnow/internal/simd"
+)
+
+// Tokens go through the dense layers, and through attention, this many at a
+// time, so that the work in hand stays in the second and first level caches.
+// Both are multiples of the kernels' six rows.
+const (
+	denseRows     = 48
+	attentionRows = 12
+)
+
+// pass is the working memory for one text. Each slice has a row for each token.
+type pass struct {
+	*Model
+	states                []float32
+	queries, keys, values []float32
+	inner, delta          []float32
+	input                 simd.Matrix
+
+	headKeys, headValues, scores []float32
+}
+
+func newPass(m *Model) *pass { return &pass{Model: m} }
+
+// run returns the final states of the first n tokens, which last until the next run.
+func (p *pass) run(ctx context.Context, ids []int32, split, n int) ([]float32, error) {
+	p.lookUp(ids, split)
+	for i := range p.layers {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		// The last layer attends to every token, but only on behalf of those that are wanted.
+		wanted := len(ids)
+		if i == len(p.layers)-1 {
+			wanted = n
+		}
+		p.project(&p.layers[i], wanted)
+		p.attend(wanted)
+		p.feedForward(&p.layers[i], wanted)
+	}
+	return p.states[:n*p.config.Hidden], nil
+}
+
+func (p *pass) lookUp(ids []int32, split int) {
+	h := p.config.Hidden
+	for _, s := range []*[]float32{&p.states, &p.queries, &p.keys, &p.values} {
+		*s = resize(*s, len(ids)*h)
+	}
+	for t, id := range ids {
+		state, segment := row(p.states, t, h), row(p.segments, 0, h)
+		if t >= split {
+			segment = row(p.segments, 1, h)
+		}
+		p.words.Row(state, int(id))
+		for i, v := range segment {
+			state[i] += v
+		}
+	}
+	p.addNorm(p.states, p.positions, p.inputNorm)
+}
+
+func (p *pass) project(l *layer, wanted int) {
+	h := p.config.Hidden
+	for from := 0; from < len(p.states); from += denseRows * h {
+		to := min(from+denseRows*h, len(p.states))
+		p.quantize(p.states[from:to], h)
+		if from < wanted*h {
+			l.query.Apply(p.queries[from:to], &p.input)
+		}
+		l.key.Apply(p.keys[from:to], &p.input)
+		l.value.Apply(p.values[from:to], &p.input)
+	}
+}
+
+// attend replaces each of the first queries with the values that it draws.
+func (p *pass) attend(wanted int) {
+	h := p.config.Hidden
+	tokens, size := len(p.states)/h, h/p.config.Heads
+	padded := (tokens + simd.Lanes - 1) / simd.Lanes * simd.Lanes
+	p.headKeys, p.headValues = resize(p.headKeys, size*padded), resize(p.headValues, tokens*size)
+	p.scores = resize(p.scores, attentionRows*padded)
+	clear(p.headKeys)
+	keys, values := simd.Strided{Data: p.headKeys, Stride: padded}, simd.Strided{Data: p.headValues, Stride: size}
+	scores, scale := simd.Strided{Data: p.scores, Stride: padded}, float32(1/math.Sqrt(float64(size)))
+
+	for head := 0; head < h; head += size {
+		for t := range tokens {
+			for i, v := range p.keys[t*h+head:][:size] {
+				keys.Data[i*padded+t] = v
+			}
+			copy(row(values.Data, t, size), p.values[t*h+head:])
+		}
+		for first := 0; first < wanted; first += attentionRows {
+			n := min(attentionRows, wanted-first)
+			queries := simd.Strided{Data: p.queries[first*h+head:], Stride: h}
+			simd.MatMul(scores, queries, keys, n, size, padded)
+			for s := range slices.Chunk(p.scores[:n*padded], padded) {
+				for t := tokens; t < padded; t++ {
+					s[t] = float32(math.Inf(-1))
+				}
+				simd.Softmax(s, scale)
+			}
+			simd.MatMul(queries, scores, values, n, tokens, size)
+		}
+	}
+}
+
+// feedForward mixes what the heads drew into the states, then runs the layer's two-step network.
+func (p *pass) feedForward(l *layer, wanted int) {
+	h := p.config.Hidden
+	for first := 0; first < wanted; first += denseRows {
+		n := min(denseRows, wanted-first)
+		states := p.states[first*h:][:n*h]
+		p.delta, p.inner = resize(p.delta, n*h), resize(p.inner, n*p.config.Inner)
+
+		l.mix.Apply(p.delta, p.quantize(p.queries[first*h:][:n*h], h))
+		p.addNorm(states, p.delta, l.mixNorm)
+
+		l.up.Apply(p.inner, p.quantize(states, h))
+		simd.GELU(p.inner)
+		l.down.Apply(p.delta, p.quantize(p.inner, p.config.Inner))
+		p.addNorm(states, p.delta, l.downNorm)
+	}
+}
+
+func (p *pass) quantize(rows []float32, width int) *simd.Matrix {
+	p.input.Reset(len(rows)/width, width)
+	p.input.Set(0, rows)
+	return &p.input
+}
+
+func (p *pass) addNorm(states, delta []float32, n layerNorm) {
+	h := p.config.Hidden
+	for t := range len(states) / h {
+		simd.AddNorm(row(states, t, h), row(delta, t, h), n.gain, n.bias, p.config.Epsilon)
+	}
+}
+
+func row(matrix []float32, i, width int) []float32 { return matrix[i*width:][:width] }
+
+// resize returns n floats of no particular value, in s if it has room.
+func resize(s []float32, n int) []float32 { return slices.Grow(s[:0], n)[:n] }
