@@ -3,8 +3,13 @@
 package embed
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"time"
 )
 
 // The built-in models.
@@ -39,21 +44,71 @@ type Config struct {
 	// URL is the base of an OpenAI-compatible API, and APIKey its key.
 	// Neither is ever taken from the environment.
 	URL, APIKey string
+	// QueryPrefix and TextPrefix go before queries and texts. Setting either
+	// replaces both of the model's own.
+	QueryPrefix, TextPrefix string
+	// Timeout bounds each try at a request to URL. The default is a minute.
+	Timeout time.Duration
+	// MaxBatch and MaxInputBytes are the most texts in a request to URL, and
+	// where each is cut. The defaults suit OpenAI.
+	MaxBatch, MaxInputBytes int
 	// Progress, if set, follows the download. It is not called for a cached model.
 	Progress Progress
 }
 
 // Open loads an embedding model, downloading it if need be.
-func Open(context.Context, Config) (Model, error) { return nil, errors.ErrUnsupported }
+// With Config.URL it sends nothing until the model is used.
+func Open(ctx context.Context, cfg Config) (m Model, err error) {
+	if cfg.URL != "" {
+		m, err = openHosted(cfg)
+	} else {
+		cfg.Model = cmp.Or(cfg.Model, DefaultModel)
+		m, err = openLocal(ctx, cfg)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("embedding model %q: %w", cfg.Model, err)
+	}
+	return m, nil
+}
 
-// Reranker is a cross-encoder. It is safe for concurrent use.
-type Reranker struct{}
+// prefixes go before the inputs of a model that was trained with them.
+type prefixes struct{ query, text string }
 
-// OpenReranker loads a cross-encoder, downloading it if need be.
-func OpenReranker(context.Context, Config) (*Reranker, error) { return nil, errors.ErrUnsupported }
+// e5 matches that family's names. Its cards give the prefixes; its files do not.
+var e5 = regexp.MustCompile(`(?i)\be5-(small|base|large)(-v2|-unsupervised)?($|[^\w-])`)
 
-// Score returns the model's logit for each text as an answer to the query:
-// higher is better, and above zero is more likely relevant than not.
-func (*Reranker) Score(context.Context, string, []string) ([]float64, error) {
-	return nil, errors.ErrUnsupported
+// choosePrefixes takes the user's, else those in the model's files, else its family's.
+func choosePrefixes(cfg Config, own prefixes) prefixes {
+	var family prefixes
+	if e5.MatchString(cfg.Model) {
+		family = prefixes{"query: ", "passage: "}
+	}
+	return cmp.Or(prefixes{cfg.QueryPrefix, cfg.TextPrefix}, own, family)
+}
+
+// space adds the prefixes to the name of a model's vector space.
+func (p prefixes) space(model string) string {
+	if p == (prefixes{}) {
+		return model
+	}
+	return fmt.Sprintf("%s query=%q text=%q", model, p.query, p.text)
+}
+
+// normalize scales v to unit length.
+func normalize(v []float32) error {
+	length := math.Sqrt(dot(v, v))
+	if length == 0 || math.IsNaN(length) || math.IsInf(length, 0) {
+		return errors.New("the model gave a vector that is empty, zero or not finite")
+	}
+	for i := range v {
+		v[i] = float32(float64(v[i]) / length)
+	}
+	return nil
+}
+
+func dot(a, b []float32) (sum float64) {
+	for i, v := range a {
+		sum += float64(v) * float64(b[i])
+	}
+	return sum
 }
