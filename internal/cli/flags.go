@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// collectionFlag adds --collection to a command that works on one.
+func collectionFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVarP(name, "collection", "c", defaultCollection, "the collection's `name`")
+}
+
+// pairs is a repeatable key=value flag. A key that is given twice has a list.
+type pairs map[string][]string
+
+func (*pairs) Type() string   { return "key=value" }
+func (*pairs) String() string { return "" }
+
+func (p *pairs) Set(s string) error {
+	key, value, ok := strings.Cut(s, "=")
+	if key = strings.TrimSpace(key); !ok || key == "" || !utf8.ValidString(s) {
+		return errors.New("write it as key=value")
+	}
+	if *p == nil {
+		*p = pairs{}
+	}
+	(*p)[key] = append((*p)[key], strings.TrimSpace(value))
+	return nil
+}
+
+func (p *pairs) proto() *structpb.Struct {
+	if len(*p) == 0 {
+		return nil
+	}
+	fields := map[string]*structpb.Value{}
+	for key, values := range *p {
+		list := &structpb.ListValue{}
+		for _, value := range values {
+			list.Values = append(list.Values, structpb.NewStringValue(value))
+		}
+		if fields[key] = structpb.NewListValue(list); len(values) == 1 {
+			fields[key] = list.Values[0]
+		}
+	}
+	return &structpb.Struct{Fields: fields}
+}
+
+// searchMode is the --mode flag.
+type searchMode winnowv1.SearchMode
+
+var searchModes = []string{
+	winnowv1.SearchMode_SEARCH_MODE_UNSPECIFIED: "hybrid",
+	winnowv1.SearchMode_SEARCH_MODE_KEYWORD:     "keyword",
+	winnowv1.SearchMode_SEARCH_MODE_VECTOR:      "vector",
+}
+
+func (*searchMode) Type() string     { return "mode" }
+func (m *searchMode) String() string { return searchModes[*m] }
+
+func (m *searchMode) Set(s string) error {
+	for mode, name := range searchModes {
+		if strings.EqualFold(s, name) {
+			*m = searchMode(mode)
+			return nil
+		}
+	}
+	return errors.New("choose hybrid, keyword or vector")
+}

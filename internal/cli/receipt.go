@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// shownOmitted is how many near misses are worth a glance; --json has the rest.
+const shownOmitted = 5
+
+// printReceipt shows where a prompt's tokens went, and what was left out.
+func printReceipt(out *output, r *winnowv1.Receipt) {
+	model := safeLine(r.GetModel())
+	if r.GetMargin() > 0 {
+		model += fmt.Sprintf(", counted with a %.0f%% margin", 100*r.GetMargin())
+	}
+	out.printf("\n%s  %s of %s for %s\n", out.bold("Receipt"), out.bold(commas(r.GetTokens())), plural(r.GetBudget(), "token"), model)
+	out.printf("%s %s\n\n", out.cyan(gauge(r.GetTokens(), r.GetBudget(), 40)), percent(r.GetTokens(), r.GetBudget()))
+
+	rows := [][]string{out.heading("In the prompt", "tokens", "relevance")}
+	for _, section := range r.GetSections() {
+		rows = append(rows, []string{out.bold(safeLine(section.GetName())), out.bold(commas(section.GetTokens()))})
+		for _, piece := range r.GetIncluded() {
+			if piece.GetSection() == section.GetName() {
+				rows = append(rows, pieceRow(out, piece, true))
+			}
+		}
+	}
+	if omitted := r.GetOmitted(); len(omitted) > 0 {
+		rows = append(rows, nil, out.heading("Left out"))
+		for _, piece := range omitted[:min(len(omitted), shownOmitted)] {
+			rows = append(rows, pieceRow(out, piece, false))
+		}
+		if more := len(omitted) - shownOmitted; more > 0 {
+			rows = append(rows, []string{out.dim(fmt.Sprintf("  and %s more", commas(more)))})
+		}
+	}
+	out.table("", "lrrl", rows)
+}
+
+func pieceRow(out *output, p *winnowv1.Piece, included bool) []string {
+	name := place(cmp.Or(p.GetPath(), p.GetDocumentId()), p.GetFirstLine(), p.GetLastLine())
+	if p.GetSession() != "" {
+		name = fmt.Sprintf("%s, turn %d", safeLine(p.GetSession()), p.GetPosition())
+	}
+	if p.GetLabel() != "" && (included || name == "") {
+		name = out.cyan("["+safeLine(p.GetLabel())+"]") + " " + name
+	}
+	relevance := ""
+	if p.GetRelevance() > 0 {
+		relevance = fmt.Sprintf("%.2f", p.GetRelevance())
+	}
+	return []string{"  " + name, commas(p.GetTokens()), relevance, out.dim(safeLine(p.GetReason()))}
+}
