@@ -189,10 +189,14 @@ func (c Call) Args() []Arg {
 	}
 	var args []Arg
 	for key, value := range v.ForEach {
-		if value.Type != gjson.String {
-			value.Str = value.Raw
-		}
-		args = append(args, Arg{key.Str, value.Str})
+		args = append(args, Arg{key.Str, argValue(value)})
 	}
 	return args
+}
+
+func argValue(v gjson.Result) string {
+	if v.Type == gjson.String {
+		return v.Str
+	}
+	return v.Raw
 }
