@@ -1,0 +1,78 @@
+package benchmarks
+
+import (
+	"context"
+	_ "embed" // for the off-topic questions
+	"fmt"
+	"strings"
+
+	"github.com/winnow/winnow/benchmarks/internal/dataset"
+	"github.com/winnow/winnow/client"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// offTopic holds everyday questions, written by a model, that none of the
+// chunking corpora answers.
+//
+//go:embed offtopic.txt
+var offTopic string
+
+// Chunking reports how much of each question's evidence its prompt holds, by
+// default at 1,000 tokens, with all corpora in one collection. It also reports
+// the tokens spent on questions that the corpora do not answer. The folder is
+// laid out as that of brandonstarxel/chunking_evaluation.
+func Chunking(ctx context.Context, server *client.Client, dir string, opts Options) (*Report, error) {
+	if len(opts.Budgets) == 0 {
+		opts.Budgets = []int{1000}
+	}
+	r, err := newRun("chunking", server, opts, false)
+	if err != nil {
+		return nil, err
+	}
+	docs, questions, err := dataset.Chunking(dir)
+	if err != nil {
+		return nil, err
+	}
+	collection, err := r.storeDocuments(ctx, docs)
+	if err != nil {
+		return nil, err
+	}
+
+	var onTopic, elsewhere []task
+	for i, q := range questions {
+		onTopic = append(onTopic, task{
+			id: q.ID, groups: []string{"all", halves[i%2], q.Type}, measure: r.passages(collection, q),
+		})
+	}
+	for text := range strings.Lines(offTopic) {
+		q := dataset.Question{Text: strings.TrimSpace(text)}
+		elsewhere = append(elsewhere, task{id: q.Text, groups: []string{"off-topic"}, measure: r.passages(collection, q)})
+	}
+	if err := r.ask(ctx, append(choose(opts, onTopic, halfOf), choose(opts, elsewhere, nil)...)); err != nil {
+		return nil, err
+	}
+	r.note("Spent is the tokens of a prompt beyond those of its question.")
+	return r.finish(), nil
+}
+
+// passages measures the prompts that a system makes from a collection.
+func (r *run) passages(collection string, q dataset.Question) func(context.Context, system) ([]measurement, error) {
+	return func(ctx context.Context, s system) ([]measurement, error) {
+		var out []measurement
+		for _, budget := range r.Budgets {
+			bare, err := r.assemble(ctx, s, budget, &winnowv1.AssembleRequest{Query: q.Text})
+			if err != nil {
+				return nil, err
+			}
+			p, err := r.assemble(ctx, s, budget, &winnowv1.AssembleRequest{Query: q.Text, Collections: []string{collection}})
+			if err != nil {
+				return nil, err
+			}
+			if len(q.Evidence) > 0 {
+				out = append(out, measurement{fmt.Sprintf("evidence@%d", budget), evidence(p.text(), q.Evidence)})
+			}
+			out = append(out, measurement{fmt.Sprintf("spent@%d", budget), float64(p.tokens - bare.tokens)})
+		}
+		return out, nil
+	}
+}

@@ -1,0 +1,142 @@
+package benchmarks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// Options adjust a suite, which ignores those that do not apply to it. The zero
+// value runs it in full.
+type Options struct {
+	// Systems names the rows, in place of the suite's usual ones:
+	//
+	//	winnow       the server as it comes
+	//	keywords     the same with no vectors
+	//	vectors      the same with no keywords
+	//	rerank       the same with the cross-encoder
+	//	no-SIGNAL    the same without one ranking signal
+	//	bm25         keywords with no ranking signals
+	//	cosine       vectors with no ranking signals
+	//	fusion       bm25 and cosine, by reciprocal rank (conversations only)
+	//	recent       the latest turns (conversations only)
+	//
+	// "keywords+no-SIGNAL" and the like combine the first five. On conversations
+	// the last four are baselines, which fill the budget with whole turns.
+	Systems []string
+	// Budgets are the sizes of prompt to ask for, in tokens.
+	Budgets []int
+	// Model decides how tokens are counted. The default is "gpt-4o".
+	Model string
+	// NoWait starts asking as soon as the data is stored, whatever vectors are
+	// still missing, and leaves out the usual rows that need them all.
+	NoWait bool
+	// Limit, if set, asks only so many questions, spread evenly over the data.
+	Limit int
+	// Half is "tune" or "held-out" to ask only that half of the questions.
+	// Conversations, repositories and chunking questions belong to each in turn.
+	Half string
+	// Split names a BEIR folder's qrels. The default is "test".
+	Split string
+	// Checkouts is the folder that holds the code suite's repositories, by name.
+	Checkouts string
+	// Chat, if it names a model, has that model answer from each prompt about
+	// a conversation, and reports the share of answers that are judged right.
+	Chat Chat
+	// Progress, if set, is told how far each stage has come, by one goroutine
+	// at a time.
+	Progress func(stage string, done, total int)
+}
+
+// halves names the two parts of a data set: one to tune on, and one to show
+// whether the tuning holds.
+var halves = [2]string{"tune", "held-out"}
+
+// A system is a way to answer a suite's questions.
+type system struct {
+	name     string
+	ranking  *winnowv1.Ranking
+	rerank   bool
+	baseline bool
+}
+
+func (s system) usesVectors() bool { return s.ranking.Mode != winnowv1.SearchMode_SEARCH_MODE_KEYWORD }
+
+// needsAllVectors reports whether the system has nothing else to go by.
+func (s system) needsAllVectors() bool {
+	return s.ranking.Mode == winnowv1.SearchMode_SEARCH_MODE_VECTOR || s.name == "fusion"
+}
+
+func parseSystem(name string) (system, error) {
+	s := system{name: name, ranking: &winnowv1.Ranking{}}
+	switch name {
+	case "bm25", "recent":
+		s.ranking.Mode = winnowv1.SearchMode_SEARCH_MODE_KEYWORD
+		fallthrough
+	case "fusion":
+		s.baseline, s.ranking.Without = true, []string{"all"}
+		return s, nil
+	case "cosine":
+		s.baseline, s.ranking.Without = true, []string{"all"}
+		s.ranking.Mode = winnowv1.SearchMode_SEARCH_MODE_VECTOR
+		return s, nil
+	}
+	for part := range strings.SplitSeq(name, "+") {
+		switch signal, without := strings.CutPrefix(part, "no-"); {
+		case part == "winnow":
+		case part == "keywords":
+			s.ranking.Mode = winnowv1.SearchMode_SEARCH_MODE_KEYWORD
+		case part == "vectors":
+			s.ranking.Mode = winnowv1.SearchMode_SEARCH_MODE_VECTOR
+		case part == "rerank":
+			s.rerank = true
+		case without:
+			s.ranking.Without = append(s.ranking.Without, signal)
+		default:
+			return s, fmt.Errorf("unknown system %q: use winnow, keywords, vectors, rerank, no-SIGNAL, bm25, cosine, fusion or recent", name)
+		}
+	}
+	return s, nil
+}
+
+// systems returns those that the options name, or else the usual ones.
+func (o Options) systems(conversations bool) ([]system, error) {
+	names := o.Systems
+	if len(names) == 0 {
+		names = []string{"winnow", "keywords", "vectors"}
+		if conversations {
+			names = []string{"winnow", "keywords", "recent", "cosine", "bm25", "fusion"}
+		}
+	}
+	var systems []system
+	for i, name := range names {
+		s, err := parseSystem(name)
+		switch {
+		case err != nil:
+			return nil, err
+		case !conversations && (name == "recent" || name == "fusion"):
+			return nil, fmt.Errorf("the system %q is for conversations only", name)
+		case slices.Contains(names[:i], name), len(o.Systems) == 0 && o.NoWait && s.needsAllVectors():
+			continue
+		}
+		systems = append(systems, s)
+	}
+	return systems, nil
+}
+
+// choose returns the items that Half and Limit leave.
+func choose[T any](o Options, items []T, half func(T) string) []T {
+	if o.Half != "" && half != nil {
+		items = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return half(item) != o.Half })
+	}
+	if o.Limit == 0 || o.Limit >= len(items) {
+		return items
+	}
+	spread := make([]T, o.Limit)
+	for i := range spread {
+		spread[i] = items[i*len(items)/o.Limit]
+	}
+	return spread
+}

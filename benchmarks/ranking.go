@@ -1,0 +1,124 @@
+package benchmarks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/winnow/winnow/benchmarks/internal/dataset"
+	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/upload"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// Ranking reports nDCG@10 on a folder in BEIR's layout. Hits are reduced to
+// their documents, first occurrence first.
+func Ranking(ctx context.Context, server *client.Client, dir string, opts Options) (*Report, error) {
+	r, err := newRun("ranking", server, opts, false)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Half != "" {
+		return nil, errors.New("a BEIR folder has splits, not halves: choose a split")
+	}
+	split := cmp.Or(opts.Split, "test")
+	docs, queries, err := dataset.BEIR(dir, split)
+	if err != nil {
+		return nil, err
+	}
+	r.note(fmt.Sprintf("%d documents, judged by the %s split.", len(docs), split))
+	collection, err := r.storeDocuments(ctx, docs)
+	if err != nil {
+		return nil, err
+	}
+	var tasks []task
+	for _, q := range choose(opts, queries, nil) {
+		tasks = append(tasks, task{id: q.ID, groups: []string{"all"}, measure: r.rank(collection, q)})
+	}
+	if err := r.ask(ctx, tasks); err != nil {
+		return nil, err
+	}
+	return r.finish(), nil
+}
+
+// Code reports nDCG@10 by file on the repositories that dir's repos.json
+// lists, which must be checked out in [Options.Checkouts]. Each is ingested
+// as a folder is, and counts alike in the mean.
+func Code(ctx context.Context, server *client.Client, dir string, opts Options) (*Report, error) {
+	r, err := newRun("code", server, opts, false)
+	if err != nil {
+		return nil, err
+	}
+	repos, err := dataset.Code(dir, opts.Checkouts)
+	if err != nil {
+		return nil, err
+	}
+	collection := func(repo dataset.Repository) string { return "bench-code-" + repo.Name }
+	var tasks []task
+	for i, repo := range repos {
+		for _, q := range repo.Queries {
+			tasks = append(tasks, task{
+				id: q.ID, set: repo.Name, groups: []string{"all", halves[i%2], repo.Name},
+				measure: r.rank(collection(repo), q),
+			})
+		}
+	}
+	tasks = choose(opts, tasks, halfOf)
+
+	repos = slices.DeleteFunc(repos, func(repo dataset.Repository) bool {
+		return !slices.ContainsFunc(tasks, func(t task) bool { return t.set == repo.Name })
+	})
+	for i, repo := range repos {
+		sent, err := upload.Folder(ctx, server, repo.Dir, upload.Options{Collection: collection(repo), Root: repo.Name})
+		if err != nil {
+			return nil, fmt.Errorf("storing %s: %w", repo.Dir, err)
+		}
+		for _, f := range sent.Failed {
+			r.note(fmt.Sprintf("%s/%s was not stored: %s", repo.Name, f.Path, f.Reason))
+		}
+		r.progress("storing", i+1, len(repos))
+	}
+	for _, repo := range repos {
+		if err := r.awaitVectors(ctx, collection(repo)); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.ask(ctx, tasks); err != nil {
+		return nil, err
+	}
+	return r.finish(), nil
+}
+
+// halfOf returns the half of a task whose groups are all, its half, and others.
+func halfOf(t task) string { return t.groups[1] }
+
+// rank measures how well a search orders the documents or files for a query.
+func (r *run) rank(collection string, q dataset.Query) func(context.Context, system) ([]measurement, error) {
+	const k = 10
+	return func(ctx context.Context, s system) ([]measurement, error) {
+		var ranking []string
+		// The hits are chunks, and a few long files can own all of the first hundred.
+		for _, limit := range []int{100, 1000} {
+			resp, err := r.server.Search(ctx, &winnowv1.SearchRequest{
+				Collections: []string{collection}, Query: q.Text, Limit: int32(limit), Ranking: s.ranking, Rerank: s.rerank,
+			})
+			if err != nil {
+				return nil, err
+			}
+			r.saw(s, resp.GetCoverage())
+			ranking = ranking[:0]
+			for _, hit := range resp.GetHits() {
+				// Where queries are documents too, BEIR does not let one find itself.
+				if id := cmp.Or(hit.GetPath(), hit.GetDocumentId()); len(ranking) < k && (id != q.ID || q.Relevant[id] > 0) {
+					ranking = appendNew(ranking, id)
+				}
+			}
+			if len(ranking) == k || len(resp.GetHits()) < limit {
+				break
+			}
+		}
+		return []measurement{{"nDCG@10", ndcg(ranking, q.Relevant, k)}}, nil
+	}
+}

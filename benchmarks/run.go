@@ -1,0 +1,163 @@
+package benchmarks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/winnow/winnow/client"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// A run is one suite under way.
+type run struct {
+	Options
+	server  *client.Client
+	systems []system
+	wait    bool // for every vector, before asking
+	report  Report
+
+	mu sync.Mutex // guards Progress and what follows
+	// The least share of its items that had vectors, in any search that used them.
+	coverage float64
+	notes    []string
+}
+
+func newRun(suite string, server *client.Client, opts Options, conversations bool) (*run, error) {
+	switch {
+	case opts.Half != "" && !slices.Contains(halves[:], opts.Half):
+		return nil, fmt.Errorf("unknown half %q: use %s or %s", opts.Half, halves[0], halves[1])
+	case opts.Limit < 0:
+		return nil, errors.New("the limit must not be negative")
+	case slices.ContainsFunc(opts.Budgets, func(b int) bool { return b <= 0 || b > math.MaxInt32 }):
+		return nil, fmt.Errorf("a budget must be between 1 and %d tokens", math.MaxInt32)
+	}
+	systems, err := opts.systems(conversations)
+	if err != nil {
+		return nil, err
+	}
+	opts.Model = cmp.Or(opts.Model, "gpt-4o")
+	opts.Budgets = slices.Compact(slices.Sorted(slices.Values(opts.Budgets)))
+	return &run{
+		Options: opts, server: server, systems: systems, report: Report{Suite: suite}, coverage: 1,
+		wait: !opts.NoWait && slices.ContainsFunc(systems, system.usesVectors),
+	}, nil
+}
+
+// A task is one question, to be put to each system.
+type task struct {
+	id, set string
+	groups  []string
+	measure func(context.Context, system) ([]measurement, error)
+}
+
+type measurement struct {
+	figure string
+	value  float64
+}
+
+// ask runs the tasks on each system, and adds the figures of their groups to
+// the report.
+func (r *run) ask(ctx context.Context, tasks []task) error {
+	if len(tasks) == 0 {
+		return errors.New("there are no questions to ask")
+	}
+	for _, s := range r.systems {
+		results := make([][]measurement, len(tasks))
+		err := r.each(ctx, "asking "+s.name, len(tasks), func(ctx context.Context, i int) (err error) {
+			if results[i], err = tasks[i].measure(ctx, s); err != nil {
+				return fmt.Errorf("%s, question %s: %w", s.name, tasks[i].id, err)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		r.tally(s, tasks, results)
+	}
+	return nil
+}
+
+func (r *run) tally(s system, tasks []task, results [][]measurement) {
+	type key struct {
+		place         int // of the group among its task's, which orders the rows
+		group, figure string
+	}
+	var keys []key
+	cases := map[key][]Case{}
+	for i, t := range tasks {
+		for place, group := range t.groups {
+			for _, m := range results[i] {
+				k := key{place, group, m.figure}
+				if cases[k] == nil {
+					keys = append(keys, k)
+				}
+				cases[k] = append(cases[k], Case{ID: t.id, Value: m.value, Set: t.set})
+			}
+		}
+	}
+	slices.SortStableFunc(keys, func(a, b key) int { return cmp.Compare(a.place, b.place) })
+	for _, k := range keys {
+		r.report.Add(s.name, k.group, k.figure, cases[k])
+	}
+}
+
+// each calls f for 0 to n-1, as many at once as there are cores.
+func (r *run) each(parent context.Context, stage string, n int, f func(context.Context, int) error) error {
+	group, ctx := errgroup.WithContext(parent)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	done := 0
+	r.progress(stage, 0, n)
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			if err := f(ctx, i); err != nil {
+				return err
+			}
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			done++
+			r.progress(stage, done, n)
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), parent.Err())
+}
+
+func (r *run) progress(stage string, done, total int) {
+	if r.Progress != nil {
+		r.Progress(stage, done, total)
+	}
+}
+
+// saw records how much of what a system searched had vectors.
+func (r *run) saw(s system, c *winnowv1.Coverage) {
+	if s.usesVectors() && c.GetItems() > 0 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.coverage = min(r.coverage, float64(c.GetWithVectors())/float64(c.GetItems()))
+	}
+}
+
+// note adds to the report's notes, each once.
+func (r *run) note(notes ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, n := range notes {
+		r.notes = appendNew(r.notes, n)
+	}
+}
+
+func (r *run) finish() *Report {
+	if r.coverage < 1 {
+		r.note(fmt.Sprintf("Vectors were missing: as little as %.0f%% of what was searched had one.", math.Floor(100*r.coverage)))
+	}
+	r.report.Notes = r.notes
+	return &r.report
+}
