@@ -160,6 +160,16 @@ func (c *Config) validate() error {
 	if c.Embedding.URL != "" && c.Embedding.Model == "" {
 		return errors.New("embedding.url is set, so embedding.model must name the model to ask it for")
 	}
+	for i, m := range c.Models {
+		switch {
+		case m.Name == "":
+			return fmt.Errorf("models: entry %d has no name", i+1)
+		case m.Window < 0 || m.Reserve < 0 || m.Margin < 0:
+			return fmt.Errorf("models: %q has a negative window, reserve or margin", m.Name)
+		case m.Window > 0 && m.Reserve >= m.Window:
+			return fmt.Errorf("models: the reserve of %q must be less than its window", m.Name)
+		}
+	}
 	return cmp.Or(checkURL("embedding.url", c.Embedding.URL), checkURL("chat.url", c.Chat.URL))
 }
 

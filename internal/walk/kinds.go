@@ -3,10 +3,10 @@ package walk
 import (
 	"bytes"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf8"
 )
 
 // MaxFileSize is the largest file that the server takes.
@@ -81,11 +81,13 @@ func skipFolder(name string) string {
 	return folderKinds[name]
 }
 
-func skipName(rel string) string {
-	if !utf8.ValidString(rel) {
-		return badName
+// skipName judges a file by its absolute path, so that a key is known by its
+// folder even when that is the root.
+func skipName(abs string) string {
+	if skipFolder(filepath.Base(filepath.Dir(abs))) == keyFile {
+		return keyFile
 	}
-	name := strings.ToLower(path.Base(rel))
+	name := strings.ToLower(filepath.Base(abs))
 	if reason := fileKinds[name]; reason != "" {
 		return reason
 	}

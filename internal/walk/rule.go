@@ -9,7 +9,8 @@ import (
 
 // A rule is one line of an ignore file, as gitignore(5) defines it. It is
 // matched against one entry and never its parents, since the walk does not
-// enter an ignored folder.
+// enter an ignored folder. (go-git's matcher does look at parents, so that
+// "!dir" brings back all of a folder, and it misreads "dir/**" and "[!a]".)
 type rule struct {
 	glob     string
 	negated  bool

@@ -69,7 +69,11 @@ func Files(root string, paths []string, opts Options) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		w := walker{root: root, opts: opts}
 		for _, rel := range paths {
-			if !yield(w.file(rel)) {
+			entry := Entry{Path: rel, Skipped: badName}
+			if utf8.ValidString(rel) {
+				entry = w.file(rel)
+			}
+			if !yield(entry) {
 				return
 			}
 		}
@@ -156,7 +160,7 @@ func Below(root, name string) (string, bool) {
 }
 
 func (w *walker) file(rel string) Entry {
-	if reason := skipName(rel); reason != "" {
+	if reason := skipName(w.abs(rel)); reason != "" {
 		return Entry{Path: rel, Skipped: reason}
 	}
 	// Opening a named pipe would block, so look before opening.

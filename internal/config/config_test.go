@@ -1,0 +1,132 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/winnow/winnow/budget"
+)
+
+// isolate gives a test an empty home folder and environment.
+func isolate(t *testing.T) string {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "WINNOW_CONFIG", "OPENAI_BASE_URL", "OPENAI_API_KEY"} {
+		t.Setenv(name, "")
+	}
+	for _, s := range Settings {
+		t.Setenv(s.Env(), "")
+	}
+	return home
+}
+
+func write(t *testing.T, dir, text string) string {
+	t.Helper()
+	path := filepath.Join(dir, "config.toml")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func load(t *testing.T, file string, flags map[string]string) Config {
+	t.Helper()
+	c, err := Load(file, flags)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestFlagsOutrankTheEnvironmentWhichOutranksTheFile(t *testing.T) {
+	isolate(t)
+	dir, _ := os.UserConfigDir()
+	dir = filepath.Join(dir, "winnow")
+	write(t, dir, "\ufeff"+strings.ReplaceAll(`data = "store"
+listen = "127.0.0.1:1"
+embedding.model = "from-file"
+reranker.model = "from-file"
+[[models]]
+name = "local"
+window = 8192
+`, "\n", "\r\n"))
+	t.Setenv("WINNOW_EMBEDDING_MODEL", "from-env")
+	t.Setenv("WINNOW_RERANKER_MODEL", "from-env")
+	want := Config{
+		Data:      filepath.Join(dir, "store"),
+		Listen:    "127.0.0.1:1",
+		Embedding: Embedding{Model: "from-env"},
+		Reranker:  Reranker{Model: "from-flag"},
+		Models:    []budget.Model{{Name: "local", Window: 8192}},
+	}
+	if diff := cmp.Diff(want, load(t, "", map[string]string{"reranker.model": "from-flag"})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAKeyAloneTurnsNothingOn(t *testing.T) {
+	isolate(t)
+	t.Setenv("OPENAI_BASE_URL", "https://llm.example/v1")
+	t.Setenv("OPENAI_API_KEY", "secret")
+	if c := load(t, "", nil); c.Chat != (Chat{}) || c.Embedding != (Embedding{}) {
+		t.Errorf("without a model, got %+v", c)
+	}
+	c := load(t, "", map[string]string{"chat.model": "m"})
+	if want := (Chat{"m", "https://llm.example/v1", "secret"}); c.Chat != want || c.Embedding != (Embedding{}) {
+		t.Errorf("with a chat model, got %+v", c)
+	}
+}
+
+func TestPathsBecomeAbsolute(t *testing.T) {
+	home := isolate(t)
+	t.Chdir(home)
+	write(t, "my-model", "")
+	c := load(t, "", map[string]string{"data": "~/d", "embedding.model": "my-model", "reranker.model": "org/name"})
+	got := []string{c.Data, c.Embedding.Model, c.Reranker.Model}
+	if diff := cmp.Diff([]string{filepath.Join(home, "d"), filepath.Join(home, "my-model"), "org/name"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	home := isolate(t)
+	for text, want := range map[string]string{
+		"[embedding]\nmodle = 'x'":                  `unknown key "embedding.modle"`,
+		"[[models]]\nname = 'x'\nwindo = 3":         `unknown key "models.windo"`,
+		"[[models]]\nwindow = 3":                    "models: entry 1 has no name",
+		"[[models]]\nname='x'\nmargin = -0.5":       `models: "x" has a negative`,
+		"[[models]]\nname='x'\nwindow=1\nreserve=2": "less than its window",
+		"\ndata = 3":                           "line 2",
+		"embedding.url = 'http://localhost:1'": "embedding.model must name",
+		"chat = {model='m', url='localhost'}":  "chat.url must be",
+	} {
+		if _, err := Load(write(t, home, text), nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+	if _, err := Load(filepath.Join(home, "absent.toml"), nil); err == nil {
+		t.Error("a named file that is not there was passed over")
+	}
+}
+
+func TestDigestFollowsAnswersAndHoldsNoKeys(t *testing.T) {
+	base := Config{}.Digest()
+	for _, s := range Settings {
+		var c Config
+		*s.field(&c) = "x"
+		neutral := s.Key == "data" || s.Key == "listen" || strings.HasSuffix(s.Key, "api_key")
+		if same := c.Digest() == base; same != neutral {
+			t.Errorf("%s: digest unchanged = %v, want %v", s.Key, same, neutral)
+		}
+	}
+	if (Config{Models: []budget.Model{{Name: "m"}}}).Digest() == base {
+		t.Error("the table of models is not in the digest")
+	}
+}
