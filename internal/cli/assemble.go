@@ -33,7 +33,7 @@ standard error: what went in, at what cost, and what was left out and why.`,
 				return nil
 			}
 			if budget < 1 {
-				return usageErrorf("--budget must be 1 or more")
+				return usageErrorf("--budget must be 1 or more, not %d", budget)
 			}
 			req.Budget = &budget
 			return nil

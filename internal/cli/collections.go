@@ -88,5 +88,5 @@ func printCollections(out *output, collections ...*winnowv1.Collection) {
 			safeLine(c.GetName()), commas(len(c.GetRoots())), commas(c.GetDocuments()), commas(c.GetChunks()), commas(c.GetVectors()),
 		})
 	}
-	out.table("", "lrrrr", rows)
+	out.table("lrrrr", rows)
 }

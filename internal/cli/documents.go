@@ -53,7 +53,7 @@ func newListDocuments(e *env) *cobra.Command {
 				for _, d := range reply.GetDocuments() {
 					rows = append(rows, []string{d.GetUpdated().AsTime().Local().Format(time.DateTime), commas(d.GetChunks()), safeLine(d.GetId())})
 				}
-				out.table("", "lrl", rows)
+				out.table("lrl", rows)
 				if token := reply.GetNextPageToken(); token != "" {
 					e.note("for the next page, add --page-token " + token)
 				}

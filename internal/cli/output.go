@@ -67,7 +67,7 @@ func (o *output) yellow(s string) string { return o.style("33", s) }
 func (o *output) cyan(s string) string   { return o.style("36", s) }
 
 // table prints rows in columns. align has an 'l' or an 'r' for each.
-func (o *output) table(indent, align string, rows [][]string) {
+func (o *output) table(align string, rows [][]string) {
 	widths := make([]int, len(align))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -75,7 +75,7 @@ func (o *output) table(indent, align string, rows [][]string) {
 		}
 	}
 	for _, row := range rows {
-		line := indent
+		line := ""
 		for i, cell := range row {
 			pad := strings.Repeat(" ", widths[i]-cellWidth(cell))
 			if align[i] == 'r' {

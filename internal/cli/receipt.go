@@ -37,7 +37,7 @@ func printReceipt(out *output, r *winnowv1.Receipt) {
 			rows = append(rows, []string{out.dim(fmt.Sprintf("  and %s more", commas(more)))})
 		}
 	}
-	out.table("", "lrrl", rows)
+	out.table("lrrl", rows)
 }
 
 func pieceRow(out *output, p *winnowv1.Piece, included bool) []string {

@@ -28,7 +28,7 @@ func newSearch(e *env) *cobra.Command {
   winnow search refunds --collection handbook --filter lang=en --json`,
 		PreRunE: func(*cobra.Command, []string) error {
 			if limit < 1 {
-				return usageErrorf("--limit must be 1 or more")
+				return usageErrorf("--limit must be 1 or more, not %d", limit)
 			}
 			return nil
 		},

@@ -145,7 +145,7 @@ func printStatus(out *output, s *winnowv1.StatusResponse) {
 	for _, row := range rows {
 		row[0], row[1] = out.dim(row[0]), safeLine(row[1])
 	}
-	out.table("", "ll", rows)
+	out.table("ll", rows)
 }
 
 func describeModel(m *winnowv1.ModelStatus) string {

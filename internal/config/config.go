@@ -10,7 +10,7 @@ import (
 	"github.com/winnow/winnow/budget"
 )
 
-// NoModel, as the embedding model, turns vectors off.
+// NoModel is the embedding model that turns vectors off.
 const NoModel = "none"
 
 // Config is every setting of a server.

@@ -36,9 +36,9 @@ func write(t *testing.T, dir, text string) string {
 	return path
 }
 
-func load(t *testing.T, file string, flags map[string]string) Config {
+func load(t *testing.T, flags map[string]string) Config {
 	t.Helper()
-	c, err := Load(file, flags)
+	c, err := Load("", flags)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +66,7 @@ window = 8192
 		Reranker:  Reranker{Model: "from-flag"},
 		Models:    []budget.Model{{Name: "local", Window: 8192}},
 	}
-	if diff := cmp.Diff(want, load(t, "", map[string]string{"reranker.model": "from-flag"})); diff != "" {
+	if diff := cmp.Diff(want, load(t, map[string]string{"reranker.model": "from-flag"})); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -75,10 +75,10 @@ func TestAKeyAloneTurnsNothingOn(t *testing.T) {
 	isolate(t)
 	t.Setenv("OPENAI_BASE_URL", "https://llm.example/v1")
 	t.Setenv("OPENAI_API_KEY", "secret")
-	if c := load(t, "", nil); c.Chat != (Chat{}) || c.Embedding != (Embedding{}) {
+	if c := load(t, nil); c.Chat != (Chat{}) || c.Embedding != (Embedding{}) {
 		t.Errorf("without a model, got %+v", c)
 	}
-	c := load(t, "", map[string]string{"chat.model": "m"})
+	c := load(t, map[string]string{"chat.model": "m"})
 	if want := (Chat{"m", "https://llm.example/v1", "secret"}); c.Chat != want || c.Embedding != (Embedding{}) {
 		t.Errorf("with a chat model, got %+v", c)
 	}
@@ -88,7 +88,7 @@ func TestPathsBecomeAbsolute(t *testing.T) {
 	home := isolate(t)
 	t.Chdir(home)
 	write(t, "my-model", "")
-	c := load(t, "", map[string]string{"data": "~/d", "embedding.model": "my-model", "reranker.model": "org/name"})
+	c := load(t, map[string]string{"data": "~/d", "embedding.model": "my-model", "reranker.model": "org/name"})
 	got := []string{c.Data, c.Embedding.Model, c.Reranker.Model}
 	if diff := cmp.Diff([]string{filepath.Join(home, "d"), filepath.Join(home, "my-model"), "org/name"}, got); diff != "" {
 		t.Error(diff)
@@ -98,7 +98,7 @@ func TestPathsBecomeAbsolute(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	home := isolate(t)
 	for text, want := range map[string]string{
-		"[embedding]\nmodle = 'x'":                  `unknown key "embedding.modle"`,
+		"[embedding]\nsize = 'x'":                   `unknown key "embedding.size"`,
 		"[[models]]\nname = 'x'\nwindo = 3":         `unknown key "models.windo"`,
 		"[[models]]\nwindow = 3":                    "models: entry 1 has no name",
 		"[[models]]\nname='x'\nmargin = -0.5":       `models: "x" has a negative`,

@@ -86,7 +86,7 @@ func readFile(path string) (Config, error) {
 	if !named {
 		dir, err := os.UserConfigDir()
 		if err != nil {
-			return Config{}, nil //nolint:nilerr // without a home folder there is no file to read
+			return Config{}, nil // without a home folder there is no file to read
 		}
 		path = filepath.Join(dir, "winnow", "config.toml")
 	}
