@@ -2,19 +2,14 @@ package bert
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/winnow/winnow/internal/simd"
 )
 
-// Tokens go through the dense layers, and through attention, this many at a
-// time, so that the work in hand stays in the second and first level caches.
-// Both are multiples of the kernels' six rows.
-const (
-	denseRows     = 48
-	attentionRows = 12
-)
+// denseRows is how many tokens go through the dense layers at once: a multiple
+// of the kernels' tiles, and few enough to stay in the second level cache.
+const denseRows = 48
 
 // pass is the working memory for one text. Each slice has a row for each token.
 type pass struct {
@@ -23,8 +18,7 @@ type pass struct {
 	queries, keys, values []float32
 	inner, delta          []float32
 	input                 simd.Matrix
-
-	headKeys, headValues, scores []float32
+	attention             simd.Attention
 }
 
 func newPass(m *Model) *pass { return &pass{Model: m} }
@@ -42,7 +36,7 @@ func (p *pass) run(ctx context.Context, ids []int32, split, n int) ([]float32, e
 			wanted = n
 		}
 		p.project(&p.layers[i], wanted)
-		p.attend(wanted)
+		p.attention.Apply(p.queries[:wanted*p.config.Hidden], p.keys, p.values, p.config.Hidden, p.config.Heads)
 		p.feedForward(&p.layers[i], wanted)
 	}
 	return p.states[:n*p.config.Hidden], nil
@@ -76,39 +70,6 @@ func (p *pass) project(l *layer, wanted int) {
 		}
 		l.key.Apply(p.keys[from:to], &p.input)
 		l.value.Apply(p.values[from:to], &p.input)
-	}
-}
-
-// attend replaces each of the first queries with the values that it draws.
-func (p *pass) attend(wanted int) {
-	h := p.config.Hidden
-	tokens, size := len(p.states)/h, h/p.config.Heads
-	padded := (tokens + simd.Lanes - 1) / simd.Lanes * simd.Lanes
-	p.headKeys, p.headValues = resize(p.headKeys, size*padded), resize(p.headValues, tokens*size)
-	p.scores = resize(p.scores, attentionRows*padded)
-	clear(p.headKeys)
-	keys, values := simd.Strided{Data: p.headKeys, Stride: padded}, simd.Strided{Data: p.headValues, Stride: size}
-	scores, scale := simd.Strided{Data: p.scores, Stride: padded}, float32(1/math.Sqrt(float64(size)))
-
-	for head := 0; head < h; head += size {
-		for t := range tokens {
-			for i, v := range p.keys[t*h+head:][:size] {
-				keys.Data[i*padded+t] = v
-			}
-			copy(row(values.Data, t, size), p.values[t*h+head:])
-		}
-		for first := 0; first < wanted; first += attentionRows {
-			n := min(attentionRows, wanted-first)
-			queries := simd.Strided{Data: p.queries[first*h+head:], Stride: h}
-			simd.MatMul(scores, queries, keys, n, size, padded)
-			for s := range slices.Chunk(p.scores[:n*padded], padded) {
-				for t := tokens; t < padded; t++ {
-					s[t] = float32(math.Inf(-1))
-				}
-				simd.Softmax(s, scale)
-			}
-			simd.MatMul(queries, scores, values, n, tokens, size)
-		}
 	}
 }
 

@@ -1,4 +1,4 @@
-//go:build amd64 && !purego
+//go:build (amd64 || arm64) && !purego
 
 package simd
 
@@ -14,10 +14,16 @@ func quantizeAsm(dst *block, src *float32, n, dstStride int, lim *limits)
 func linearAsm(dst *float32, x *block, w *panel, bias *float32, rows, blocks, dstStride, xStride int)
 
 //go:noescape
-func matMulAsm(dst, a, b *float32, rows, depth, dstStride, aStride, bStride int)
+func peakAsm(x *float32, n int) float32
 
 //go:noescape
-func softmaxAsm(x *float32, n int, scale float32)
+func packAsm(dst *pair, low, high *float32, rows, cols, stride int, scale float32)
+
+//go:noescape
+func matMulAsm(dst *float32, a, b *pair, rows, depth, stride int, scale float32)
+
+//go:noescape
+func exponentiateAsm(x *float32, n int) float32
 
 //go:noescape
 func geluAsm(x *float32, n int)

@@ -2,7 +2,6 @@ package simd
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 )
 
@@ -47,8 +46,7 @@ type Matrix struct {
 // Reset gives m a shape, reusing its memory. Its rows must then be Set.
 func (m *Matrix) Reset(rows, width int) {
 	require(width > 0 && width%BlockSize == 0, "a matrix's width must be a multiple of BlockSize")
-	n := rows * width / BlockSize
-	m.rows, m.width, m.blocks = rows, width, slices.Grow(m.blocks[:0], n)[:n]
+	m.rows, m.width, m.blocks = rows, width, resize(m.blocks, rows*width/BlockSize)
 }
 
 // Set quantises the whole rows in src into m, beginning at row first.
@@ -81,17 +79,17 @@ func (m *Matrix) Row(dst []float32, r int) {
 }
 
 func (b *block) set(src []float32, lim *limits) {
-	var peak float32
+	var top float32
 	var squares [2]float32
 	for i, v := range src {
-		peak = max(peak, v, -v)
+		top = max(top, v, -v)
 		squares[i/2%2] += v * v
 	}
 	norm := float32(math.Sqrt(float64(max(squares[0], squares[1]))))
 	const tiny = 1e-18 // keeps an all-zero block from dividing by zero, and its square from underflowing
-	b.scale = max(peak/lim.peak, norm/lim.norm, tiny)
+	b.scale = max(top/lim.peak, norm/lim.norm, tiny)
 	inverse := 1 / b.scale
 	for i, v := range src {
-		b.q[i] = uint8(int32(math.RoundToEven(float64(v*inverse))) + zero)
+		b.q[i] = uint8(round(v*inverse) + zero)
 	}
 }

@@ -7,7 +7,13 @@
 // caller's mistake.
 package simd
 
+import (
+	"math"
+	"slices"
+)
+
 //go:generate go run ./gen/amd64 -out kernels_amd64.s -pkg simd
+//go:generate go run ./gen/arm64 kernels_arm64.s
 
 // Lanes is the number of floats that the kernels take in one step.
 const Lanes = 16
@@ -17,3 +23,9 @@ func require(ok bool, what string) {
 		panic("simd: " + what)
 	}
 }
+
+// resize returns n elements of no particular value, in s if it has room.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// round rounds as vector instructions do: a tie goes to the even side.
+func round(v float32) int32 { return int32(math.RoundToEven(float64(v))) }

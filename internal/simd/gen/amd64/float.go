@@ -8,33 +8,6 @@ import (
 	"github.com/winnow/winnow/internal/simd/gen/spec"
 )
 
-func matMul() {
-	TEXT("matMulAsm", NOSPLIT, "func(dst, a, b *float32, rows, depth, dstStride, aStride, bStride int)")
-	dst, a := arg("dst"), arg("a")
-	dstStride, aStride, bStride := arg("dstStride"), arg("aStride"), arg("bStride")
-	tiles(arg("rows"), heights, func(height int) {
-		sums, in, b := zeros(2*height), rowsFrom(a, aStride, height), arg("b")
-		repeat(arg("depth"), 1, func() {
-			left, right := load(at(b, 0)), load(at(b, vector))
-			for r := range height {
-				x := YMM()
-				VBROADCASTSS(in.at(r), x)
-				VFMADD231PS(left, x, sums[2*r])
-				VFMADD231PS(right, x, sums[2*r+1])
-			}
-			in.advance(4)
-			ADDQ(bStride, b)
-		})
-		for r := range height {
-			VMOVUPS(sums[2*r], at(dst, 0))
-			VMOVUPS(sums[2*r+1], at(dst, vector))
-			ADDQ(dstStride, dst)
-			ADDQ(aStride, a)
-		}
-	})
-	leave()
-}
-
 // sweep passes over n floats, width vectors at a time. body gets the address
 // of the i-th of those vectors in any array.
 func sweep(n reg.Register, width int, body func(in func(array reg.Register, i int) Mem)) {
@@ -60,49 +33,6 @@ func horner(coefficients []float32, xs []reg.VecVirtual) []reg.VecVirtual {
 		}
 	}
 	return ys
-}
-
-// softmax works in powers of two: scale includes log2(e).
-func softmax() {
-	TEXT("softmaxAsm", NOSPLIT, "func(x *float32, n int, scale float32)")
-	x, n, scale := arg("x"), arg("n"), floatArg("scale")
-	tops := []reg.VecVirtual{load(at(x, 0)), load(at(x, vector))}
-	sweep(n, 2, func(in func(reg.Register, int) Mem) {
-		for i, top := range tops {
-			VMAXPS(in(x, i), top, top)
-		}
-	})
-	top, sums := fold(VMAXPS, tops...), zeros(2)
-	VMULPS(scale, top, top)
-	// Adding 1.5*2^23 rounds a float and leaves the whole number in its low bits.
-	round, floor := load(float(3<<22)), load(float(spec.Exp2Floor))
-	sweep(n, 2, func(in func(reg.Register, int) Mem) {
-		fractions, wholes := []reg.VecVirtual{load(in(x, 0)), load(in(x, 1))}, []reg.VecVirtual{YMM(), YMM()}
-		for i, v := range fractions {
-			t := YMM()
-			VFMSUB213PS(top, scale, v)
-			VMAXPS(floor, v, v)
-			VADDPS(round, v, wholes[i])
-			VSUBPS(round, wholes[i], t)
-			VSUBPS(t, v, v)
-			VPSLLD(U8(23), wholes[i], wholes[i])
-		}
-		for i, y := range horner(spec.Exp2, fractions) {
-			VPADDD(wholes[i], y, y)
-			VADDPS(y, sums[i], sums[i])
-			VMOVUPS(y, in(x, i))
-		}
-	})
-	inverse := load(float(1))
-	VDIVPS(fold(VADDPS, sums...), inverse, inverse)
-	sweep(n, 2, func(in func(reg.Register, int) Mem) {
-		for i := range 2 {
-			v := YMM()
-			VMULPS(in(x, i), inverse, v)
-			VMOVUPS(v, in(x, i))
-		}
-	})
-	leave()
 }
 
 func gelu() {

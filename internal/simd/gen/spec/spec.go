@@ -21,8 +21,8 @@ const MinScale = 1e-18
 // relative error of 3e-6.
 var Exp2 = []float32{0.0095700865, 0.055917901, 0.24024745, 0.69312181, 0.99999926}
 
-// Exp2Floor is the lowest power that softmax takes. It is too small to matter,
-// and keeps later products clear of subnormal numbers, which are slow.
+// Exp2Floor is the lowest power that attention takes. It rounds to a weight of
+// zero, and keeps clear of subnormal numbers, which are slow.
 const Exp2Floor = -60
 
 // GELUTail is a minimax fit to GELU(-t) for t in [0, GELULimit], highest power
