@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/winnow/winnow/benchmarks/internal/dataset"
@@ -29,6 +30,9 @@ func Ranking(ctx context.Context, server *client.Client, dir string, opts Option
 		return nil, err
 	}
 	r.note(fmt.Sprintf("%d documents, judged by the %s split.", len(docs), split))
+	if n := absent(docs, queries); n > 0 {
+		r.note(fmt.Sprintf("Relevant documents that the corpus lacks, and that count as missed: %d.", n))
+	}
 	collection, err := r.storeDocuments(ctx, docs)
 	if err != nil {
 		return nil, err
@@ -41,6 +45,18 @@ func Ranking(ctx context.Context, server *client.Client, dir string, opts Option
 		return nil, err
 	}
 	return r.finish(), nil
+}
+
+// absent counts the relevant documents that are not in the corpus.
+func absent(corpus []dataset.Document, queries []dataset.Query) int {
+	wanted := map[string]int{}
+	for _, q := range queries {
+		maps.Copy(wanted, q.Relevant)
+	}
+	for _, d := range corpus {
+		delete(wanted, d.ID)
+	}
+	return len(wanted)
 }
 
 // Code reports nDCG@10 by file on the repositories that dir's repos.json

@@ -32,7 +32,7 @@ func BEIR(dir, split string) ([]Document, []Query, error) {
 		if first = false; header {
 			return nil
 		}
-		grade, err := strconv.Atoi(row[2])
+		grade, err := strconv.Atoi(strings.TrimSuffix(row[2], ".0")) // as pandas may write it
 		if err != nil {
 			return fmt.Errorf("the score %q is not a whole number", row[2])
 		}
@@ -64,7 +64,7 @@ func beirTexts(path string) ([]Document, error) {
 	var docs []Document
 	seen := map[scalar]bool{}
 	err := Lines(path, func(e entry) error {
-		if e.ID == "" || e.Text == nil {
+		if e.ID = scalar(strings.TrimSpace(string(e.ID))); e.ID == "" || e.Text == nil {
 			return errors.New(`want "_id" and "text"`)
 		}
 		if seen[e.ID] {

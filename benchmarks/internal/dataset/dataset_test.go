@@ -72,6 +72,7 @@ func TestBEIRHoweverItIsSaved(t *testing.T) {
 		"clean":   func(n, s string) (string, string) { return n, s },
 		"gzipped": func(n, s string) (string, string) { return n + ".gz", s },
 		"Windows": func(n, s string) (string, string) { return n, "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") },
+		"old Mac": func(n, s string) (string, string) { return n, strings.ReplaceAll(s, "\n", "\r") },
 		"headless": func(n, s string) (string, string) {
 			return n, strings.TrimPrefix(s, "query-id\tcorpus-id\tscore\n")
 		},

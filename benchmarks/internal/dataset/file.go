@@ -37,7 +37,7 @@ type Query struct {
 	Relevant map[string]int
 }
 
-// A file is the UTF-8 text of a file, and where it was found.
+// A file is the UTF-8 text of a file, with "\n" ending its lines, and where it was found.
 type file struct {
 	path string
 	data []byte
@@ -69,6 +69,9 @@ func read(path string) (file, error) {
 	}
 	if int64(len(data)) > maxFileBytes {
 		return file{}, fmt.Errorf("%s: over the limit of %d GB", path, maxFileBytes>>30)
+	}
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	}
 	n := 0
 	for line := range bytes.Lines(data) {

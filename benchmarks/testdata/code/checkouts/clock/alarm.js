@@ -1,0 +1,3 @@
+export function ringAlarm() {
+  return "ring";
+}

@@ -1,0 +1,3 @@
+export function isLeapYear(n) {
+  return n % 4 === 0;
+}
