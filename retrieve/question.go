@@ -1,0 +1,158 @@
+package retrieve
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	// maxQueryTerms bounds the cost of a query that is a pasted page.
+	maxQueryTerms = 128
+	// maxEarlier is how many bytes of an earlier turn are read. Its subject
+	// comes early.
+	maxEarlier = 300
+)
+
+// Turn is something said before a query.
+type Turn struct {
+	Text     string
+	FromUser bool
+}
+
+// A question is a query as the indexes are asked it.
+type question struct {
+	terms []queryTerm
+	text  string // what is embedded
+}
+
+// A queryTerm is a term to look up, and how much it counts.
+type queryTerm struct {
+	text   string
+	weight float64
+}
+
+// ask reads a query. One that cannot stand alone, such as "and on Android?", is
+// read with the turns before it, back to a question that can.
+func ask(text string, before []Turn) question {
+	terms := contentTerms(text)
+	if over := len(terms) - maxQueryTerms; over > 0 {
+		// People ask before or after what they paste, so the middle goes.
+		terms = slices.Delete(terms, maxQueryTerms/2, maxQueryTerms/2+over)
+	}
+	q := question{text: text}
+	q.add(terms, 1, maxQueryTerms)
+
+	if leans(text) {
+		own := float64(max(len(terms), 1))
+		replied := false
+		for _, turn := range slices.Backward(before) {
+			said := strings.ToValidUTF8(turn.Text[:min(len(turn.Text), maxEarlier)], "")
+			switch {
+			case turn.FromUser:
+				q.add(contentTerms(said), 0.6, 2*own)
+			case !replied && refers(text):
+				// "It" may be something that only the last reply named.
+				q.add(contentTerms(said), 0.4, own)
+				replied = true
+			default:
+				continue
+			}
+			q.text += "\n" + said // last, because a model cuts the end off a long text
+			if turn.FromUser && !leans(turn.Text) {
+				break
+			}
+		}
+	}
+	if len(q.terms) == 0 {
+		q.add(termsOf(text, func(string) bool { return true }), 1, maxQueryTerms) // "to be or not to be"
+	}
+	return q
+}
+
+// add gives each new term a weight, or less if together they would exceed total.
+func (q *question) add(terms []string, weight, total float64) {
+	terms = slices.DeleteFunc(slices.Clone(terms), func(term string) bool {
+		return slices.ContainsFunc(q.terms, func(t queryTerm) bool { return t.text == term })
+	})
+	for _, term := range terms {
+		q.terms = append(q.terms, queryTerm{term, min(weight, total/float64(len(terms)))})
+	}
+}
+
+func contentTerms(text string) []string {
+	return termsOf(text, func(word string) bool { return !commonWords[strings.ToLower(word)] || isAcronym(word) })
+}
+
+// termsOf returns the distinct terms of the words of text that pass keep.
+func termsOf(text string, keep func(word string) bool) []string {
+	a := analyzers.Get().(*analyzer)
+	defer analyzers.Put(a)
+	var terms []string
+	seen := map[string]bool{}
+	scan(text, func(word string) {
+		if !keep(word) {
+			return
+		}
+		for _, term := range a.terms(word) {
+			if !seen[term] {
+				seen[term] = true
+				terms = append(terms, term)
+			}
+		}
+	})
+	return terms
+}
+
+// leans guesses whether text needs what was said before it. A long message brings
+// its own subject, whatever its pronouns.
+func leans(text string) bool {
+	if len(text) > maxEarlier {
+		return false
+	}
+	words := plainWords(text)
+	content := len(contentTerms(text))
+	continues := len(words) > 1 && (connectives[words[0]] || words[1] == "about" || words[1] == "if")
+	return content <= 2 || content <= 6 && (continues || refers(text))
+}
+
+// refers reports whether text points at something that it does not name.
+func refers(text string) bool {
+	return slices.ContainsFunc(plainWords(text), func(word string) bool { return pointers[word] })
+}
+
+func plainWords(text string) []string {
+	var words []string
+	scan(text, func(word string) { words = append(words, strings.ToLower(word)) })
+	return words
+}
+
+// isAcronym tells WHO and IT from who and it.
+func isAcronym(word string) bool {
+	return len(word) > 1 && word == strings.ToUpper(word)
+}
+
+// commonWords are English function words. They are indexed, but a query is
+// searched without them unless it has nothing else.
+var commonWords = wordSet(`
+	a an the this that these those some any each such
+	i me my mine myself we us our ours you your yours he him his she her hers it its they them their theirs
+	am is are was were be been being do does did doing have has had having
+	can could would should will shall might must
+	what which who whom whose when where why how
+	and or but if then than so as because while
+	of in on at to for from by with about into onto
+	there here also just very too not no please
+	s t d m ll re ve don doesn didn isn aren wasn`)
+
+var (
+	connectives = wordSet(`and or but so also then ok okay now`)
+	pointers    = wordSet(`it its they them their this that these those he him his she her same one ones too instead else`)
+)
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
