@@ -1,0 +1,47 @@
+package budget
+
+import "time"
+
+// Kind says what a Piece is, and so how it is shown.
+type Kind int
+
+// The kinds of piece, in the order that a prompt shows them.
+const (
+	Fact    Kind = iota // something known about the user
+	Turn                // something said earlier
+	Passage             // a chunk of a document
+)
+
+// Piece is a text that could go into a prompt.
+type Piece struct {
+	Kind Kind
+	// Text is shown word for word or not at all.
+	Text string
+	// Value is how likely the piece is to be what the prompt needs, on any scale
+	// that all the pieces share.
+	Value float64
+
+	// Pieces of one Kind and Group whose Positions differ by one are neighbours,
+	// and are shown as one text, joined by the Lead of the second.
+	Group    int64
+	Position int
+	Lead     string
+
+	// A Passage is cited by its Label, and placed by the rest.
+	Label               string
+	Source              string
+	Trail               []string
+	FirstLine, LastLine int
+
+	// A Turn or a Fact is dated. Speaker says who said it, or for a Fact what
+	// it is about.
+	Time    time.Time
+	Speaker string
+	// Continues marks a part of a long Turn other than the first.
+	Continues bool
+}
+
+// follows reports whether p comes directly after before in their source.
+func (p Piece) follows(before Piece) bool {
+	return p.Kind == before.Kind && p.Group == before.Group && p.Position == before.Position+1
+}
