@@ -1,0 +1,73 @@
+package keyword
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/blevesearch/bleve/v2/document"
+	index "github.com/blevesearch/bleve_index_api"
+
+	"github.com/winnow/winnow/retrieve"
+)
+
+const fieldName = "t"
+
+// scoped puts a scope before a term, so that a posting list holds one scope's
+// items only. Every item also has the empty term, whose list is the whole scope.
+func scoped(scope retrieve.Scope, term string) []byte {
+	key := make([]byte, 0, binary.MaxVarintLen32+len(term))
+	return append(binary.AppendUvarint(key, uint64(scope)), term...)
+}
+
+// encodeRef makes a document's id. It holds all of the Ref, so that ranking need
+// not ask the record for each match's parent.
+func encodeRef(ref retrieve.Ref) string {
+	id, _ := binary.Append(nil, binary.BigEndian, []int64{ref.ID, ref.Parent, int64(ref.Position)})
+	return string(id)
+}
+
+func decodeRef(id []byte) (retrieve.Ref, error) {
+	if len(id) != 24 {
+		return retrieve.Ref{}, errors.New("the keyword index holds a malformed id")
+	}
+	number := func(i int) int64 { return int64(binary.BigEndian.Uint64(id[8*i:])) }
+	return retrieve.Ref{ID: number(0), Parent: number(1), Position: int(number(2))}, nil
+}
+
+func newDocument(item retrieve.Item) index.Document {
+	return document.NewDocument(encodeRef(item.Ref)).AddField(&termsField{item: item})
+}
+
+// termsField hands bleve an item's terms, with no positions and no stored text.
+type termsField struct {
+	item   retrieve.Item
+	counts index.TokenFrequencies
+	length int
+}
+
+// Analyze runs on bleve's workers, so a batch uses every core.
+func (f *termsField) Analyze() {
+	counts, length := f.item.Terms()
+	counts[""] = 1
+	f.length = length
+	f.counts = make(index.TokenFrequencies, len(counts))
+	frequencies := make([]index.TokenFreq, 0, len(counts))
+	for term, count := range counts {
+		frequencies = append(frequencies, index.TokenFreq{Term: scoped(f.item.Scope, term)})
+		frequency := &frequencies[len(frequencies)-1]
+		frequency.SetFrequency(count)
+		f.counts[string(frequency.Term)] = frequency
+	}
+}
+
+// AnalyzedLength comes back as each posting's norm, where 0 would mean "none".
+func (f *termsField) AnalyzedLength() int { return max(f.length, 1) }
+
+func (f *termsField) AnalyzedTokenFrequencies() index.TokenFrequencies { return f.counts }
+func (f *termsField) Name() string                                     { return fieldName }
+func (f *termsField) Options() index.FieldIndexingOptions              { return index.IndexField }
+func (f *termsField) EncodedFieldType() byte                           { return 't' }
+func (f *termsField) Value() []byte                                    { return nil }
+func (f *termsField) ArrayPositions() []uint64                         { return nil }
+func (f *termsField) NumPlainTextBytes() uint64                        { return 0 }
+func (f *termsField) Size() int                                        { return len(f.item.Text) }
