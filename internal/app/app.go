@@ -1,0 +1,116 @@
+// Package app puts the service together: the record, the indexes, the models and
+// the API over them.
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/winnow/winnow/internal/assemble"
+	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/embed"
+	"github.com/winnow/winnow/internal/keyword"
+	"github.com/winnow/winnow/internal/search"
+	"github.com/winnow/winnow/internal/server"
+	"github.com/winnow/winnow/internal/sqlite"
+	"github.com/winnow/winnow/internal/vector"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// closeDeadline bounds the tidying up on a stop. What it leaves, the next start finishes.
+const closeDeadline = 5 * time.Second
+
+// Options describe the process that the service runs in.
+type Options struct {
+	Config     config.Config
+	Version    string
+	Background bool   // whether a command started it
+	Listen     string // the TCP address that it is served on, if any
+	Stop       func() // begins a graceful stop
+	Log        *slog.Logger
+}
+
+// App is a running service. The caller must own its data folder.
+type App struct {
+	db       *sqlite.DB
+	keywords *keyword.Index
+	engine   *search.Engine
+	handler  http.Handler
+	log      *slog.Logger
+
+	stop context.CancelFunc
+	work sync.WaitGroup
+}
+
+// Open starts the service on the data folder that the configuration names.
+func Open(ctx context.Context, opts Options) (*App, error) {
+	a := &App{log: opts.Log}
+	var err error
+	if a.db, err = sqlite.Open(ctx, filepath.Join(opts.Config.Data, "record.db")); err != nil {
+		return nil, err
+	}
+	if a.keywords, err = keyword.Open(ctx, filepath.Join(opts.Config.Data, "keywords"), a.db); err != nil {
+		return nil, errors.Join(err, a.db.Close())
+	}
+	a.engine = search.Start(search.Options{
+		Record:    a.db,
+		Keywords:  a.keywords,
+		Vectors:   func(space string) search.VectorIndex { return vector.New(a.db, space) },
+		Embedding: embedding(opts.Config.Embedding),
+		Reranker:  embed.Config{Model: opts.Config.Reranker.Model},
+		Log:       a.log,
+	})
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	a.stop = stop
+	a.work.Go(func() { a.keepUp(background) })
+
+	documents := corpus.New(a.db, a.engine)
+	a.handler, err = server.New(server.Options{
+		Corpus:    documents,
+		Assembler: &assemble.Assembler{Corpus: documents, Receipts: a.db, Models: opts.Config.Models, Log: a.log},
+		Engine:    a.engine,
+		Identity: &winnowv1.StatusResponse{
+			Version: opts.Version, Config: opts.Config.Digest(), Pid: int32(os.Getpid()), Background: opts.Background,
+			Data: opts.Config.Data, Listen: opts.Listen, Started: timestamppb.Now(),
+		},
+		Stop: opts.Stop,
+		Log:  a.log,
+	})
+	if err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+func embedding(c config.Embedding) *embed.Config {
+	if c.Model == config.NoModel {
+		return nil
+	}
+	return &embed.Config{Model: c.Model, URL: c.URL, APIKey: c.APIKey}
+}
+
+// Handler serves gRPC, the JSON routes and /healthz.
+func (a *App) Handler() http.Handler { return a.handler }
+
+// Busy reports whether background work is under way.
+func (a *App) Busy() bool { return a.engine.Busy() }
+
+// Close stops the service. No call may be under way.
+func (a *App) Close() error {
+	a.stop()
+	a.work.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), closeDeadline)
+	defer cancel()
+	a.engine.Close()
+	a.scrub(ctx)
+	return errors.Join(a.keywords.Close(ctx), a.db.Close())
+}

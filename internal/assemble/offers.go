@@ -1,0 +1,67 @@
+package assemble
+
+import (
+	"context"
+	"math"
+
+	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/internal/corpus"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+	"github.com/winnow/winnow/retrieve"
+)
+
+// An offer is a piece that a source has for the tail.
+type offer struct {
+	budget.Piece
+	hit   retrieve.Hit
+	entry *winnowv1.Piece // its line in the receipt
+	chunk *corpus.Hit     // if it is a passage
+}
+
+// gather searches every source that the request names, and returns what is
+// relevant enough to compete for room.
+func (a *Assembler) gather(ctx context.Context, j *job, q question, room int) ([]offer, error) {
+	if len(j.Collections) == 0 {
+		return nil, nil
+	}
+	if q.text == "" {
+		j.note("nothing was searched: there is no query, and no user message with text")
+		return nil, nil
+	}
+	passages, err := a.passages(ctx, j, q, room)
+	if err != nil {
+		return nil, err
+	}
+	return j.admit(passages, "passage"), nil
+}
+
+const (
+	// steepness turns a score into a chance of being what is needed: a hit that
+	// scores 0.1 less than another is e^(-0.1 steepness) times as likely.
+	steepness = 6
+	// companion is the least relevance of a hit whose source has a relevant one.
+	companion = 0.2
+)
+
+// admit gives one source's offers, best first, their values, and drops those that
+// are beside the point. Scores order a source's offers; its best relevance decides
+// whether it has any, and how they compare with those of other sources.
+func (j *job) admit(offers []offer, what string) []offer {
+	relevance := 0.0
+	for _, o := range offers {
+		relevance = max(relevance, o.hit.Relevance)
+	}
+	if relevance < retrieve.Relevant {
+		j.note("no " + what + " was relevant enough to include")
+	}
+	var admitted []offer
+	for _, o := range offers {
+		if relevance < retrieve.Relevant || o.hit.Relevance < companion {
+			j.irrelevant = append(j.irrelevant, o)
+			continue
+		}
+		o.Value = relevance * math.Exp(steepness*(o.hit.Score-offers[0].hit.Score))
+		admitted = append(admitted, o)
+	}
+	return admitted
+}

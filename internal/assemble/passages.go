@@ -1,0 +1,73 @@
+package assemble
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/internal/corpus"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// passages returns the chunks that might fill room, best first.
+func (a *Assembler) passages(ctx context.Context, j *job, q question, room int) ([]offer, error) {
+	found, err := a.Corpus.Search(ctx, corpus.Query{
+		Tenant: j.Tenant, Collections: j.Collections, Text: q.text, Before: q.before, Filter: j.Filter,
+		// Chunks are near 200 tokens, so this is a few times what can fit.
+		Limit:  min(20+room/100, 500),
+		Rerank: j.Rerank, Mode: j.Mode, Without: j.Without,
+	})
+	if err != nil {
+		return nil, err
+	}
+	j.searched(found.Items, found.Embedded, found.Notes)
+
+	offers := make([]offer, len(found.Hits))
+	for i := range found.Hits {
+		hit := &found.Hits[i]
+		chunk, doc := hit.Chunk, hit.Document
+		// A chunk's id is never given to other text, so neither is its label.
+		label := "d" + strconv.FormatInt(chunk.ID, 10)
+		source := doc.Path
+		if doc.Root == "" {
+			source = cmp.Or(doc.Title, doc.Path)
+		}
+		offers[i] = offer{
+			Piece: budget.Piece{
+				Kind: budget.Passage, Text: chunk.Text, Lead: chunk.Lead, Group: chunk.Parent, Position: chunk.Position,
+				Label: label, Source: source, Trail: chunk.Trail, FirstLine: chunk.FirstLine, LastLine: chunk.LastLine,
+			},
+			hit: hit.Hit, chunk: hit,
+			entry: &winnowv1.Piece{
+				Section: "passages", Label: label, Relevance: hit.Relevance,
+				Collection: hit.Collection, DocumentId: doc.ID, Path: doc.Path,
+				FirstLine: int32(chunk.FirstLine), LastLine: int32(chunk.LastLine),
+			},
+		}
+	}
+	return offers, nil
+}
+
+// Citation is the source of a labelled passage. Its Chunk spans the whole passage.
+type Citation struct {
+	Label string
+	corpus.Hit
+}
+
+func cite(offers []offer, blocks []budget.Block) []Citation {
+	var citations []Citation
+	for _, block := range blocks {
+		first := offers[block.Pieces[0]]
+		if first.chunk == nil {
+			continue
+		}
+		c := Citation{Label: first.Label, Hit: *first.chunk}
+		for _, i := range block.Pieces[1:] {
+			next := offers[i].chunk.Chunk
+			c.Chunk.End, c.Chunk.LastLine, c.Chunk.Trail = next.End, next.LastLine, budget.CommonTrail(c.Chunk.Trail, next.Trail)
+		}
+		citations = append(citations, c)
+	}
+	return citations
+}

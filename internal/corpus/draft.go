@@ -1,0 +1,68 @@
+package corpus
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/winnow/winnow/ingest"
+)
+
+// chunker names all the rules that make stored chunks from text: the splitter's,
+// and this file's for headings.
+const chunker = ingest.Chunker + "+heading/1"
+
+// maxHeading leaves the embedding model most of its input for the chunk itself.
+const maxHeading = 300
+
+// A draft is a document that may turn out to be stored already, so the work of
+// reading it is put off.
+type draft struct {
+	Label
+	Origin
+	extract func() (ingest.Document, error)
+}
+
+func (d draft) content(now time.Time) (*Content, error) {
+	doc, err := d.extract()
+	if err != nil {
+		return nil, err
+	}
+	content := &Content{Document: Document{Label: d.Label, Origin: d.Origin, Title: doc.Title, Updated: now}}
+	end := 0
+	for _, span := range ingest.Split(doc, ingest.SplitOptions{}) {
+		content.Chunks = append(content.Chunks, Chunk{
+			Chunk:   span,
+			Heading: heading(d.Label, doc.Title, span.Trail),
+			Lead:    doc.Text[end:span.Start],
+			Text:    doc.Text[span.Start:span.End],
+		})
+		end = span.End
+	}
+	content.Tail = doc.Text[end:]
+	return content, nil
+}
+
+// heading says where a chunk stands, since its own text often does not say what
+// it is about.
+func heading(l Label, title string, trail []string) string {
+	var parts []string
+	if l.Root != "" || looksLikeFile(l.Path) {
+		parts = append(parts, l.Path) // any other id is a key, and says nothing
+	}
+	if title != "" {
+		parts = append(parts, title)
+	}
+	text := strings.Join(slices.Compact(append(parts, trail...)), " > ")
+	if len(text) > maxHeading {
+		text = strings.ToValidUTF8(text[:maxHeading], "")
+	}
+	return text
+}
+
+func looksLikeFile(id string) bool {
+	ext := strings.TrimPrefix(path.Ext(id), ".")
+	return ext != "" && len(ext) <= 8 && unicode.IsLetter(rune(ext[0]))
+}

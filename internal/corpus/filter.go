@@ -1,0 +1,99 @@
+package corpus
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/retrieve"
+)
+
+// Filter narrows a search to some documents. All of its parts must match.
+type Filter struct {
+	// Metadata is a JSON object. Each key maps to a value, or to a list of which
+	// any may match. A document's own value may be a list too.
+	Metadata string
+	Roots    []string
+	// Paths are files, folders or globs.
+	Paths []string
+}
+
+// resolve returns the filter that allows the matching documents.
+func (c *Corpus) resolve(ctx context.Context, scopes []retrieve.Scope, f Filter) (retrieve.Filter, error) {
+	wanted := map[string]map[string]bool{}
+	for key, value := range gjson.Parse(f.Metadata).ForEach {
+		wanted[key.Str] = map[string]bool{}
+		for _, v := range values(value) {
+			if v.Type == gjson.JSON || v.Type == gjson.Null {
+				return retrieve.Filter{}, fault.Invalid.Errorf("filter: %q must map to a string or a list of strings", key.Str)
+			}
+			wanted[key.Str][v.String()] = true
+		}
+	}
+	for i, pattern := range f.Paths {
+		if !doublestar.ValidatePattern(pattern) {
+			return retrieve.Filter{}, fault.Invalid.Errorf("paths[%d]: %q is not a valid glob", i, pattern)
+		}
+	}
+	if len(wanted)+len(f.Roots)+len(f.Paths) == 0 {
+		return retrieve.Filter{}, nil
+	}
+
+	allowed := map[int64]bool{}
+	for _, scope := range scopes {
+		err := c.store.Labels(ctx, scope, func(l Label) {
+			if (len(f.Roots) == 0 || slices.Contains(f.Roots, l.Root)) && matchesPath(f.Paths, l.Path) && matchesMetadata(wanted, l.Metadata) {
+				allowed[l.Source] = true
+			}
+		})
+		if err != nil {
+			return retrieve.Filter{}, err
+		}
+	}
+	return retrieve.Filter{Parents: allowed}, nil
+}
+
+func values(v gjson.Result) []gjson.Result {
+	if v.IsArray() {
+		return v.Array()
+	}
+	return []gjson.Result{v}
+}
+
+// matchesMetadata compares values as text, so that "2024" finds 2024.
+func matchesMetadata(wanted map[string]map[string]bool, metadata string) bool {
+	if len(wanted) == 0 {
+		return true
+	}
+	matched := 0
+	for key, value := range gjson.Parse(metadata).ForEach {
+		if oneOf, ok := wanted[key.Str]; ok && slices.ContainsFunc(values(value), func(v gjson.Result) bool { return oneOf[v.String()] }) {
+			matched++
+		}
+	}
+	return matched == len(wanted)
+}
+
+func matchesPath(patterns []string, name string) bool {
+	if len(patterns) == 0 {
+		return true
+	}
+	// A file system may spell an accent otherwise than a keyboard does.
+	name = norm.NFC.String(name)
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = path.Clean(norm.NFC.String(pattern))
+		if pattern == "." || pattern == name || strings.HasPrefix(name, pattern+"/") {
+			return true
+		}
+		if !strings.Contains(pattern, "/") && strings.ContainsAny(pattern, "*?[{") {
+			pattern = "**/" + pattern
+		}
+		return doublestar.MatchUnvalidated(pattern, name)
+	})
+}

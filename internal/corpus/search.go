@@ -1,0 +1,106 @@
+package corpus
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/winnow/winnow/retrieve"
+)
+
+// Query is a search of collections.
+type Query struct {
+	Tenant      string
+	Collections []string
+	Text        string
+	Before      []retrieve.Turn
+	Filter      Filter
+	Limit       int
+	Rerank      bool
+	Mode        retrieve.Mode
+	Without     []string // ranking signals to turn off
+}
+
+// Hit is a chunk that a search found.
+type Hit struct {
+	retrieve.Hit
+	Chunk      Chunk
+	Document   *Document
+	Collection string
+}
+
+// Result is what a search found.
+type Result struct {
+	Hits            []Hit
+	Items, Embedded int
+	Notes           []string
+}
+
+// Search returns the chunks that best answer q, read from the record.
+func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
+	signals, err := signalsWithout(q.Without)
+	if err != nil {
+		return Result{}, err
+	}
+	names := map[retrieve.Scope]string{}
+	for _, name := range q.Collections {
+		scope, err := c.scope(ctx, q.Tenant, name)
+		if err != nil {
+			return Result{}, err
+		}
+		names[scope] = name
+	}
+	scopes := slices.Sorted(maps.Keys(names))
+	filter, err := c.resolve(ctx, scopes, q.Filter)
+	if err != nil {
+		return Result{}, err
+	}
+
+	searcher, err := c.engine.Searcher(ctx, q.Tenant)
+	if err != nil {
+		return Result{}, err
+	}
+	found, err := searcher.Search(ctx, retrieve.Query{
+		Scopes: scopes, Text: q.Text, Before: q.Before, Filter: filter, Limit: q.Limit, Mode: q.Mode, Signals: signals,
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Items: found.Items, Embedded: found.Embedded, Notes: found.Notes}
+	if q.Rerank {
+		if err := searcher.Rerank(ctx, q.Text, found.Hits); err != nil {
+			result.Notes = append(result.Notes, "not reranked: "+err.Error())
+		}
+	}
+	result.Hits, err = c.read(ctx, found.Hits[:min(len(found.Hits), q.Limit)], names)
+	return result, err
+}
+
+// read leaves out the hits that have been deleted since the indexes were asked.
+func (c *Corpus) read(ctx context.Context, found []retrieve.Hit, names map[retrieve.Scope]string) ([]Hit, error) {
+	ids := make([]int64, len(found))
+	for i, hit := range found {
+		ids[i] = hit.ID
+	}
+	chunks, docs, err := c.store.Chunks(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	chunkOf := make(map[int64]Chunk, len(chunks))
+	for _, chunk := range chunks {
+		chunkOf[chunk.ID] = chunk
+	}
+	docOf := make(map[int64]*Document, len(docs))
+	for i, doc := range docs {
+		docOf[doc.Source] = &docs[i]
+	}
+
+	hits := make([]Hit, 0, len(found))
+	for _, hit := range found {
+		if chunk, ok := chunkOf[hit.ID]; ok {
+			doc := docOf[chunk.Parent]
+			hits = append(hits, Hit{Hit: hit, Chunk: chunk, Document: doc, Collection: names[doc.Scope]})
+		}
+	}
+	return hits, nil
+}

@@ -1,0 +1,130 @@
+package corpus
+
+import (
+	"context"
+	"crypto/sha256"
+	"strings"
+	"time"
+
+	"github.com/winnow/winnow/ingest"
+	"github.com/winnow/winnow/retrieve"
+)
+
+// Store is the record of documents. Each method is atomic, and durable when it
+// returns. A scope must have come from the caller's own tenant.
+type Store interface {
+	// CollectionScope returns a collection's scope, or 0 if there is none.
+	CollectionScope(ctx context.Context, tenant, name string) (retrieve.Scope, error)
+	// Collections returns the named collection, or all by name if name is empty.
+	Collections(ctx context.Context, tenant, name string) ([]Collection, error)
+	// DeleteCollection deletes a collection and all that was derived from it.
+	DeleteCollection(ctx context.Context, scope retrieve.Scope) error
+
+	// WriteDocuments creates the collection if need be. A replaced document keeps
+	// its source, and the vectors of the chunks that are as they were.
+	WriteDocuments(ctx context.Context, w Write) (retrieve.Scope, Tally, error)
+	// DeleteDocuments returns how many of the ids there were.
+	DeleteDocuments(ctx context.Context, scope retrieve.Scope, ids []string) (int, error)
+
+	// Documents returns up to limit documents after a source, in order.
+	Documents(ctx context.Context, scope retrieve.Scope, after int64, limit int) ([]Document, error)
+	// DocumentsAt returns a root's documents at paths, or all if paths is nil.
+	DocumentsAt(ctx context.Context, scope retrieve.Scope, root string, paths []string) ([]Document, error)
+	// Labels calls each for every document.
+	Labels(ctx context.Context, scope retrieve.Scope, each func(Label)) error
+	// Content returns a whole document. Where nested roots give two the same id,
+	// it is the one written last.
+	Content(ctx context.Context, scope retrieve.Scope, id string) (content Content, ok bool, err error)
+	// Chunks returns those of the chunks that still exist, and their documents.
+	Chunks(ctx context.Context, ids []int64) ([]Chunk, []Document, error)
+}
+
+// Collection is a named set of documents.
+type Collection struct {
+	Scope     retrieve.Scope
+	Name      string
+	Documents int
+	Roots     []string
+	// The store leaves these to the service.
+	Chunks, Vectors int
+}
+
+// Label is what a filter sees of a document.
+type Label struct {
+	Source     int64
+	Root, Path string
+	Metadata   string // a JSON object with sorted keys
+}
+
+// Origin is all that a document's chunks follow from. While it is unchanged, so
+// are they.
+type Origin struct {
+	Digest                       [sha256.Size]byte
+	Encoding, Extractor, Chunker string
+}
+
+// Document describes a stored document.
+type Document struct {
+	Label
+	Origin
+	Scope      retrieve.Scope
+	ID         string // its path, after its root and a slash if it has a root
+	Title      string
+	ChunkCount int
+	Updated    time.Time
+}
+
+// Chunk is a span of a document, with its text.
+type Chunk struct {
+	retrieve.Ref
+	ingest.Chunk
+	Heading string // what places it: searched with it, but not part of it
+	Lead    string // the white space between the chunk before and this one
+	Text    string
+}
+
+// Content is a whole document.
+type Content struct {
+	Document
+	Chunks []Chunk
+	Tail   string // the white space after the last chunk
+}
+
+// Text puts the document's text together again.
+func (c Content) Text() string {
+	var text strings.Builder
+	for _, chunk := range c.Chunks {
+		text.WriteString(chunk.Lead)
+		text.WriteString(chunk.Text)
+	}
+	text.WriteString(c.Tail)
+	return text.String()
+}
+
+// Destination is one root of a tenant's collection.
+type Destination struct {
+	Tenant, Collection, Root string
+}
+
+// Write is one step of change to a root.
+type Write struct {
+	Destination
+	Put    []Content
+	Remove []string // paths
+	// Keep, unless nil, holds the only paths that the root is to be left with.
+	Keep map[string]bool
+}
+
+// Tally counts what a write did to documents.
+type Tally struct {
+	Added, Updated, Unchanged, Removed int
+	Chunks                             int // written
+}
+
+func (t *Tally) add(other Tally) {
+	t.Added += other.Added
+	t.Updated += other.Updated
+	t.Unchanged += other.Unchanged
+	t.Removed += other.Removed
+	t.Chunks += other.Chunks
+}

@@ -1,0 +1,98 @@
+package sqlite
+
+import (
+	"context"
+	"slices"
+
+	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/retrieve"
+)
+
+// WriteDocuments implements [corpus.Store].
+func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retrieve.Scope, tally corpus.Tally, err error) {
+	err = db.write(ctx, func(q querier) error {
+		if scope, err = ensureScope(q, w.Tenant, collectionScope, w.Collection); err != nil {
+			return err
+		}
+		for _, doc := range w.Put {
+			replaced, err := putDocument(q, scope, doc)
+			if err != nil {
+				return err
+			}
+			if replaced {
+				tally.Updated++
+			} else {
+				tally.Added++
+			}
+			tally.Chunks += len(doc.Chunks)
+		}
+		remove := w.Remove
+		if w.Keep != nil {
+			paths, err := all(q, column[string], `SELECT path FROM documents WHERE scope = ? AND root = ?`, scope, w.Root)
+			if err != nil {
+				return err
+			}
+			remove = append(slices.DeleteFunc(paths, func(path string) bool { return w.Keep[path] }), remove...)
+		}
+		tally.Removed, err = q.exec(`DELETE FROM sources WHERE id IN (
+			SELECT source FROM documents WHERE scope = ? AND root = ? AND path IN (SELECT value FROM json_each(?)))`,
+			scope, w.Root, list(remove))
+		return err
+	})
+	return scope, tally, err
+}
+
+// putDocument keeps a replaced document's id, and gives its chunks new ones.
+func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced bool, err error) {
+	var source int64
+	replaced, err = found(q.row(`SELECT source FROM documents WHERE scope = ? AND root = ? AND path = ?`,
+		scope, doc.Root, doc.Path)(&source))
+	if err != nil {
+		return false, err
+	}
+	var vectors map[string][]keptVector
+	if replaced {
+		if vectors, err = vectorsByText(q, source); err == nil {
+			_, err = q.exec(`DELETE FROM items WHERE source = ?`, source)
+		}
+	} else {
+		source, err = addSource(q, scope)
+	}
+	if err != nil {
+		return false, err
+	}
+
+	for i, c := range doc.Chunks {
+		item, err := addItem(q, itemRow{
+			scope: scope, source: source, position: i,
+			heading: c.Heading, names: c.Defines, lead: c.Lead, text: c.Text,
+		})
+		if err != nil {
+			return false, err
+		}
+		if _, err := q.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?, ?)`, item, c.Start, c.FirstLine, c.LastLine, list(c.Trail)); err != nil {
+			return false, err
+		}
+		if replaced {
+			if err := restoreVectors(q, item, vectors[searchedText(c.Heading, c.Text)]); err != nil {
+				return false, err
+			}
+		}
+	}
+	_, err = q.exec(`INSERT OR REPLACE INTO documents
+		(source, scope, root, path, title, metadata, digest, encoding, extractor, chunker, chunks, updated, tail)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		source, scope, doc.Root, doc.Path, doc.Title, doc.Metadata, doc.Digest[:], doc.Encoding, doc.Extractor, doc.Chunker,
+		len(doc.Chunks), doc.Updated.UnixMicro(), doc.Tail)
+	return replaced, err
+}
+
+// DeleteDocuments implements [corpus.Store].
+func (db *DB) DeleteDocuments(ctx context.Context, scope retrieve.Scope, ids []string) (deleted int, err error) {
+	err = db.write(ctx, func(q querier) error {
+		deleted, err = q.exec(`DELETE FROM sources WHERE id IN (
+			SELECT source FROM documents WHERE scope = ? AND name IN (SELECT value FROM json_each(?)))`, scope, list(ids))
+		return err
+	})
+	return deleted, err
+}

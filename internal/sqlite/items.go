@@ -1,0 +1,61 @@
+package sqlite
+
+import (
+	"context"
+	"strings"
+
+	"github.com/winnow/winnow/retrieve"
+)
+
+// An itemRow is a row of items, short of its id.
+type itemRow struct {
+	scope         retrieve.Scope
+	source        int64
+	position      int
+	heading, tags string
+	names         []string
+	lead, text    string
+}
+
+func addItem(q querier, it itemRow) (int64, error) {
+	return q.insert(`INSERT INTO items (scope, source, position, heading, tags, names, lead, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		it.scope, it.source, it.position, it.heading, it.tags, strings.Join(it.names, "\n"), it.lead, it.text)
+}
+
+const itemColumns = `i.id, i.source, i.position, i.scope, i.heading, i.tags, i.names, i.text`
+
+func scanItem(scan scanner, it *retrieve.Item) error {
+	var heading, names string
+	if err := scan(&it.ID, &it.Parent, &it.Position, &it.Scope, &heading, &it.Tags, &names, &it.Text); err != nil {
+		return err
+	}
+	it.Text = searchedText(heading, it.Text)
+	if names != "" {
+		it.Names = strings.Split(names, "\n")
+	}
+	return nil
+}
+
+func searchedText(heading, text string) string {
+	if heading == "" {
+		return text
+	}
+	return heading + "\n" + text
+}
+
+// Items implements [retrieve.Record].
+func (db *DB) Items(ctx context.Context, ids []int64) ([]retrieve.Item, error) {
+	return all(db.read(ctx), scanItem, `SELECT `+itemColumns+` FROM json_each(?) j CROSS JOIN items i ON i.id = j.value`, list(ids))
+}
+
+// Locate implements [retrieve.Record].
+func (db *DB) Locate(ctx context.Context, places []retrieve.Ref) ([]retrieve.Ref, error) {
+	pairs := make([][2]int64, len(places))
+	for i, place := range places {
+		pairs[i] = [2]int64{place.Parent, int64(place.Position)}
+	}
+	return all(db.read(ctx), func(scan scanner, ref *retrieve.Ref) error {
+		return scan(&ref.ID, &ref.Parent, &ref.Position)
+	}, `SELECT i.id, i.source, i.position
+		FROM json_each(?) j CROSS JOIN items i ON i.source = j.value ->> 0 AND i.position = j.value ->> 1`, list(pairs))
+}
