@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -26,7 +27,7 @@ const (
 // hosted is a model behind an OpenAI-compatible endpoint.
 type hosted struct {
 	service    openai.EmbeddingService
-	model      string
+	model, key string
 	space      string
 	prefixes   prefixes
 	inputs     int // in a request
@@ -52,10 +53,16 @@ func openHosted(cfg Config) (*hosted, error) {
 	m := &hosted{
 		// Unlike a whole client, a service takes no address, key or header from the environment.
 		service: openai.NewEmbeddingService(
-			option.WithBaseURL(base), option.WithAPIKey(cfg.APIKey),
-			option.WithMaxRetries(3), option.WithRequestTimeout(cmp.Or(cfg.Timeout, time.Minute)),
+			option.WithBaseURL(base), option.WithAPIKey(cfg.APIKey), option.WithMaxRetries(3),
+			option.WithHTTPClient(&http.Client{
+				// The library tries again after this timeout, but not after its own.
+				Timeout: cmp.Or(cfg.Timeout, time.Minute),
+				// Text goes to the configured address and to no other.
+				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			}),
 		),
 		model:      cfg.Model,
+		key:        cfg.APIKey,
 		prefixes:   choosePrefixes(cfg, prefixes{}),
 		inputs:     cmp.Or(cfg.MaxBatch, maxInputs),
 		inputBytes: cmp.Or(cfg.MaxInputBytes, maxInputBytes),
@@ -132,7 +139,7 @@ func (m *hosted) request(ctx context.Context, inputs []string, vectors [][]float
 	}
 	params := openai.EmbeddingNewParams{Model: m.model, Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: inputs}}
 	if _, err := m.service.New(ctx, params, option.WithResponseBodyInto(&reply)); err != nil {
-		return err
+		return m.explain(err)
 	}
 	if len(reply.Data) != len(inputs) {
 		return fmt.Errorf("got %d vectors for %d texts", len(reply.Data), len(inputs))
@@ -151,4 +158,17 @@ func (m *hosted) request(ctx context.Context, inputs []string, vectors [][]float
 		vectors[d.Index] = d.Embedding
 	}
 	return nil
+}
+
+// explain adds the provider's reason, which the library leaves out, less any echo of the key.
+func (m *hosted) explain(err error) error {
+	refusal, ok := errors.AsType[*openai.Error](err)
+	if !ok || refusal.Message == "" {
+		return err
+	}
+	reason := refusal.Message
+	if m.key != "" {
+		reason = strings.ReplaceAll(reason, m.key, "[key]")
+	}
+	return fmt.Errorf("%w: %.300q", err, reason)
 }

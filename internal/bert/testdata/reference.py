@@ -26,7 +26,7 @@ TEXTS = [
     "오늘 날씨가 좋습니다",
     "مَرْحَبًا بالعالم؟ שָׁלוֹם עולם नमस्ते दुनिया। สวัสดีครับ Tiếng Việt",
     "tab\tnew\nline\r\nnul\x00bell\x07soft\u00adhyphen zero\u200bwidth\u00a0nbsp\u2028sep\x85\ufeff\ufffd\ue000end",
-    "Ship it 🚀🎉 now👍🏽 — “quoted” … ½ ﬁne ™ x² €9 \u2e49 a\u1ac0b",
+    "Ship it 🚀🎉 now👍🏽 — “quoted” … ½ ﬁne ™ x² €9 \u2e49 a\u1ac0b a\u166db a\u1734b a\u1885b",
     "[CLS] is text, and so are [SEP], [MASK], [UNK] and ##ing",
     "x" * 100 + " " + "y" * 101 + " pneumonoultramicroscopicsilicovolcanoconiosis",
     LONG,

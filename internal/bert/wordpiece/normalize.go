@@ -64,14 +64,22 @@ func (o Options) appendCased(dst []rune, r rune) []rune {
 	return append(dst, unicode.ToLower(r))
 }
 
-func isAccent(r rune) bool { return is(r, unicode.Mn) }
+func isAccent(r rune) bool {
+	switch r { // these have changed category since Unicode 8
+	case 0x1734:
+		return true
+	case 0x1885, 0x1886, 0xa9bd, 0x111c9:
+		return false
+	}
+	return is(r, unicode.Mn)
+}
 
 // isPunctuation counts every ASCII symbol, such as $ and +, as BERT does.
 func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
 	}
-	return is(r, unicode.P)
+	return is(r, unicode.P) || r == 0x166d || r == 0x111c9 // punctuation in Unicode 8
 }
 
 func is(r rune, categories ...*unicode.RangeTable) bool {

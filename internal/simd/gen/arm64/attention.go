@@ -33,7 +33,7 @@ func pack() {
 			}
 			pairWords(low, low, high)
 			pairWords(low+1, low+1, high+1)
-			store(low, 2, dst, 0)
+			store(low, 2, dst)
 			advance(2*vector, dst, l, h)
 		})
 		advanceBy(stride, a[1], a[2])
@@ -67,7 +67,7 @@ func matMul() {
 				scvtf(b+i, b+i)
 				fmul(b+i, b+i, scale)
 			}
-			store(b, 4, dst, 0)
+			store(b, 4, dst)
 			advanceBy(dstStride, dst)
 		}
 	})
@@ -103,7 +103,7 @@ func exponentiate() {
 			add(y+i, y+i, whole+i)
 			fadd(sums+i, sums+i, y+i)
 		}
-		store(y, 4, at[0], 0)
+		store(y, 4, at[0])
 	})
 	fold(faddp, sums)
 	emit("FMOVS F%d, ret+16(FP)", sums)

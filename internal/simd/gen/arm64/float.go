@@ -43,7 +43,7 @@ func gelu() {
 		for i := range v(4) {
 			fadd(x+i, x+i, tail+i)
 		}
-		store(x, 4, at[0], 0)
+		store(x, 4, at[0])
 	})
 }
 
@@ -61,7 +61,7 @@ func addNorm() {
 			fadd(x+i, x+i, y+i)
 			fadd(sums+i, sums+i, x+i)
 		}
-		store(x, 4, at[0], 0)
+		store(x, 4, at[0])
 	})
 	fold(faddp, sums)
 	fdiv(mean, sums, count)
@@ -89,6 +89,6 @@ func addNorm() {
 			fmul(x+i, x+i, inverse)
 			fmla(z+i, x+i, y+i)
 		}
-		store(z, 4, at[0], 0)
+		store(z, 4, at[0])
 	})
 }

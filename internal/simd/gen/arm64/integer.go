@@ -70,7 +70,7 @@ func quantize() {
 			narrowWords(x+2, x+2, x+3)
 			narrowHalves(x, x, x+2)
 			eor(x, x, signs)
-			store(x, 1, bytes, 0)
+			store(x, 1, bytes)
 			advance(vector, bytes)
 		})
 		advance(4*spec.BlockValues, src)
@@ -140,7 +140,7 @@ func (p product) linear(a []r) {
 		first, in, w := clone(dst), clone(x), clone(panels)
 		load(weights, 4, bias, 0)
 		for range height {
-			store(weights, 4, dst, 0)
+			store(weights, 4, dst)
 			advanceBy(dstStride, dst)
 		}
 		repeat(clone(blocks), 1, func() {
@@ -157,7 +157,7 @@ func (p product) linear(a []r) {
 					fmul(sum, sum, weights+i)
 					fmla(temp+i, sum, inputs)
 				}
-				store(temp, 4, at, 0)
+				store(temp, 4, at)
 				advanceBy(dstStride, at)
 			}
 			advanceBy(xStride, in)

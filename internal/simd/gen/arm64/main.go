@@ -158,9 +158,9 @@ func load(first, n v, base r, offset int) {
 	}
 }
 
-func store(first, n v, base r, offset int) {
+func store(first, n v, base r) {
 	for i := range n {
-		emit("FMOVQ F%d, %d(%v)", first+i, offset+int(i)*vector, base)
+		emit("FMOVQ F%d, %d(%v)", first+i, int(i)*vector, base)
 	}
 }
 
