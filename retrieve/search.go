@@ -49,6 +49,8 @@ type Query struct {
 	Limit   int
 	Mode    Mode
 	Signals Signals
+	// Favour is added to the scores of the items of these parents.
+	Favour map[int64]float64
 	// Hurry makes do with the vectors that exist.
 	Hurry bool
 }

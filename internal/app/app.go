@@ -23,6 +23,7 @@ import (
 	"github.com/winnow/winnow/internal/server"
 	"github.com/winnow/winnow/internal/sqlite"
 	"github.com/winnow/winnow/internal/vector"
+	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -74,9 +75,11 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	a.work.Go(func() { a.keepUp(background) })
 
 	documents := corpus.New(a.db, a.engine)
+	memories := memory.New(memory.Options{Store: a.db, Index: a.engine, Split: splitTurn})
 	a.handler, err = server.New(server.Options{
 		Corpus:    documents,
-		Assembler: &assemble.Assembler{Corpus: documents, Receipts: a.db, Models: opts.Config.Models, Log: a.log},
+		Memory:    memories,
+		Assembler: &assemble.Assembler{Corpus: documents, Memory: memories, Receipts: a.db, Models: opts.Config.Models, Log: a.log},
 		Engine:    a.engine,
 		Identity: &winnowv1.StatusResponse{
 			Version: opts.Version, Config: opts.Config.Digest(), Pid: int32(os.Getpid()), Background: opts.Background,

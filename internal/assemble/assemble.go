@@ -14,6 +14,7 @@ import (
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 	"github.com/winnow/winnow/retrieve"
 )
@@ -21,6 +22,7 @@ import (
 // Assembler builds prompts. It is safe for concurrent use.
 type Assembler struct {
 	Corpus   *corpus.Corpus
+	Memory   *memory.Memory
 	Receipts Receipts
 	Models   []budget.Model // beyond the built-in table
 	Log      *slog.Logger

@@ -21,18 +21,29 @@ type offer struct {
 // gather searches every source that the request names, and returns what is
 // relevant enough to compete for room.
 func (a *Assembler) gather(ctx context.Context, j *job, q question, room int) ([]offer, error) {
-	if len(j.Collections) == 0 {
+	if len(j.Collections) == 0 && j.User == "" {
 		return nil, nil
 	}
 	if q.text == "" {
 		j.note("nothing was searched: there is no query, and no user message with text")
 		return nil, nil
 	}
-	passages, err := a.passages(ctx, j, q, room)
-	if err != nil {
-		return nil, err
+	var offers []offer
+	if j.User != "" {
+		memories, err := a.memories(ctx, j, q, room)
+		if err != nil {
+			return nil, err
+		}
+		offers = j.admit(memories, "memory")
 	}
-	return j.admit(passages, "passage"), nil
+	if len(j.Collections) > 0 {
+		passages, err := a.passages(ctx, j, q, room)
+		if err != nil {
+			return nil, err
+		}
+		offers = append(offers, j.admit(passages, "passage")...)
+	}
+	return offers, nil
 }
 
 const (

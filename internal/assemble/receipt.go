@@ -102,7 +102,7 @@ func (j *job) account(messages []chat.Message, offers []offer, selection budget.
 	listed := 0
 	omit := func(o offer, reason string) {
 		if listed++; listed <= maxOmitted {
-			o.entry.Reason = reason
+			o.entry.Reason, o.entry.Tokens = reason, int32(j.counter.Text(o.Text))
 			j.receipt.Omitted, j.sources = append(j.receipt.Omitted, o.entry), append(j.sources, o.hit.Parent)
 		}
 	}

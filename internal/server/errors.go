@@ -11,6 +11,7 @@ import (
 
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -19,6 +20,12 @@ var faultCodes = map[fault.Kind]codes.Code{
 	fault.NotFound:    codes.NotFound,
 	fault.Conflict:    codes.Aborted,
 	fault.Unavailable: codes.Unavailable,
+}
+
+var sentinelCodes = map[error]codes.Code{
+	memory.ErrInvalid:  codes.InvalidArgument,
+	memory.ErrNotFound: codes.NotFound,
+	memory.ErrConflict: codes.Aborted,
 }
 
 // toStatus is the one place where errors become codes.
@@ -39,6 +46,11 @@ func toStatus(err error) *status.Status {
 	}
 	if f, ok := errors.AsType[*fault.Error](err); ok {
 		return status.New(faultCodes[f.Kind], err.Error())
+	}
+	for sentinel, code := range sentinelCodes {
+		if errors.Is(err, sentinel) {
+			return status.New(code, err.Error())
+		}
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return status.FromContextError(err)

@@ -15,6 +15,7 @@ import (
 	"github.com/winnow/winnow/internal/assemble"
 	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/internal/search"
+	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -24,6 +25,7 @@ const maxRequest = 32 << 20
 // Options are the parts that the API serves.
 type Options struct {
 	Corpus    *corpus.Corpus
+	Memory    *memory.Memory
 	Assembler *assemble.Assembler
 	Engine    *search.Engine
 	// Identity holds the fields of Status that never change.
@@ -43,7 +45,9 @@ func New(opts Options) (http.Handler, error) {
 	)
 	winnowv1.RegisterAdminServiceServer(rpc, &admin{Options: opts})
 	winnowv1.RegisterDocumentServiceServer(rpc, &documents{Options: opts})
+	winnowv1.RegisterMemoryServiceServer(rpc, &memories{Options: opts})
 	winnowv1.RegisterPromptServiceServer(rpc, &prompts{Options: opts})
+	winnowv1.RegisterSessionServiceServer(rpc, &sessions{Options: opts})
 
 	routes, err := newRoutes(rpc)
 	if err != nil {
