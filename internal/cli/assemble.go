@@ -65,12 +65,14 @@ standard error: what went in, at what cost, and what was left out and why.`,
 // printPrompt prints the messages' text and nothing else, so that what is piped
 // on costs no more tokens than were counted. A terminal also gets their roles.
 func printPrompt(out *output, messages []string) {
+	last := ""
 	for i, message := range messages {
 		if i > 0 {
 			out.printf("\n")
 		}
-		if out.terminal {
-			out.printf("%s\n", out.dim("── "+safeLine(gjson.Get(message, "role").String())+" ──"))
+		if role := gjson.Get(message, "role").String(); out.terminal && role != last {
+			out.printf("%s\n", out.dim("── "+safeLine(role)+" ──"))
+			last = role
 		}
 		// Array makes a list of one of a plain string.
 		for _, part := range gjson.Get(message, "content").Array() {

@@ -66,6 +66,9 @@ func Run(ctx context.Context, p Process) int {
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		if i := slices.IndexFunc(p.Args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
+			err = fmt.Errorf("%q is not valid UTF-8", p.Args[i]) // the API could not carry it
+		}
 		started = err == nil
 		return err
 	}
@@ -139,9 +142,6 @@ func needs(what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || slices.Contains(args, "") {
 			return fmt.Errorf("%s needs %s", cmd.Name(), what)
-		}
-		if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
-			return fmt.Errorf("%q is not valid UTF-8", args[i])
 		}
 		return nil
 	}

@@ -25,6 +25,7 @@ func TestMistakesInUseExitWithTwoAndStartNothing(t *testing.T) {
 		"serch x":                     "Did you mean",
 		"search":                      "needs a query",
 		"search \xff":                 "not valid UTF-8",
+		"search x -c \xff":            "not valid UTF-8",
 		"search x --limit 0":          "--limit",
 		"search x --mode fuzzy":       "hybrid, keyword or vector",
 		"search x --filter lang":      "key=value",

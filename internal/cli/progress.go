@@ -94,7 +94,7 @@ func (p *progress) upload(u upload.Progress) {
 	case u.Changed == 0:
 		p.set(taskWork, "Checking "+plural(u.Read, "file"))
 	default:
-		p.set(taskWork, "Indexing "+plural(u.Stored, "file"))
+		p.set(taskWork, fmt.Sprintf("Indexing %s of %s", commas(u.Stored), plural(u.Changed, "file")))
 	}
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -28,7 +29,10 @@ func printReceipt(out *output, r *winnowv1.Receipt) {
 			}
 		}
 	}
-	if omitted := r.GetOmitted(); len(omitted) > 0 {
+	omitted := slices.SortedStableFunc(slices.Values(r.GetOmitted()), func(a, b *winnowv1.Piece) int {
+		return cmp.Compare(b.GetRelevance(), a.GetRelevance())
+	})
+	if len(omitted) > 0 {
 		rows = append(rows, nil, out.heading("Left out"))
 		for _, piece := range omitted[:min(len(omitted), shownOmitted)] {
 			rows = append(rows, pieceRow(out, piece, false))
@@ -48,9 +52,12 @@ func pieceRow(out *output, p *winnowv1.Piece, included bool) []string {
 	if p.GetLabel() != "" && (included || name == "") {
 		name = out.cyan("["+safeLine(p.GetLabel())+"]") + " " + name
 	}
-	relevance := ""
+	tokens, relevance := "", ""
+	if p.GetTokens() > 0 { // what was left out early was never counted
+		tokens = commas(p.GetTokens())
+	}
 	if p.GetRelevance() > 0 {
 		relevance = fmt.Sprintf("%.2f", p.GetRelevance())
 	}
-	return []string{"  " + name, commas(p.GetTokens()), relevance, out.dim(safeLine(p.GetReason()))}
+	return []string{"  " + name, tokens, relevance, out.dim(safeLine(p.GetReason()))}
 }

@@ -89,7 +89,7 @@ func (s *scope) source(ctx context.Context, c *client.Client) (source, error) {
 	}
 	_, err := c.ListDocuments(ctx, &winnowv1.ListDocumentsRequest{Collection: s.collections[0], Limit: 1})
 	if status.Code(err) == codes.NotFound {
-		err = fmt.Errorf("%w; fill it with \"winnow ingest\", or add --from FOLDER", err)
+		err = fmt.Errorf(`collection %q does not exist: fill it with "winnow ingest", or add --from FOLDER`, s.collections[0])
 	}
 	return source{}, err
 }
@@ -126,10 +126,10 @@ var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`,
 func describeCoverage(c *winnowv1.Coverage, mode searchMode) string {
 	searched := "Searched " + plural(c.GetItems(), "chunk")
 	switch {
-	case c.GetWithVectors() == 0 || winnowv1.SearchMode(mode) == winnowv1.SearchMode_SEARCH_MODE_KEYWORD:
-		return searched + " by keyword."
 	case winnowv1.SearchMode(mode) == winnowv1.SearchMode_SEARCH_MODE_VECTOR:
 		return fmt.Sprintf("Searched %s of %s by vector.", commas(c.GetWithVectors()), plural(c.GetItems(), "chunk"))
+	case c.GetWithVectors() == 0 || winnowv1.SearchMode(mode) == winnowv1.SearchMode_SEARCH_MODE_KEYWORD:
+		return searched + " by keyword."
 	case c.GetWithVectors() < c.GetItems():
 		return fmt.Sprintf("%s by keyword, and the %s with vectors so far by meaning too.", searched, commas(c.GetWithVectors()))
 	}

@@ -36,10 +36,10 @@ func findSources(ctx context.Context, c *client.Client, collection string, args 
 	var sources []source
 	var files []string
 	for _, arg := range args {
-		name, err := walk.Resolve(arg)
-		var info fs.FileInfo
-		if err == nil {
-			info, err = os.Stat(name)
+		info, err := os.Stat(arg)
+		name := ""
+		if err == nil && info.Mode()&fs.ModeNamedPipe == 0 {
+			name, err = walk.Resolve(arg)
 		}
 		switch {
 		case arg == "-" && stdinID != "":
@@ -50,6 +50,8 @@ func findSources(ctx context.Context, c *client.Client, collection string, args 
 			return nil, fmt.Errorf("%s: no such file or folder", arg)
 		case err != nil:
 			return nil, err
+		case name == "":
+			return nil, fmt.Errorf(`%s is a pipe: send it to "winnow ingest - --id NAME"`, arg)
 		case info.IsDir():
 			sources = append(sources, source{dir: name})
 		default:

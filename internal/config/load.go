@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
 	"golang.org/x/text/encoding/unicode"
@@ -157,6 +158,11 @@ func defaultData() (string, error) {
 }
 
 func (c *Config) validate() error {
+	for _, s := range Settings {
+		if !utf8.ValidString(*s.field(c)) {
+			return fmt.Errorf("the setting %s is not valid UTF-8", s.Key)
+		}
+	}
 	if c.Embedding.URL != "" && c.Embedding.Model == "" {
 		return errors.New("embedding.url is set, so embedding.model must name the model to ask it for")
 	}

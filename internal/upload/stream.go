@@ -30,6 +30,7 @@ type upload struct {
 	batch      winnowv1.IngestFilesRequest_Batch
 	batchSize  int
 	incomplete bool
+	unreadable int32 // files that are kept, which the server counts as unchanged
 
 	mu       sync.Mutex
 	progress Progress
@@ -73,6 +74,7 @@ func (u *upload) add(entry walk.Entry, stored []byte) error {
 			u.incomplete = true
 			return nil
 		}
+		u.unreadable++
 		return u.keep(entry.Path)
 	}
 	if sum := sha256.Sum256(entry.Content); bytes.Equal(sum[:], stored) {
@@ -157,6 +159,7 @@ func (u *upload) result() *Summary {
 	byPath := func(a, b Refusal) int { return strings.Compare(a.Path, b.Path) }
 	slices.SortFunc(u.summary.Skipped, byPath)
 	slices.SortFunc(u.summary.Failed, byPath)
+	u.summary.Unchanged -= u.unreadable
 	if u.incomplete {
 		u.summary.Notes = append(u.summary.Notes, "a folder could not be read, so nothing was removed")
 	}

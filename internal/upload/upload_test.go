@@ -49,7 +49,11 @@ func (w *wire) IngestFiles(ctx context.Context, _ ...grpc.CallOption) (winnowv1.
 func (w *wire) Context() context.Context { return w.ctx }
 
 func (w *wire) CloseSend() error {
-	w.replies <- &winnowv1.IngestFilesResponse{Step: &winnowv1.IngestFilesResponse_Summary{Summary: &winnowv1.IngestResponse{}}}
+	summary := &winnowv1.IngestResponse{}
+	for _, batch := range w.batches {
+		summary.Unchanged += int32(len(batch.GetKeep()))
+	}
+	w.replies <- &winnowv1.IngestFilesResponse{Step: &winnowv1.IngestFilesResponse_Summary{Summary: summary}}
 	close(w.replies)
 	return nil
 }
@@ -87,8 +91,8 @@ func TestOnlyChangesAreSentAndTheUnreadableIsKept(t *testing.T) {
 		walk.Entry{Path: "now-binary", Skipped: "binary"},
 	)
 	batch := w.batches[0]
-	got := fmt.Sprintln(len(batch.GetFiles()), batch.GetFiles()[0].GetPath(), batch.GetKeep(), w.complete, summary.Failed, summary.Skipped)
-	if want := "1 edited [same locked] true [{locked permission denied}] [{now-binary binary}]\n"; got != want {
+	got := fmt.Sprintln(len(batch.GetFiles()), batch.GetFiles()[0].GetPath(), batch.GetKeep(), summary.GetUnchanged(), w.complete, summary.Failed, summary.Skipped)
+	if want := "1 edited [same locked] 1 true [{locked permission denied}] [{now-binary binary}]\n"; got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 }

@@ -63,7 +63,7 @@ func TestIgnoresWhatGitIgnores(t *testing.T) {
 					text += pick("a", "b", "*", "**", "?") + "/"
 				}
 				text += pick("a", "b", "x", "*", "**", "*.c", "[!x].c", "[[:digit:]].h", "[a-x]*", "a**", "{x,ab}",
-					"#x", `\#x`, `\!x`, `x\ `, `\[x]`, "[x", "?b") + pick("", "", "/", "  ") + pick("\n", "\r\n")
+					"#x", `\#x`, `\!x`, `x\ `, `\[x]`, "[x", "?b") + pick("", "", "/", "  ") + pick("\n", "\n", "\r\n", "\r\n", "\r\r\n")
 			}
 			check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 			ignoreFiles[name] = text

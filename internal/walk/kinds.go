@@ -25,7 +25,7 @@ const (
 // Why something is skipped.
 const (
 	badName        = "name is not valid UTF-8"
-	binary         = "binary"
+	binary         = "binary (holds a NUL byte)"
 	brokenLink     = "broken symbolic link"
 	dataFolder     = "Winnow's data folder"
 	dependencies   = "installed dependencies"

@@ -29,7 +29,7 @@ var gitToGlob = strings.NewReplacer(
 func parseRules(text string) []rule {
 	var rules []rule
 	for line := range strings.Lines(text) {
-		line = trimSpaces(strings.TrimRight(line, "\r\n"))
+		line = trimSpaces(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
 		if line == "" || line[0] == '#' {
 			continue
 		}
