@@ -79,64 +79,6 @@ func (e Excerpt) Speaker() string {
 	return string(e.Role)
 }
 
-// Append is turns to add to the end of a session.
-type Append struct {
-	Owner
-	Session string
-	// RequestID, if the session has seen it, makes the append change nothing.
-	RequestID string
-	// Turns must all be in one format, which is the session's if it exists.
-	Turns []Turn
-}
-
-// Appended says where an append's turns went.
-type Appended struct {
-	Scope    retrieve.Scope
-	Position int // of the first of them
-	Length   int // of the session
-	Repeated bool
-}
-
-// Append adds turns to a session in one step. They can be recalled when it returns.
-func (m *Memory) Append(ctx context.Context, a Append) (Appended, error) {
-	if len(a.Turns) == 0 {
-		return Appended{}, errorf(ErrInvalid, "messages: there are none to append")
-	}
-	turns, now := make([]Turn, len(a.Turns)), time.Now()
-	for i, turn := range a.Turns {
-		if turn.Time.IsZero() {
-			turn.Time = now
-		}
-		turn.Parts = m.parts(turn.Message)
-		turns[i] = turn
-	}
-	a.Turns = turns
-
-	done, err := m.store.AppendTurns(ctx, a)
-	if errors.Is(err, ErrConflict) {
-		return Appended{}, errorf(ErrInvalid, "format: session %q is not in the form %q", a.Session, turns[0].Message.Format())
-	} else if err != nil {
-		return Appended{}, err
-	}
-	m.index.Wrote(a.Tenant, done.Scope)
-	return done, nil
-}
-
-// parts returns nothing for instructions: they are not something that was said.
-func (m *Memory) parts(message chat.Message) []Part {
-	if message.IsInstruction() {
-		return nil
-	}
-	text := message.Plain()
-	var parts []Part
-	end := 0
-	for _, span := range m.split(text) {
-		parts = append(parts, Part{Lead: text[end:span.Start], Text: text[span.Start:span.End]})
-		end = span.End
-	}
-	return parts
-}
-
 // Session describes one of an owner's sessions.
 func (m *Memory) Session(ctx context.Context, owner Owner, name string) (Session, error) {
 	session, err := m.store.Session(ctx, owner, name)

@@ -14,7 +14,6 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/winnow/winnow/internal/assemble"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/internal/embed"
@@ -79,7 +78,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	a.handler, err = server.New(server.Options{
 		Corpus:    documents,
 		Memory:    memories,
-		Assembler: &assemble.Assembler{Corpus: documents, Memory: memories, Receipts: a.db, Models: opts.Config.Models, Log: a.log},
+		Assembler: a.newAssembler(background, opts.Config, documents, memories),
 		Engine:    a.engine,
 		Identity: &winnowv1.StatusResponse{
 			Version: opts.Version, Config: opts.Config.Digest(), Pid: int32(os.Getpid()), Background: opts.Background,
