@@ -176,9 +176,10 @@ func TestAnOwnerLeavesADeletedFolderToItsSuccessor(t *testing.T) {
 	opts := scratch(t, strings.Repeat("long/", 40))
 	first := pid(t, connect(t, opts))
 	check(t, os.RemoveAll(opts.Config.Data))
+	second := pid(t, connect(t, opts))
 	awaitExit(t, first)
-	if pid(t, connect(t, opts)) == first {
-		t.Error("the owner that exited answered")
+	if now := pid(t, connect(t, opts)); second == first || now != second {
+		t.Errorf("owner %d, then %d, then %d", first, second, now)
 	}
 }
 
