@@ -43,10 +43,17 @@ func (o Options) normalize(dst []rune, r rune) []rune {
 }
 
 func (o Options) appendPlain(dst []rune, r rune) []rune {
-	if !o.StripAccents || !unicode.Is(decomposable, r) {
+	if !o.StripAccents {
 		return o.appendCased(dst, r)
 	}
-	for _, part := range norm.NFD.String(string(r)) {
+	var buffer [utf8.UTFMax]byte
+	parts := utf8.AppendRune(buffer[:0], r)
+	if d := norm.NFD.Properties(parts).Decomposition(); d != nil && unicode.Is(decomposable, r) {
+		parts = d
+	} else if unicode.Is(unicode.Hangul, r) { // decomposed by rule, so not in the table
+		parts = norm.NFD.Bytes(parts)
+	}
+	for _, part := range string(parts) {
 		if !isAccent(part) {
 			dst = o.appendCased(dst, part)
 		}

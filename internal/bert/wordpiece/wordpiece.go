@@ -53,11 +53,16 @@ func (t *Tokenizer) Append(ids []int32, text string, limit int) []int32 {
 		}
 		word, length = word[:0], 0
 	}
+	// A text that is long but has few pieces is mostly one character repeated.
+	normalized, last := runeBuffer[:0], rune(-1)
 	for _, raw := range text {
 		if len(ids) >= end {
 			break
 		}
-		for _, r := range t.normalize(runeBuffer[:0], raw) {
+		if raw != last {
+			normalized, last = t.normalize(runeBuffer[:0], raw), raw
+		}
+		for _, r := range normalized {
 			switch {
 			case r == ' ':
 				flush()
