@@ -1,0 +1,98 @@
+package replay
+
+import (
+	"context"
+	"slices"
+
+	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/chat"
+)
+
+// Baseline is a policy in common use, under the name that tables give it.
+type Baseline struct {
+	Name string
+	Policy
+}
+
+// Baselines returns the policies to compare with. The first sends everything.
+// The two after it follow the documented behaviour of LangChain's trim_messages
+// and ClearToolUsesEdit; they do not run that library.
+func Baselines(counter *budget.Counter) []Baseline {
+	b := baselines{counter}
+	named := func(name string, prompt func(history []chat.Message, limit int) []chat.Message) Baseline {
+		return Baseline{name, PolicyFunc(func(_ context.Context, _ string, history []chat.Message, limit int) ([]chat.Message, error) {
+			return prompt(history, limit), nil
+		})}
+	}
+	return []Baseline{
+		named("everything", func(history []chat.Message, _ int) []chat.Message { return history }),
+		named("keep the newest that fit", b.trim),
+		named("clear old results at the limit", b.clear),
+		named("mask all but the last ten results", func(history []chat.Message, _ int) []chat.Message { return mask(history, 10) }),
+		named("drop the older half at the limit", b.halve),
+	}
+}
+
+type baselines struct{ counter *budget.Counter }
+
+// trim keeps the system message and as many of the newest messages as fit.
+func (b baselines) trim(history []chat.Message, limit int) []chat.Message {
+	head := 0
+	if history[0].IsInstruction() {
+		head = 1
+	}
+	room, from := limit-tokens(b.counter, history[:head]), len(history)
+	for ; from > head; from-- {
+		if room -= b.counter.Message(history[from-1]); room < 0 {
+			break
+		}
+	}
+	return slices.Concat(history[:head], history[pastResults(history, from):])
+}
+
+// clear masks all but the last three results once the history is over the limit.
+func (b baselines) clear(history []chat.Message, limit int) []chat.Message {
+	if tokens(b.counter, history) <= limit {
+		return history
+	}
+	return mask(history, 3)
+}
+
+func mask(history []chat.Message, keep int) []chat.Message {
+	prompt := slices.Clone(history)
+	for i, m := range slices.Backward(prompt) {
+		if m.Role() == chat.ToolRole {
+			if keep--; keep < 0 {
+				prompt[i] = m.WithText("[cleared]")
+			}
+		}
+	}
+	return prompt
+}
+
+// halve keeps everything up to the task, and drops the older half of the rest
+// each time that the limit is passed.
+func (b baselines) halve(history []chat.Message, limit int) []chat.Message {
+	head := slices.IndexFunc(history, chat.Message.FromUser) + 1
+	from, total := head, tokens(b.counter, history[:head])
+	for end := head + 1; end <= len(history); end++ {
+		total += b.counter.Message(history[end-1])
+		if end < len(history) && history[end].Role() != chat.Assistant {
+			continue // no call was made here
+		}
+		for total > limit && from < end {
+			for to := pastResults(history[:end], (from+end+1)/2); from < to; from++ {
+				total -= b.counter.Message(history[from])
+			}
+		}
+	}
+	return slices.Concat(history[:head], history[from:])
+}
+
+// pastResults moves a cut forward until it parts no result from its call.
+func pastResults(history []chat.Message, cut int) int {
+	for cut < len(history) && history[cut].Role() == chat.ToolRole {
+		cut++
+	}
+	return cut
+}
