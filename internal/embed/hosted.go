@@ -138,7 +138,12 @@ func (m *hosted) request(ctx context.Context, inputs []string, vectors [][]float
 		}
 	}
 	params := openai.EmbeddingNewParams{Model: m.model, Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: inputs}}
-	if _, err := m.service.New(ctx, params, option.WithResponseBodyInto(&reply)); err != nil {
+	var resp *http.Response
+	_, err := m.service.New(ctx, params, option.WithResponseBodyInto(&reply), option.WithResponseInto(&resp))
+	if resp != nil && resp.StatusCode/100 == 3 {
+		return fmt.Errorf("the endpoint redirects to %q: if that is right, configure it instead", resp.Header.Get("Location"))
+	}
+	if err != nil {
 		return m.explain(err)
 	}
 	if len(reply.Data) != len(inputs) {

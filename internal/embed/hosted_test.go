@@ -173,7 +173,7 @@ func TestOnlyTheConfiguredURLIsUsed(t *testing.T) {
 		return true
 	}}
 	_, err := moved.open(t, Config{}).EmbedQuery(t.Context(), "a")
-	wantError(t, err, "307")
+	wantError(t, err, "redirects to")
 	for key, want := range map[string]string{"": "", "given": "Bearer given"} {
 		p := &provider{fault: func(_ int64, _ http.ResponseWriter, r *http.Request) bool {
 			if r.Header.Get("Authorization") != want || strings.Contains(fmt.Sprint(r.Header), "ambient") {

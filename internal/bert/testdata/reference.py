@@ -74,7 +74,9 @@ def main() -> None:
         for first, second in PAIRS
     ]
     text_lines, pair_lines = (",\n".join(json.dumps(c, separators=(",", ":")) for c in cs) for cs in (texts, pairs))
-    Path(__file__).with_name("reference.json").write_text(f'{{"texts":[\n{text_lines}\n],"pairs":[\n{pair_lines}\n]}}\n')
+    Path(__file__).with_name("reference.json").write_text(
+        f'{{"texts":[\n{text_lines}\n],"pairs":[\n{pair_lines}\n]}}\n'
+    )
 
 
 if __name__ == "__main__":
