@@ -21,6 +21,7 @@ type Client struct {
 	winnowv1.MemoryServiceClient
 	winnowv1.PromptServiceClient
 	winnowv1.SessionServiceClient
+	winnowv1.TaskServiceClient
 
 	conn *grpc.ClientConn
 }
@@ -43,6 +44,7 @@ func New(target string, opts ...grpc.DialOption) (*Client, error) {
 		MemoryServiceClient:   winnowv1.NewMemoryServiceClient(conn),
 		PromptServiceClient:   winnowv1.NewPromptServiceClient(conn),
 		SessionServiceClient:  winnowv1.NewSessionServiceClient(conn),
+		TaskServiceClient:     winnowv1.NewTaskServiceClient(conn),
 		conn:                  conn,
 	}, nil
 }

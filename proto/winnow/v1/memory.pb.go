@@ -188,12 +188,15 @@ type Memory struct {
 	// Orders the memories of one answer.
 	Score  float64 `protobuf:"fixed64,5,opt,name=score,proto3" json:"score,omitempty"`
 	Scores *Scores `protobuf:"bytes,6,opt,name=scores,proto3" json:"scores,omitempty"`
-	// Where a turn was said, and by whom: its name, else its role.
+	// Where a turn was said, or the turn that a fact was drawn from.
 	Session  string `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
 	Position int32  `protobuf:"varint,8,opt,name=position,proto3" json:"position,omitempty"`
-	Speaker  string `protobuf:"bytes,9,opt,name=speaker,proto3" json:"speaker,omitempty"`
+	// Who said a turn: their name, else their role.
+	Speaker string `protobuf:"bytes,9,opt,name=speaker,proto3" json:"speaker,omitempty"`
 	// A fact's key.
-	Key           string `protobuf:"bytes,10,opt,name=key,proto3" json:"key,omitempty"`
+	Key string `protobuf:"bytes,10,opt,name=key,proto3" json:"key,omitempty"`
+	// The rest of what is known of a fact.
+	Fact          *Fact `protobuf:"bytes,11,opt,name=fact,proto3" json:"fact,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -298,11 +301,379 @@ func (x *Memory) GetKey() string {
 	return ""
 }
 
+func (x *Memory) GetFact() *Fact {
+	if x != nil {
+		return x.Fact
+	}
+	return nil
+}
+
+// What to forget: exactly one of `ids`, `session` and `all`.
+type ForgetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	User  string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	// Facts and turns. An id that the user does not have is passed over.
+	Ids []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
+	// A session, with its task state, its forks and the facts drawn from it.
+	Session       string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
+	All           bool   `protobuf:"varint,4,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetRequest) Reset() {
+	*x = ForgetRequest{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetRequest) ProtoMessage() {}
+
+func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
+func (*ForgetRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ForgetRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *ForgetRequest) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+func (x *ForgetRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *ForgetRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+// How much went, counting what was derived from the selection.
+type ForgetResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Facts         int32                  `protobuf:"varint,1,opt,name=facts,proto3" json:"facts,omitempty"`
+	Turns         int32                  `protobuf:"varint,2,opt,name=turns,proto3" json:"turns,omitempty"`
+	Sessions      int32                  `protobuf:"varint,3,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetResponse) Reset() {
+	*x = ForgetResponse{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetResponse) ProtoMessage() {}
+
+func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
+func (*ForgetResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ForgetResponse) GetFacts() int32 {
+	if x != nil {
+		return x.Facts
+	}
+	return 0
+}
+
+func (x *ForgetResponse) GetTurns() int32 {
+	if x != nil {
+		return x.Turns
+	}
+	return 0
+}
+
+func (x *ForgetResponse) GetSessions() int32 {
+	if x != nil {
+		return x.Sessions
+	}
+	return 0
+}
+
+// Names the user to export.
+type ExportUserRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	User          string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportUserRequest) Reset() {
+	*x = ExportUserRequest{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportUserRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportUserRequest) ProtoMessage() {}
+
+func (x *ExportUserRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportUserRequest.ProtoReflect.Descriptor instead.
+func (*ExportUserRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ExportUserRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+// The next bytes of the export.
+type ExportUserResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportUserResponse) Reset() {
+	*x = ExportUserResponse{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportUserResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportUserResponse) ProtoMessage() {}
+
+func (x *ExportUserResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportUserResponse.ProtoReflect.Descriptor instead.
+func (*ExportUserResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ExportUserResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+// The next bytes of an export.
+type ImportUserRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Read from the first message. Left out, it is the user that was exported.
+	User          string `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportUserRequest) Reset() {
+	*x = ImportUserRequest{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportUserRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportUserRequest) ProtoMessage() {}
+
+func (x *ImportUserRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportUserRequest.ProtoReflect.Descriptor instead.
+func (*ImportUserRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ImportUserRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *ImportUserRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+// What was new.
+type ImportUserResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	User          string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	Sessions      int32                  `protobuf:"varint,2,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	Turns         int32                  `protobuf:"varint,3,opt,name=turns,proto3" json:"turns,omitempty"`
+	Facts         int32                  `protobuf:"varint,4,opt,name=facts,proto3" json:"facts,omitempty"`
+	Tasks         int32                  `protobuf:"varint,5,opt,name=tasks,proto3" json:"tasks,omitempty"`
+	Checkpoints   int32                  `protobuf:"varint,6,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportUserResponse) Reset() {
+	*x = ImportUserResponse{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportUserResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportUserResponse) ProtoMessage() {}
+
+func (x *ImportUserResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportUserResponse.ProtoReflect.Descriptor instead.
+func (*ImportUserResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ImportUserResponse) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *ImportUserResponse) GetSessions() int32 {
+	if x != nil {
+		return x.Sessions
+	}
+	return 0
+}
+
+func (x *ImportUserResponse) GetTurns() int32 {
+	if x != nil {
+		return x.Turns
+	}
+	return 0
+}
+
+func (x *ImportUserResponse) GetFacts() int32 {
+	if x != nil {
+		return x.Facts
+	}
+	return 0
+}
+
+func (x *ImportUserResponse) GetTasks() int32 {
+	if x != nil {
+		return x.Tasks
+	}
+	return 0
+}
+
+func (x *ImportUserResponse) GetCheckpoints() int32 {
+	if x != nil {
+		return x.Checkpoints
+	}
+	return 0
+}
+
 var File_winnow_v1_memory_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\n" +
-	"\x16winnow/v1/memory.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\"\x81\x02\n" +
+	"\x16winnow/v1/memory.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15winnow/v1/facts.proto\x1a\x17winnow/v1/ranking.proto\"\x81\x02\n" +
 	"\rRecallRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12!\n" +
@@ -315,7 +686,7 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\x0eRecallResponse\x12-\n" +
 	"\bmemories\x18\x01 \x03(\v2\x11.winnow.v1.MemoryR\bmemories\x12/\n" +
 	"\bcoverage\x18\x02 \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\x12\x14\n" +
-	"\x05notes\x18\x03 \x03(\tR\x05notes\"\x93\x02\n" +
+	"\x05notes\x18\x03 \x03(\tR\x05notes\"\xb8\x02\n" +
 	"\x06Memory\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -327,10 +698,46 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\bposition\x18\b \x01(\x05R\bposition\x12\x18\n" +
 	"\aspeaker\x18\t \x01(\tR\aspeaker\x12\x10\n" +
 	"\x03key\x18\n" +
-	" \x01(\tR\x03key2e\n" +
-	"\rMemoryService\x12T\n" +
+	" \x01(\tR\x03key\x12#\n" +
+	"\x04fact\x18\v \x01(\v2\x0f.winnow.v1.FactR\x04fact\"\x82\x01\n" +
+	"\rForgetRequest\x12\x1e\n" +
+	"\x04user\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12\x1b\n" +
+	"\x03ids\x18\x02 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x03ids\x12\"\n" +
+	"\asession\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\asession\x12\x10\n" +
+	"\x03all\x18\x04 \x01(\bR\x03all\"X\n" +
+	"\x0eForgetResponse\x12\x14\n" +
+	"\x05facts\x18\x01 \x01(\x05R\x05facts\x12\x14\n" +
+	"\x05turns\x18\x02 \x01(\x05R\x05turns\x12\x1a\n" +
+	"\bsessions\x18\x03 \x01(\x05R\bsessions\"3\n" +
+	"\x11ExportUserRequest\x12\x1e\n" +
+	"\x04user\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\"(\n" +
+	"\x12ExportUserResponse\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"E\n" +
+	"\x11ImportUserRequest\x12\x1c\n" +
+	"\x04user\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\xa8\x01\n" +
+	"\x12ImportUserResponse\x12\x12\n" +
+	"\x04user\x18\x01 \x01(\tR\x04user\x12\x1a\n" +
+	"\bsessions\x18\x02 \x01(\x05R\bsessions\x12\x14\n" +
+	"\x05turns\x18\x03 \x01(\x05R\x05turns\x12\x14\n" +
+	"\x05facts\x18\x04 \x01(\x05R\x05facts\x12\x14\n" +
+	"\x05tasks\x18\x05 \x01(\x05R\x05tasks\x12 \n" +
+	"\vcheckpoints\x18\x06 \x01(\x05R\vcheckpoints2\xde\x05\n" +
+	"\rMemoryService\x12\\\n" +
+	"\bRemember\x12\x1a.winnow.v1.RememberRequest\x1a\x1b.winnow.v1.RememberResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/remember\x12T\n" +
 	"\x06Recall\x12\x18.winnow.v1.RecallRequest\x1a\x19.winnow.v1.RecallResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
-	"/v1/recallB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
+	"/v1/recall\x12T\n" +
+	"\x06Forget\x12\x18.winnow.v1.ForgetRequest\x1a\x19.winnow.v1.ForgetResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"/v1/forget\x12a\n" +
+	"\tListFacts\x12\x1b.winnow.v1.ListFactsRequest\x1a\x1c.winnow.v1.ListFactsResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/facts/list\x12Z\n" +
+	"\aPinFact\x12\x19.winnow.v1.PinFactRequest\x1a\x1a.winnow.v1.PinFactResponse\"\x18\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/facts/pin\x12j\n" +
+	"\vRestoreFact\x12\x1d.winnow.v1.RestoreFactRequest\x1a\x1e.winnow.v1.RestoreFactResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/facts/restore\x12K\n" +
+	"\n" +
+	"ExportUser\x12\x1c.winnow.v1.ExportUserRequest\x1a\x1d.winnow.v1.ExportUserResponse0\x01\x12K\n" +
+	"\n" +
+	"ImportUser\x12\x1c.winnow.v1.ImportUserRequest\x1a\x1d.winnow.v1.ImportUserResponse(\x01B:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
 	file_winnow_v1_memory_proto_rawDescOnce sync.Once
@@ -344,31 +751,61 @@ func file_winnow_v1_memory_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_memory_proto_rawDescData
 }
 
-var file_winnow_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_winnow_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_winnow_v1_memory_proto_goTypes = []any{
 	(*RecallRequest)(nil),         // 0: winnow.v1.RecallRequest
 	(*RecallResponse)(nil),        // 1: winnow.v1.RecallResponse
 	(*Memory)(nil),                // 2: winnow.v1.Memory
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
-	(*Ranking)(nil),               // 4: winnow.v1.Ranking
-	(*Coverage)(nil),              // 5: winnow.v1.Coverage
-	(*Scores)(nil),                // 6: winnow.v1.Scores
+	(*ForgetRequest)(nil),         // 3: winnow.v1.ForgetRequest
+	(*ForgetResponse)(nil),        // 4: winnow.v1.ForgetResponse
+	(*ExportUserRequest)(nil),     // 5: winnow.v1.ExportUserRequest
+	(*ExportUserResponse)(nil),    // 6: winnow.v1.ExportUserResponse
+	(*ImportUserRequest)(nil),     // 7: winnow.v1.ImportUserRequest
+	(*ImportUserResponse)(nil),    // 8: winnow.v1.ImportUserResponse
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Ranking)(nil),               // 10: winnow.v1.Ranking
+	(*Coverage)(nil),              // 11: winnow.v1.Coverage
+	(*Scores)(nil),                // 12: winnow.v1.Scores
+	(*Fact)(nil),                  // 13: winnow.v1.Fact
+	(*RememberRequest)(nil),       // 14: winnow.v1.RememberRequest
+	(*ListFactsRequest)(nil),      // 15: winnow.v1.ListFactsRequest
+	(*PinFactRequest)(nil),        // 16: winnow.v1.PinFactRequest
+	(*RestoreFactRequest)(nil),    // 17: winnow.v1.RestoreFactRequest
+	(*RememberResponse)(nil),      // 18: winnow.v1.RememberResponse
+	(*ListFactsResponse)(nil),     // 19: winnow.v1.ListFactsResponse
+	(*PinFactResponse)(nil),       // 20: winnow.v1.PinFactResponse
+	(*RestoreFactResponse)(nil),   // 21: winnow.v1.RestoreFactResponse
 }
 var file_winnow_v1_memory_proto_depIdxs = []int32{
-	3, // 0: winnow.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
-	3, // 1: winnow.v1.RecallRequest.now:type_name -> google.protobuf.Timestamp
-	4, // 2: winnow.v1.RecallRequest.ranking:type_name -> winnow.v1.Ranking
-	2, // 3: winnow.v1.RecallResponse.memories:type_name -> winnow.v1.Memory
-	5, // 4: winnow.v1.RecallResponse.coverage:type_name -> winnow.v1.Coverage
-	3, // 5: winnow.v1.Memory.time:type_name -> google.protobuf.Timestamp
-	6, // 6: winnow.v1.Memory.scores:type_name -> winnow.v1.Scores
-	0, // 7: winnow.v1.MemoryService.Recall:input_type -> winnow.v1.RecallRequest
-	1, // 8: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
-	8, // [8:9] is the sub-list for method output_type
-	7, // [7:8] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	9,  // 0: winnow.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
+	9,  // 1: winnow.v1.RecallRequest.now:type_name -> google.protobuf.Timestamp
+	10, // 2: winnow.v1.RecallRequest.ranking:type_name -> winnow.v1.Ranking
+	2,  // 3: winnow.v1.RecallResponse.memories:type_name -> winnow.v1.Memory
+	11, // 4: winnow.v1.RecallResponse.coverage:type_name -> winnow.v1.Coverage
+	9,  // 5: winnow.v1.Memory.time:type_name -> google.protobuf.Timestamp
+	12, // 6: winnow.v1.Memory.scores:type_name -> winnow.v1.Scores
+	13, // 7: winnow.v1.Memory.fact:type_name -> winnow.v1.Fact
+	14, // 8: winnow.v1.MemoryService.Remember:input_type -> winnow.v1.RememberRequest
+	0,  // 9: winnow.v1.MemoryService.Recall:input_type -> winnow.v1.RecallRequest
+	3,  // 10: winnow.v1.MemoryService.Forget:input_type -> winnow.v1.ForgetRequest
+	15, // 11: winnow.v1.MemoryService.ListFacts:input_type -> winnow.v1.ListFactsRequest
+	16, // 12: winnow.v1.MemoryService.PinFact:input_type -> winnow.v1.PinFactRequest
+	17, // 13: winnow.v1.MemoryService.RestoreFact:input_type -> winnow.v1.RestoreFactRequest
+	5,  // 14: winnow.v1.MemoryService.ExportUser:input_type -> winnow.v1.ExportUserRequest
+	7,  // 15: winnow.v1.MemoryService.ImportUser:input_type -> winnow.v1.ImportUserRequest
+	18, // 16: winnow.v1.MemoryService.Remember:output_type -> winnow.v1.RememberResponse
+	1,  // 17: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
+	4,  // 18: winnow.v1.MemoryService.Forget:output_type -> winnow.v1.ForgetResponse
+	19, // 19: winnow.v1.MemoryService.ListFacts:output_type -> winnow.v1.ListFactsResponse
+	20, // 20: winnow.v1.MemoryService.PinFact:output_type -> winnow.v1.PinFactResponse
+	21, // 21: winnow.v1.MemoryService.RestoreFact:output_type -> winnow.v1.RestoreFactResponse
+	6,  // 22: winnow.v1.MemoryService.ExportUser:output_type -> winnow.v1.ExportUserResponse
+	8,  // 23: winnow.v1.MemoryService.ImportUser:output_type -> winnow.v1.ImportUserResponse
+	16, // [16:24] is the sub-list for method output_type
+	8,  // [8:16] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_memory_proto_init() }
@@ -376,6 +813,7 @@ func file_winnow_v1_memory_proto_init() {
 	if File_winnow_v1_memory_proto != nil {
 		return
 	}
+	file_winnow_v1_facts_proto_init()
 	file_winnow_v1_ranking_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -383,7 +821,7 @@ func file_winnow_v1_memory_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_memory_proto_rawDesc), len(file_winnow_v1_memory_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,7 +19,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	MemoryService_Recall_FullMethodName = "/winnow.v1.MemoryService/Recall"
+	MemoryService_Remember_FullMethodName    = "/winnow.v1.MemoryService/Remember"
+	MemoryService_Recall_FullMethodName      = "/winnow.v1.MemoryService/Recall"
+	MemoryService_Forget_FullMethodName      = "/winnow.v1.MemoryService/Forget"
+	MemoryService_ListFacts_FullMethodName   = "/winnow.v1.MemoryService/ListFacts"
+	MemoryService_PinFact_FullMethodName     = "/winnow.v1.MemoryService/PinFact"
+	MemoryService_RestoreFact_FullMethodName = "/winnow.v1.MemoryService/RestoreFact"
+	MemoryService_ExportUser_FullMethodName  = "/winnow.v1.MemoryService/ExportUser"
+	MemoryService_ImportUser_FullMethodName  = "/winnow.v1.MemoryService/ImportUser"
 )
 
 // MemoryServiceClient is the client API for MemoryService service.
@@ -28,8 +35,24 @@ const (
 //
 // Remembers what users have said, and facts about them.
 type MemoryServiceClient interface {
+	// Stores a fact. The same fact twice is stored once.
+	Remember(ctx context.Context, in *RememberRequest, opts ...grpc.CallOption) (*RememberResponse, error)
 	// Finds the facts and turns that best answer a query.
 	Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (*RecallResponse, error)
+	// Deletes memories, and all that was derived from them.
+	Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error)
+	// Lists the facts that hold, or their history.
+	ListFacts(ctx context.Context, in *ListFactsRequest, opts ...grpc.CallOption) (*ListFactsResponse, error)
+	// Puts a fact in the profile that every prompt of its user starts with, or
+	// takes it out. A pin passes to whichever fact holds the key.
+	PinFact(ctx context.Context, in *PinFactRequest, opts ...grpc.CallOption) (*PinFactResponse, error)
+	// Undoes a supersession: the fact holds again, and what superseded it is
+	// withdrawn. A withdrawn fact can be restored in its turn.
+	RestoreFact(ctx context.Context, in *RestoreFactRequest, opts ...grpc.CallOption) (*RestoreFactResponse, error)
+	// Sends all that is stored of a user, as JSON Lines.
+	ExportUser(ctx context.Context, in *ExportUserRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportUserResponse], error)
+	// Adds what an export holds, all or none. What is there already is left as it is.
+	ImportUser(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportUserRequest, ImportUserResponse], error)
 }
 
 type memoryServiceClient struct {
@@ -38,6 +61,16 @@ type memoryServiceClient struct {
 
 func NewMemoryServiceClient(cc grpc.ClientConnInterface) MemoryServiceClient {
 	return &memoryServiceClient{cc}
+}
+
+func (c *memoryServiceClient) Remember(ctx context.Context, in *RememberRequest, opts ...grpc.CallOption) (*RememberResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RememberResponse)
+	err := c.cc.Invoke(ctx, MemoryService_Remember_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *memoryServiceClient) Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (*RecallResponse, error) {
@@ -50,14 +83,102 @@ func (c *memoryServiceClient) Recall(ctx context.Context, in *RecallRequest, opt
 	return out, nil
 }
 
+func (c *memoryServiceClient) Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ForgetResponse)
+	err := c.cc.Invoke(ctx, MemoryService_Forget_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ListFacts(ctx context.Context, in *ListFactsRequest, opts ...grpc.CallOption) (*ListFactsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListFactsResponse)
+	err := c.cc.Invoke(ctx, MemoryService_ListFacts_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) PinFact(ctx context.Context, in *PinFactRequest, opts ...grpc.CallOption) (*PinFactResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PinFactResponse)
+	err := c.cc.Invoke(ctx, MemoryService_PinFact_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) RestoreFact(ctx context.Context, in *RestoreFactRequest, opts ...grpc.CallOption) (*RestoreFactResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreFactResponse)
+	err := c.cc.Invoke(ctx, MemoryService_RestoreFact_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ExportUser(ctx context.Context, in *ExportUserRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportUserResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[0], MemoryService_ExportUser_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportUserRequest, ExportUserResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MemoryService_ExportUserClient = grpc.ServerStreamingClient[ExportUserResponse]
+
+func (c *memoryServiceClient) ImportUser(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportUserRequest, ImportUserResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[1], MemoryService_ImportUser_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ImportUserRequest, ImportUserResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MemoryService_ImportUserClient = grpc.ClientStreamingClient[ImportUserRequest, ImportUserResponse]
+
 // MemoryServiceServer is the server API for MemoryService service.
 // All implementations must embed UnimplementedMemoryServiceServer
 // for forward compatibility.
 //
 // Remembers what users have said, and facts about them.
 type MemoryServiceServer interface {
+	// Stores a fact. The same fact twice is stored once.
+	Remember(context.Context, *RememberRequest) (*RememberResponse, error)
 	// Finds the facts and turns that best answer a query.
 	Recall(context.Context, *RecallRequest) (*RecallResponse, error)
+	// Deletes memories, and all that was derived from them.
+	Forget(context.Context, *ForgetRequest) (*ForgetResponse, error)
+	// Lists the facts that hold, or their history.
+	ListFacts(context.Context, *ListFactsRequest) (*ListFactsResponse, error)
+	// Puts a fact in the profile that every prompt of its user starts with, or
+	// takes it out. A pin passes to whichever fact holds the key.
+	PinFact(context.Context, *PinFactRequest) (*PinFactResponse, error)
+	// Undoes a supersession: the fact holds again, and what superseded it is
+	// withdrawn. A withdrawn fact can be restored in its turn.
+	RestoreFact(context.Context, *RestoreFactRequest) (*RestoreFactResponse, error)
+	// Sends all that is stored of a user, as JSON Lines.
+	ExportUser(*ExportUserRequest, grpc.ServerStreamingServer[ExportUserResponse]) error
+	// Adds what an export holds, all or none. What is there already is left as it is.
+	ImportUser(grpc.ClientStreamingServer[ImportUserRequest, ImportUserResponse]) error
 	mustEmbedUnimplementedMemoryServiceServer()
 }
 
@@ -68,8 +189,29 @@ type MemoryServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedMemoryServiceServer struct{}
 
+func (UnimplementedMemoryServiceServer) Remember(context.Context, *RememberRequest) (*RememberResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Remember not implemented")
+}
 func (UnimplementedMemoryServiceServer) Recall(context.Context, *RecallRequest) (*RecallResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Recall not implemented")
+}
+func (UnimplementedMemoryServiceServer) Forget(context.Context, *ForgetRequest) (*ForgetResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Forget not implemented")
+}
+func (UnimplementedMemoryServiceServer) ListFacts(context.Context, *ListFactsRequest) (*ListFactsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListFacts not implemented")
+}
+func (UnimplementedMemoryServiceServer) PinFact(context.Context, *PinFactRequest) (*PinFactResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PinFact not implemented")
+}
+func (UnimplementedMemoryServiceServer) RestoreFact(context.Context, *RestoreFactRequest) (*RestoreFactResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreFact not implemented")
+}
+func (UnimplementedMemoryServiceServer) ExportUser(*ExportUserRequest, grpc.ServerStreamingServer[ExportUserResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportUser not implemented")
+}
+func (UnimplementedMemoryServiceServer) ImportUser(grpc.ClientStreamingServer[ImportUserRequest, ImportUserResponse]) error {
+	return status.Error(codes.Unimplemented, "method ImportUser not implemented")
 }
 func (UnimplementedMemoryServiceServer) mustEmbedUnimplementedMemoryServiceServer() {}
 func (UnimplementedMemoryServiceServer) testEmbeddedByValue()                       {}
@@ -92,6 +234,24 @@ func RegisterMemoryServiceServer(s grpc.ServiceRegistrar, srv MemoryServiceServe
 	s.RegisterService(&MemoryService_ServiceDesc, srv)
 }
 
+func _MemoryService_Remember_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RememberRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).Remember(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_Remember_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).Remember(ctx, req.(*RememberRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MemoryService_Recall_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RecallRequest)
 	if err := dec(in); err != nil {
@@ -110,6 +270,96 @@ func _MemoryService_Recall_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MemoryService_Forget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ForgetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).Forget(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_Forget_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).Forget(ctx, req.(*ForgetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ListFacts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListFactsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ListFacts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ListFacts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ListFacts(ctx, req.(*ListFactsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_PinFact_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PinFactRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).PinFact(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_PinFact_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).PinFact(ctx, req.(*PinFactRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_RestoreFact_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreFactRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).RestoreFact(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_RestoreFact_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).RestoreFact(ctx, req.(*RestoreFactRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ExportUser_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportUserRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(MemoryServiceServer).ExportUser(m, &grpc.GenericServerStream[ExportUserRequest, ExportUserResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MemoryService_ExportUserServer = grpc.ServerStreamingServer[ExportUserResponse]
+
+func _MemoryService_ImportUser_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(MemoryServiceServer).ImportUser(&grpc.GenericServerStream[ImportUserRequest, ImportUserResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MemoryService_ImportUserServer = grpc.ClientStreamingServer[ImportUserRequest, ImportUserResponse]
+
 // MemoryService_ServiceDesc is the grpc.ServiceDesc for MemoryService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -118,10 +368,41 @@ var MemoryService_ServiceDesc = grpc.ServiceDesc{
 	HandlerType: (*MemoryServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
 		{
+			MethodName: "Remember",
+			Handler:    _MemoryService_Remember_Handler,
+		},
+		{
 			MethodName: "Recall",
 			Handler:    _MemoryService_Recall_Handler,
 		},
+		{
+			MethodName: "Forget",
+			Handler:    _MemoryService_Forget_Handler,
+		},
+		{
+			MethodName: "ListFacts",
+			Handler:    _MemoryService_ListFacts_Handler,
+		},
+		{
+			MethodName: "PinFact",
+			Handler:    _MemoryService_PinFact_Handler,
+		},
+		{
+			MethodName: "RestoreFact",
+			Handler:    _MemoryService_RestoreFact_Handler,
+		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "ExportUser",
+			Handler:       _MemoryService_ExportUser_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ImportUser",
+			Handler:       _MemoryService_ImportUser_Handler,
+			ClientStreams: true,
+		},
+	},
 	Metadata: "winnow/v1/memory.proto",
 }
