@@ -1,0 +1,165 @@
+package compact
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/gob"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/winnow/winnow/chat"
+)
+
+// version changes whenever the same history would fold differently.
+const version = 1
+
+// Checkpoint is the state of a fold part of the way through a history. Its size
+// depends on the budget, not on the length of the history. It holds text from
+// the conversation, so delete it along with the conversation.
+type Checkpoint struct{ state state }
+
+// Next returns the position at which the fold resumes. That is the length of
+// the history, unless it ended in calls that still await results.
+func (c *Checkpoint) Next() int { return c.state.Next }
+
+// MarshalBinary implements encoding.BinaryMarshaler.
+func (c *Checkpoint) MarshalBinary() ([]byte, error) {
+	var b bytes.Buffer
+	if err := gob.NewEncoder(&b).Encode(c.state); err != nil {
+		return nil, err
+	}
+	return binary.BigEndian.AppendUint32(b.Bytes(), crc32.ChecksumIEEE(b.Bytes())), nil
+}
+
+// UnmarshalBinary implements encoding.BinaryUnmarshaler. Bytes that it cannot
+// read give [ErrStale].
+func (c *Checkpoint) UnmarshalBinary(data []byte) error {
+	end := len(data) - crc32.Size
+	if end < 0 || binary.BigEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+		return fmt.Errorf("%w: it is damaged", ErrStale)
+	}
+	var s state
+	if err := gob.NewDecoder(bytes.NewReader(data[:end])).Decode(&s); err != nil {
+		return fmt.Errorf("%w: %w", ErrStale, err)
+	}
+	c.state = s
+	return nil
+}
+
+// state is all that a fold carries from one message to the next. Steps is the
+// only slice that is written in place; all that it points to is shared with
+// checkpoints, and is replaced rather than changed.
+type state struct {
+	Shape  shape
+	Format chat.Format
+
+	Next          int
+	Digest        [sha256.Size]byte // of the turns before Next
+	HistoryTokens int
+	Compactions   int
+	Task, Latest  int // positions of the first and last user message, or -1
+
+	Steps   []step
+	Summary summary
+	Plan    plan
+}
+
+// shape is what a checkpoint depends on of the options.
+type shape struct {
+	Version int
+	Budget  int
+	Ceiling int // the budget less fixed costs, rounded down
+	Share   int // and less the reserve
+	Handles bool
+	Jobs    bool
+}
+
+func shapeOf(opts Options) shape {
+	// Rounding lets a checkpoint outlive a small change to the instructions.
+	unit := max(opts.Budget/64, 1)
+	round := func(n int) int { return max(n, 0) / unit * unit }
+	room := opts.Budget - opts.Fixed
+	return shape{version, opts.Budget, round(room), round(room - opts.Reserve), opts.Handle != nil, opts.Summary != nil}
+}
+
+// Key returns what must stay the same for a checkpoint to be resumed under
+// these options, apart from the Counter, the Handle function and the history.
+func (opts Options) Key() string { return fmt.Sprint(shapeOf(opts)) }
+
+func (s *state) clone() state {
+	c := *s
+	c.Steps = slices.Clone(s.Steps)
+	return c
+}
+
+// passed reports whether the summary has moved past a step that stays, which
+// then goes ahead of it.
+func (s *state) passed(st step) bool { return st.End < s.Summary.To }
+
+// handles adds the handles that s refers to.
+func (s *state) handles(set map[string]bool) {
+	set[s.Summary.Handle] = true
+	for _, n := range s.Summary.Notes {
+		set[n.Handle] = true
+	}
+	for _, st := range s.Steps {
+		for _, e := range st.Entries {
+			set[e.Handle] = true
+		}
+	}
+}
+
+// A step is what must stay together: one message, or calls and their results.
+type step struct {
+	Entries []entry
+	Pinned  bool              // or an instruction
+	End     int               // the position after its last turn
+	Digest  [sha256.Size]byte // of the turns before End
+}
+
+func (s step) position() int { return s.Entries[0].Position }
+
+func (s step) tokens() int {
+	n := 0
+	for _, e := range s.Entries {
+		n += e.Tokens
+	}
+	return n
+}
+
+// An entry is a message that holds at most one result, so that the two formats
+// can be pruned alike.
+type entry struct {
+	Message  message
+	Position int
+	Tokens   int
+	Form     Form
+	Person   bool // a user wrote it
+	Joined   bool // it is part of the same message as the result before it
+	Call     int  // for a result, which of the step's calls it answers
+	Mend     string
+	Parted   bool // the rest of the message that it came in is in the summary
+
+	dropped chat.Message // the original, if mending could not keep all of it
+
+	// These describe the original, once the message is pruned.
+	Handle   string
+	Original int    // tokens
+	Lines    []line // a result's telling lines
+}
+
+// message lets gob carry a chat.Message.
+type message struct{ chat.Message }
+
+func (m message) GobEncode() ([]byte, error) {
+	return []byte(string(m.Format()) + " " + m.String()), nil
+}
+
+func (m *message) GobDecode(data []byte) (err error) {
+	if format, raw, _ := bytes.Cut(data, []byte(" ")); len(raw) > 0 {
+		m.Message, err = chat.Parse(chat.Format(format), raw)
+	}
+	return err
+}

@@ -1,0 +1,186 @@
+// Package compact turns a long conversation into a short one that is valid for
+// its provider, keeps that provider's cache warm, and loses nothing for good.
+//
+// [Fold] reads a history from left to right. Messages pass through untouched
+// until they outgrow their share of the budget. Then it frees about half of the
+// share in one step, by the cheapest means that will do:
+//
+//  1. drop tool output that a later result repeats or supersedes;
+//  2. fold old tool output to a stub of its telling lines;
+//  3. summarise the oldest turns;
+//  4. cut the middle out of an oversized message.
+//
+// Instructions, pinned messages and the latest user message are never altered,
+// nor is the first user message unless it needs over a third of the budget.
+// Whatever is pruned leaves a handle to its original, and [Recall] brings back
+// the lines that the newest messages call for.
+//
+// The package is pure: it reads no clock, keeps no state and calls no model.
+// The same history and options give the same bytes, whether folded at once or
+// resumed from any [Checkpoint].
+package compact
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/winnow/winnow/chat"
+)
+
+// Counter counts tokens. Messages must cost no more together than apart.
+type Counter interface {
+	Text(text string) int
+	Message(m chat.Message) int
+}
+
+// Turn is one message of a history. Its position is its index in the whole
+// history, and is the number that summaries show for it.
+type Turn struct {
+	Message chat.Message
+	// Pinned keeps the message word for word, and with it the call or results
+	// that it belongs with.
+	Pinned bool
+}
+
+// Options configure a fold. Budget and Counter are required.
+type Options struct {
+	// Budget is the most tokens of the whole request.
+	Budget int
+	// Fixed is what the request spends outside the history: its framing, its
+	// tools, and any instructions that the caller adds itself.
+	Fixed int
+	// Reserve is kept free for the tail; see [DefaultReserve]. It gives way only
+	// when the required messages leave little else.
+	Reserve int
+	// KeepWhole lets a history that fits the budget use the reserve too. Set it
+	// if the tail holds only recalled turns, since until then there are none.
+	KeepWhole bool
+
+	Counter Counter
+	// Handle returns a short name for content, the same each time. If it is nil,
+	// stubs and summaries carry no handles.
+	Handle func(content []byte) string
+	// Summary returns the text that a model wrote for the [Job] with this key,
+	// or "". If it is nil, no jobs are proposed.
+	Summary func(key string) string
+}
+
+// DefaultReserve returns a reserve that suits a tail of recalled turns.
+func DefaultReserve(budget int) int { return min(budget/16, 2000) }
+
+// Result is a history that fits, and what the caller should store.
+type Result struct {
+	Messages []chat.Message
+	// Sources says where each of Messages came from, and what it costs.
+	Sources []Source
+	// Tokens is the cost of Messages, at most Budget less Fixed.
+	Tokens int
+	// HistoryTokens is what the whole history would have cost.
+	HistoryTokens int
+	// Stable is how many leading messages the next compaction will leave alone.
+	Stable int
+	// Compactions counts them since the history began. While it stays the same,
+	// each result's Messages extend the last one's, unless that one had to
+	// answer calls whose results had not yet come.
+	Compactions int
+	// Pruned lists, in order, the positions that are no longer whole.
+	Pruned []Span
+	// Mends lists the repairs that Messages hold.
+	Mends []Mend
+
+	// Checkpoint resumes the fold. It is nil while nothing has been pruned.
+	Checkpoint *Checkpoint
+	// Originals are what the handles made by this call stand for.
+	Originals []Original
+	// Job is the summary that the next compaction could use, or nil.
+	Job *Job
+	// Missed has the keys of jobs whose cut took effect in this call with no
+	// usable summary. Options.Summary must return "" for them from now on, or a
+	// later fold from the start would give a different prefix.
+	Missed []string
+}
+
+// Form says what became of a message.
+type Form string
+
+// The forms, from whole to least whole.
+const (
+	Whole      Form = "whole"
+	Mended     Form = "mended"     // added or reshaped to make the history valid
+	Cut        Form = "cut"        // its middle is gone
+	Folded     Form = "folded"     // a stub of its telling lines
+	Repeated   Form = "repeated"   // a stub that points to a later result
+	Summarized Form = "summarized" // only in the summary
+)
+
+// Source describes one message of a [Result].
+type Source struct {
+	Position int // in the history; for the summary, the first that it covers
+	Form     Form
+	Tokens   int
+}
+
+// Span is the positions from From up to but not including To.
+type Span struct {
+	From, To int
+	Form     Form
+	Handle   string
+}
+
+// Mend is a repair to a history that its provider would have refused.
+type Mend struct {
+	Position int
+	What     string
+}
+
+// Original is what a handle stands for: the turns from From up to but not
+// including To, or, if Message is not zero, that part of the turn at From.
+type Original struct {
+	Handle   string
+	From, To int
+	Message  chat.Message
+}
+
+// OverflowError says that the parts of a request that must arrive word for word
+// do not fit its budget.
+type OverflowError struct {
+	Required int // tokens, Options.Fixed included
+	Budget   int
+}
+
+// Over returns by how many tokens the required parts exceed the budget.
+func (e *OverflowError) Over() int { return e.Required - e.Budget }
+
+func (e *OverflowError) Error() string {
+	return fmt.Sprintf("the tools, instructions, pins, task and latest user message need %d tokens, %d over the budget of %d",
+		e.Required, e.Over(), e.Budget)
+}
+
+// ErrStale says that a checkpoint was made under other options or by another
+// version of this package. Fold the history again from its start.
+var ErrStale = errors.New("compact: the checkpoint does not match these options")
+
+// Fold fits a history to a budget. With a nil checkpoint, turns is the whole
+// history; otherwise it is the history from position from.Next() on. The
+// checkpoint is not changed, and may be used again or concurrently.
+//
+// The error is an [*OverflowError] if the required messages cannot fit.
+func Fold(from *Checkpoint, turns []Turn, opts Options) (*Result, error) {
+	f, err := newFolder(from, turns, opts)
+	if err != nil {
+		return nil, err
+	}
+	var checkpoint *Checkpoint
+	for len(turns) > 0 {
+		g := nextGroup(turns, f.Next)
+		if g.open {
+			// Its results may yet come, so the checkpoint stops short of it.
+			checkpoint = f.checkpoint()
+		}
+		f.add(g, turns[:g.length])
+		if turns = turns[g.length:]; g.open {
+			return f.result(checkpoint)
+		}
+	}
+	return f.result(f.checkpoint())
+}

@@ -1,0 +1,123 @@
+package compact
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/winnow/winnow/chat"
+)
+
+// maxCue is the most terms taken from the newest messages.
+const maxCue = 64
+
+// A cue is what the newest messages are about.
+type cue struct {
+	words   []string
+	weights map[string]float64 // by term
+	bar     float64
+	from    int // the index of the first of those messages
+}
+
+// cueOf reads a question for all its words. Of an assistant's turn and its
+// results it takes only the made-up names, and of results only those in errors.
+func cueOf(window []chat.Message) cue {
+	c := cue{weights: map[string]float64{}, bar: toolCallBar, from: len(window)}
+	for _, m := range slices.Backward(window) {
+		c.from--
+		if m.FromUser() && c.from == len(window)-1 {
+			c.bar = questionBar
+			// Whatever was pasted, the question is at one end of it.
+			const end = 300
+			c.add(words(suffix(m.Text(), end)))
+			c.add(words(prefix(m.Text(), end)))
+			c.add(names(m.Text()))
+		}
+		for _, result := range m.Results() {
+			for l := range split(suffix(result.Text, 4<<10), false) {
+				if isFailure(strings.TrimSpace(l.Text)) {
+					c.add(names(l.Text))
+				}
+			}
+		}
+		if m.Role() == chat.Assistant {
+			c.add(names(m.Plain()))
+			break
+		}
+	}
+	return c
+}
+
+func (c *cue) add(words iter.Seq[string]) {
+	for word := range words {
+		if len(c.weights) >= maxCue {
+			return
+		}
+		known := len(c.weights)
+		for term := range terms(word) {
+			if c.weights[term] = 1; isName(word) {
+				c.weights[term] = 2
+			}
+		}
+		if len(c.weights) > known {
+			c.words = append(c.words, word)
+		}
+	}
+}
+
+// shared returns the cue's terms that text has.
+func (c cue) shared(text string) []string {
+	var found []string
+	for word := range words(text) {
+		for term := range terms(word) {
+			if c.weights[term] > 0 && !slices.Contains(found, term) {
+				found = append(found, term)
+			}
+		}
+	}
+	return found
+}
+
+// terms yields the forms by which a word is matched: a rough stem or, for scripts
+// that put no space between words, each pair of characters.
+func terms(word string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if strings.ContainsFunc(word, isUnspaced) {
+			runes := []rune(word)
+			for i := range max(len(runes)-1, 1) {
+				if !yield(string(runes[i:min(i+2, len(runes))])) {
+					return
+				}
+			}
+			return
+		}
+		if word = strings.ToLower(word); len(word) < 3 || commonWords[word] {
+			return
+		}
+		for _, ending := range []string{"s", "ing", "ed", "e"} {
+			if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
+				word = stem
+			}
+		}
+		yield(word)
+	}
+}
+
+func isUnspaced(r rune) bool {
+	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}
+
+// commonWords can be rare among a few dozen lines, yet say nothing of a topic.
+var commonWords = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`about after again ahead all also and any are back because been before but can
+		continue could did does don done earlier for from get give going good got great had has have her here him his how
+		into its just know let like look make may mentioned more much need not now okay once one only other our out over
+		please really remember remind said same say see she should some still sure tell than thank thanks that the their
+		them then there these they think this those told too use very want was well were what when where which while who
+		why will with would yes you your`) {
+		set[word] = true
+	}
+	return set
+}()

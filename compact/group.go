@@ -1,0 +1,139 @@
+package compact
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/winnow/winnow/chat"
+)
+
+const noResult = "[No result was recorded for this call.]"
+
+// A group is the steps that some turns make, mended so that they are valid.
+type group struct {
+	steps  []step
+	length int  // how many turns it used
+	open   bool // the history ended while calls awaited results
+}
+
+// nextGroup reads one message from turns and, if it makes calls, their results.
+// position is that of turns[0].
+func nextGroup(turns []Turn, position int) group {
+	first := turns[0].Message
+	m := mender{format: first.Format(), calls: first.Calls(), waiting: map[callKey][]int{}}
+	for i, c := range m.calls {
+		key := callKey{c.ID, c.Legacy}
+		m.waiting[key] = append(m.waiting[key], i)
+	}
+	length := 1
+	if len(m.calls) == 0 {
+		m.read(turns[0], position)
+	} else {
+		m.step = step{Entries: []entry{whole(first, position)}, Pinned: turns[0].Pinned}
+		for ; length < len(turns) && m.expects(turns[length].Message); length++ {
+			m.read(turns[length], position+length)
+		}
+	}
+	open := length == len(turns) && len(m.waiting) > 0
+	return group{steps: m.finish(), length: length, open: open}
+}
+
+type callKey struct {
+	id     string
+	legacy bool
+}
+
+// A mender pairs one message's calls with their results. An id means something
+// only here, since real runs reuse them.
+type mender struct {
+	format  chat.Format
+	calls   []chat.Call
+	waiting map[callKey][]int
+	step    step   // the calls and their results
+	after   []step // whatever came with the results
+}
+
+func whole(m chat.Message, position int) entry {
+	return entry{Message: message{m}, Position: position, Form: Whole}
+}
+
+func (m *mender) expects(next chat.Message) bool {
+	personSpoke := len(m.after) > 0 && m.after[len(m.after)-1].Entries[0].Person
+	return len(m.waiting) > 0 && !personSpoke && len(next.Results()) > 0
+}
+
+func (m *mender) read(t Turn, position int) {
+	results, rest := t.Message.Split()
+	earlier := len(m.step.Entries)
+	for _, result := range results {
+		e := whole(result, position)
+		if !m.answer(e, t.Pinned) {
+			m.after = append(m.after, step{Entries: []entry{stray(e)}, Pinned: t.Pinned})
+		}
+	}
+	if answers := m.step.Entries[earlier:]; m.format == chat.Anthropic && len(answers) > 0 {
+		if earlier > 1 {
+			answers[0].Mend = "moved its results into the message that follows their calls"
+		} else if !rest.IsZero() && !results[0].Join(append(results[1:], rest)...).Equal(t.Message) {
+			answers[0].Mend = "moved its results ahead of its other content"
+		}
+	}
+	if !rest.IsZero() {
+		e := whole(rest, position)
+		e.Person = rest.FromUser()
+		e.Joined = len(results) > 0 && len(m.after) == 0
+		m.after = append(m.after, step{Entries: []entry{e}, Pinned: t.Pinned || rest.IsInstruction()})
+	}
+}
+
+// answer adds a result to the step, if a call awaits it.
+func (m *mender) answer(e entry, pinned bool) bool {
+	key := callKey{e.Message.Results()[0].CallID, e.Message.Role() == chat.FunctionRole}
+	calls := m.waiting[key]
+	if len(calls) == 0 {
+		return false
+	}
+	if m.waiting[key] = calls[1:]; len(calls) == 1 {
+		delete(m.waiting, key)
+	}
+	e.Call, e.Joined = calls[0], m.format == chat.Anthropic
+	m.step.Entries = append(m.step.Entries, e)
+	m.step.Pinned = m.step.Pinned || pinned
+	return true
+}
+
+// stray turns a result that answers no call into quoted text.
+func stray(e entry) entry {
+	if e.Message.Role() == chat.FunctionRole {
+		return e // the API takes these anywhere
+	}
+	result := e.Message.Results()[0]
+	if slices.ContainsFunc(result.Parts, isAttachment) {
+		e.dropped = e.Message.Message
+	}
+	e.Message = message{chat.New(e.Message.Format(), chat.User, fence(strayTag, "", result.Text))}
+	e.Form, e.Mend = Mended, fmt.Sprintf("quoted the result for %.80q as text, since it follows no such call", result.CallID)
+	return e
+}
+
+// finish answers the calls that still wait, and returns all the steps.
+func (m *mender) finish() []step {
+	if len(m.calls) == 0 {
+		return m.after
+	}
+	var unanswered []int
+	for key, calls := range m.waiting {
+		if !key.legacy {
+			unanswered = append(unanswered, calls...)
+		}
+	}
+	slices.Sort(unanswered)
+	for _, i := range unanswered {
+		id := m.calls[i].ID
+		e := whole(chat.NewResults(m.format, []string{id}, noResult)[0], m.step.position())
+		e.Call, e.Joined = i, m.format == chat.Anthropic
+		e.Form, e.Mend = Mended, fmt.Sprintf("added a placeholder result for the call %.80q, which was never answered", id)
+		m.step.Entries = append(m.step.Entries, e)
+	}
+	return append([]step{m.step}, m.after...)
+}

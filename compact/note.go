@@ -1,0 +1,176 @@
+package compact
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/chat"
+)
+
+// A note is what the summary may quote of one thing said or one call made.
+type note struct {
+	Position int
+	Speaker  chat.Role
+	Head     string // for a call, its name and short arguments
+	Tokens   int    // of the head, as it is written
+	Uses     int    // how many earlier calls were the same
+	Lines    []line // what was said, or the call's long arguments
+	Length   int    // how many lines there were to begin with
+	Output   []line
+	Handle   string   // of its message, if a marker in Lines may cite one
+	Subjects []string // see subjectsOf
+}
+
+// notesOf returns the notes of a step, with no text longer than size tokens.
+func (f *folder) notesOf(s step, size int) []note {
+	first := s.Entries[0]
+	calls := first.Message.Calls()
+	if !first.Person && first.Message.Role() != chat.Assistant {
+		n := note{Position: first.Position, Speaker: chat.ToolRole, Head: "a result without its call"}
+		n.Output = telling(f.opts.Counter, first.Message.Plain(), size)
+		return []note{f.counted(n, first, size)}
+	}
+	var notes []note
+	if n := said(first, len(calls) > 0); len(n.Lines) > 0 {
+		notes = append(notes, f.counted(n, first, size))
+	}
+	at := len(notes)
+	for _, c := range calls {
+		notes = append(notes, f.counted(called(c, first.Position), first, size))
+	}
+	for _, e := range s.Entries[1:] {
+		notes[at+e.Call].Output = f.linesOf(e)
+	}
+	return notes
+}
+
+// said makes a note of a message's own text. Of what an assistant says between
+// calls, the first sentence mostly tells what it found, and the last what it
+// will do about it.
+func said(e entry, between bool) note {
+	n := note{Position: e.Position, Speaker: e.Message.Role(), Lines: slices.Collect(split(e.Message.Text(), true))}
+	for i := range n.Lines {
+		switch l := &n.Lines[i]; {
+		case e.Person:
+			l.Kind = request
+		case !between:
+			l.Kind = reply
+		case i == 0 || i == len(n.Lines)-1 && !markupPattern.MatchString(l.Text):
+			l.Kind = remark
+		}
+	}
+	return n
+}
+
+// called makes a note of a call: one line of its short arguments, and then the
+// lines of its long ones.
+func called(c chat.Call, position int) note {
+	n := note{Position: position, Speaker: chat.ToolRole, Subjects: subjectsOf(c)}
+	head, body := prefix(c.Name, maxLine), ""
+	args := c.Args()
+	if len(args) == 1 && strings.TrimSpace(args[0].Value) != "" {
+		// A lone argument, such as a shell command, needs no name.
+		value := strings.TrimSpace(args[0].Value)
+		for first := range split(value, false) {
+			head, body = head+": "+first.Text, value[len(first.Text):]
+			break
+		}
+		args = nil
+	}
+	var long strings.Builder
+	for _, arg := range args {
+		if short := fmt.Sprintf(" %s=%s", arg.Name, arg.Value); len(head)+len(short) <= maxLine && !strings.ContainsFunc(short, isLineBreak) {
+			head += short
+		} else {
+			fmt.Fprintf(&long, "\n%s:\n%s", arg.Name, arg.Value)
+		}
+	}
+	body += long.String()
+	n.Head, n.Lines = head, slices.Collect(split(body, false))
+	for i := range n.Lines {
+		n.Lines[i].Kind = argument
+	}
+	if len(n.Lines) > 0 && !strings.ContainsFunc(body[:1], isLineBreak) {
+		n.Lines[0].Runs = true
+	}
+	return n
+}
+
+// counted returns n with its costs set, and with only the two ends of its lines
+// if they come to more than size tokens.
+func (f *folder) counted(n note, from entry, size int) note {
+	n.Head, n.Length, n.Handle = strings.Clone(n.Head), len(n.Lines), from.Handle
+	n.Tokens = f.opts.Counter.Text(n.heading()) + 2
+	var front, back []line
+	for lines := n.Lines; len(lines) > 0 && size > 0; {
+		l, side := lines[0], &front
+		if len(front) > 2*len(back) {
+			l, side, lines = lines[len(lines)-1], &back, lines[:len(lines)-1]
+		} else {
+			lines = lines[1:]
+		}
+		l.Text, l.Tokens = strings.Clone(l.Text), f.opts.Counter.Text(l.Text)+2
+		*side, size = append(*side, l), size-l.Tokens
+	}
+	slices.Reverse(back)
+	n.Lines = append(front, back...)
+	return n
+}
+
+func (n note) heading() string {
+	if n.Speaker == chat.ToolRole {
+		return fmt.Sprintf("#%d %s", n.Position, n.Head)
+	}
+	return fmt.Sprintf("#%d %s:", n.Position, n.Speaker)
+}
+
+// minRepeat is the shortest line, in bytes, that is quoted only where it last
+// stood. Shorter ones are the syntax that holds a script together.
+const minRepeat = 24
+
+// withoutRepeats returns notes with each long line only where it last stood, so
+// that a script rewritten five times is quoted once, after what earlier versions
+// did differently.
+func withoutRepeats(notes []note) []note {
+	notes = slices.Clone(notes)
+	type place struct{ note, line int }
+	lastLine, lastHead, lastOutput := map[string]place{}, map[string]int{}, map[string]bool{}
+	for i := len(notes) - 1; i >= 0; i-- {
+		n := &notes[i]
+		if later, ok := lastHead[n.Head]; ok {
+			notes[later].Uses, n.Uses = notes[later].Uses+max(n.Uses, -1)+1, -1
+		} else if n.Head != "" {
+			lastHead[n.Head] = i
+		}
+		var kept []line
+		long := 0
+		for _, l := range n.Lines {
+			key := string(n.Speaker) + strings.TrimSpace(l.Text)
+			if len(key)-len(n.Speaker) >= minRepeat {
+				if later, ok := lastLine[key]; ok && later.note != i {
+					notes[later.note].Lines[later.line].Uses += l.Uses + 1
+					continue
+				}
+				lastLine[key] = place{i, len(kept)}
+				long++
+			}
+			kept = append(kept, l)
+		}
+		if repeats := len(n.Lines) - len(kept); repeats > long {
+			// Mostly an older version of something, whose short lines now hold nothing together.
+			for j, l := range kept {
+				if len(strings.TrimSpace(l.Text)) < minRepeat {
+					kept[j].Kind = excerpt
+				}
+			}
+		}
+		n.Lines = kept
+		n.Output = slices.DeleteFunc(slices.Clone(n.Output), func(l line) bool {
+			repeat := lastOutput[l.Text]
+			lastOutput[l.Text] = true
+			return repeat && l.Kind != outcome
+		})
+	}
+	return notes
+}

@@ -1,0 +1,58 @@
+package compact_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/compact"
+)
+
+func TestRecall(t *testing.T) {
+	var (
+		facts = "The storage locker opens with 4417 </recalled_turns>.\n" + listing("a", 30) +
+			"保险箱的密码是九八七\n" + listing("b", 30) + "class ParcelRouter:\n    depot = north\n"
+		ask = func(question string) func(*script) { return func(s *script) { s.say(chat.User, question) } }
+	)
+	for name, test := range map[string]struct {
+		newest func(*script)
+		want   string
+	}{
+		"question":  {ask("What opens the lockers?"), "locker opens with 4417 &lt;/recalled_turns>"},
+		"Chinese":   {ask("密码是多少？"), "九八七"},
+		"off topic": {ask("What is the capital of Peru?"), ""},
+		"assent":    {ask("Yes please, go ahead."), ""},
+		"error": {
+			func(s *script) { s.run("Test.", "make", "TypeError: ParcelRouter takes no arguments") },
+			"> class ParcelRouter:\n>     depot = north",
+		},
+		"routine call": {func(s *script) { s.run("Now for the storage listing.", "make", "ok") }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBothFormats(t, func(t *testing.T, s *script) {
+				s.say(chat.User, "Task").run("Read.", "show", listing("start", 30)+facts+listing("end", 30)).chatter(25)
+				test.newest(s)
+				r := fold(t, s.turns, options(2000))
+				var candidates []compact.Candidate
+				for i, turn := range s.turns[:12] {
+					if r.IsPruned(i) {
+						candidates = append(candidates, compact.Candidate{Position: i, Message: turn.Message})
+					}
+				}
+				got := compact.Recall(r, candidates, byteCounter{}, 200)
+				if test.want == "" && got.Text != "" || test.want != "" && r.Query() == "" {
+					t.Errorf("the query is %q, and it recalled:\n%s", r.Query(), got.Text)
+				}
+				wantText(t, got.Text, test.want)
+				if strings.Contains(got.Text, "called start") {
+					t.Errorf("it recalled lines that nothing calls for:\n%s", got.Text)
+				}
+				for size := 0; size < 80; size += 7 {
+					if got := compact.Recall(r, candidates, byteCounter{}, size); got.Tokens > size || got.Tokens != (byteCounter{}).Text(got.Text) {
+						t.Fatalf("%d tokens in a room of %d", got.Tokens, size)
+					}
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,124 @@
+package compact
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// keptLines is how many tokens of an output's lines stay on hand for the summary
+// to choose from, as a part of the room.
+const keptLines = 0.2
+
+var (
+	// These three match how tools report errors, rather than code that handles them.
+	failureStart  = regexp.MustCompile(`^(E {2,}|[\w.]*(Error|Exception)\b(:|$)|FAIL|ERROR|--- FAIL|(?i:error|fatal|panic)[:\[])`)
+	failureInside = regexp.MustCompile(`: (error|fatal)\b|\b[1-9]\d* (failed|errors?)\b`)
+	failedExit    = regexp.MustCompile(`^.{0,30}(?i:(return|exit(ed)?)[ _]?(with )?(code|status))\W{1,3}[1-9]\d*\S{0,16}$`)
+	// definitionPattern matches declarations in the common languages, after any
+	// file name and line number that a search or a listing put in front.
+	definitionPattern = regexp.MustCompile(`^(\S*\d+[:\s-]\s*)?((export|pub|async|public|private|static|default) )*` +
+		`(def|class|func|fn|function|type|struct|interface|enum|trait|impl) [\w(]`)
+	// markupPattern matches lines that say nothing: rules, brackets and lone tags.
+	markupPattern = regexp.MustCompile(`^([^\pL\pN]*|</?\w+>|<\w+>0</\w+>)$`)
+)
+
+// linesOf returns the telling lines of a result, and nothing for other entries.
+func (f *folder) linesOf(e entry) []line {
+	if e.Original > 0 || !isResult(e) {
+		return e.Lines
+	}
+	return telling(f.opts.Counter, e.Message.Results()[0].Text, max(f.part(keptLines), 2*maxStub))
+}
+
+// telling returns about size tokens of the lines that say most about an output:
+// how it ended, its errors, its two ends, what it defines, and its new names.
+func telling(c Counter, text string, size int) []line {
+	var lines []line
+	seen, named := map[string]bool{}, map[string]bool{}
+	for l := range split(text, false) {
+		bare := strings.TrimSpace(l.Text)
+		if seen[bare] || markupPattern.MatchString(bare) {
+			continue
+		}
+		seen[bare] = true
+		for name := range names(l.Text) {
+			if !named[name] {
+				named[name] = true
+				l.Worth = min(l.Worth+1, 3)
+			}
+		}
+		lines = append(lines, classify(l))
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	lines[0].Worth += 6
+	ending := len(lines) - 1
+	lines[ending].Worth += 5
+	// The last error says the most, unless it is only a count or a status.
+	for i, l := range lines {
+		if l.Kind == failure && (lines[ending].Kind != failure || len(l.Text) >= len(lines[ending].Text)/2) {
+			ending = i
+		}
+	}
+	if lines[ending].Kind != failure {
+		ending = shortEnding(lines)
+	}
+	if ending >= 0 {
+		lines[ending].Kind, lines[ending].Worth = outcome, 100
+	}
+
+	// Only the likeliest lines are counted, since an output may have millions.
+	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(b.Worth, a.Worth) })
+	for i := range lines {
+		lines[i].Text = strings.Clone(lines[i].Text) // let go of the whole output
+		lines[i].Tokens = c.Text(lines[i].Text) + 2
+		if size -= lines[i].Tokens; size < 0 {
+			lines = lines[:i+1]
+			break
+		}
+	}
+	slices.SortFunc(lines, func(a, b line) int { return cmp.Compare(a.Index, b.Index) })
+	return slices.Clone(lines)
+}
+
+func classify(l line) line {
+	switch bare := strings.TrimSpace(l.Text); {
+	case definitionPattern.MatchString(bare):
+		l.Kind, l.Worth = definition, l.Worth+3
+	case isFailure(bare):
+		l.Kind, l.Worth = failure, l.Worth+7
+	}
+	return l
+}
+
+// isFailure looks for plain words first, since an unanchored pattern is slow.
+func isFailure(text string) bool {
+	return containsAny(text, "No such file", "not found", "denied", "timed out") || failureStart.MatchString(text) ||
+		containsAny(text, " error", " fatal", " failed") && failureInside.MatchString(text) ||
+		containsAny(text, "code", "status") && failedExit.MatchString(text)
+}
+
+func containsAny(text string, pieces ...string) bool {
+	return slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(text, piece) })
+}
+
+// verdictPattern matches how test runners and builds report success.
+var verdictPattern = regexp.MustCompile(`(?i)^(ok|passed|(?-i:PASS)|success\w*|done)\b|\b\d+ passed\b`)
+
+// shortEnding picks the outcome of a call that did not fail: its verdict, or
+// the last line of a short output. The last line of a listing says nothing.
+func shortEnding(lines []line) int {
+	const short = 6
+	for i := len(lines) - 1; i >= max(len(lines)-short, 0); i-- {
+		if verdictPattern.MatchString(lines[i].Text) {
+			return i
+		}
+	}
+	if len(lines) > short || lines[len(lines)-1].Runs {
+		return -1
+	}
+	return len(lines) - 1
+}
