@@ -1,0 +1,102 @@
+package backfill
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/winnow/winnow/retrieve"
+)
+
+// serve takes one step of work, and says that there is more.
+func serve(q *queue, onlyAwaited bool) Target {
+	j, after, _ := q.take(onlyAwaited)
+	if j == nil {
+		return Target{}
+	}
+	q.advance(j, after+1)
+	q.release(j, nil, 0)
+	return j.Target
+}
+
+func TestTenantsTakeTurnsHoweverMuchEachHas(t *testing.T) {
+	q := newQueue()
+	for scope := range retrieve.Scope(50) {
+		q.add(Target{"large", scope + 10})
+	}
+	q.add(Target{"small", 1})
+	small := 0
+	for range 20 {
+		if serve(q, false).Tenant == "small" {
+			small++
+		}
+	}
+	if small != 10 {
+		t.Errorf("the small tenant had %d of 20 turns", small)
+	}
+}
+
+func TestAWaiterGoesFirstAndGetsTheSpareCores(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQueue()
+		awaited := Target{"t", 2}
+		q.add(Target{"t", 1})
+		q.add(awaited)
+		if got := serve(q, true); got != (Target{}) {
+			t.Errorf("a spare core took %v with nobody waiting", got)
+		}
+		done := make(chan error)
+		go func() { done <- q.wait(t.Context(), awaited) }()
+		synctest.Wait()
+		if got := []Target{serve(q, false), serve(q, false), serve(q, true)}; len(slices.Compact(got)) != 1 || got[0] != awaited {
+			t.Errorf("served %v", got)
+		}
+		j, _, _ := q.take(true)
+		q.release(j, nil, 0) // nothing was left
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestAWriteDuringTheLastLookIsNotMissed(t *testing.T) {
+	q := newQueue()
+	q.add(Target{"t", 1})
+	j, _, _ := q.take(false)
+	q.add(j.Target)
+	q.release(j, nil, 0)
+	if serve(q, false) != j.Target {
+		t.Error("the scope was dropped")
+	}
+}
+
+func TestAFailureRestsThenGoesOnAndComesBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, failure := newQueue(), errors.New("refused")
+		done := make(chan error)
+		go func() { done <- q.wait(t.Context(), Target{"t", 1}) }()
+		synctest.Wait()
+		j, _, _ := q.take(false)
+		q.advance(j, 16)
+		q.release(j, failure, time.Second)
+		if err := <-done; !errors.Is(err, failure) {
+			t.Errorf("the waiter got %v", err)
+		}
+
+		j, _, changed := q.take(false)
+		if j != nil || q.busy() {
+			t.Fatal("the job does not rest")
+		}
+		<-changed
+		j, after, _ := q.take(false)
+		if after != 16 {
+			t.Errorf("it goes on after %d", after)
+		}
+		q.release(j, nil, 0)
+		if j, after, _ = q.take(false); j == nil || after != 0 {
+			t.Error("the items that failed are not tried again")
+		}
+	})
+}

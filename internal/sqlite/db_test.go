@@ -1,0 +1,130 @@
+package sqlite
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/winnow/winnow/internal/assemble"
+	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/follow"
+	"github.com/winnow/winnow/internal/vector"
+	"github.com/winnow/winnow/retrieve"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func openEmpty(t *testing.T) *DB {
+	t.Helper()
+	// The name needs escaping in a URL.
+	db := must(Open(t.Context(), filepath.Join(t.TempDir(), "a b?c#d%.db")))
+	t.Cleanup(func() {
+		if err := db.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return db
+}
+
+// putChunks writes one document, and returns its scope and its items.
+func putChunks(t *testing.T, db *DB, tenant string, texts ...string) (retrieve.Scope, []retrieve.Item) {
+	t.Helper()
+	doc := corpus.Content{Document: corpus.Document{Label: corpus.Label{Path: "a", Metadata: "{}"}}}
+	for _, text := range texts {
+		doc.Chunks = append(doc.Chunks, corpus.Chunk{Text: text})
+	}
+	scope, _, err := db.WriteDocuments(t.Context(), corpus.Write{Destination: corpus.Destination{Tenant: tenant, Collection: "c"}, Put: []corpus.Content{doc}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return scope, must(db.Unembedded(t.Context(), "no space", scope, 0, 100))
+}
+
+func embedAll(t *testing.T, db *DB, items []retrieve.Item) {
+	t.Helper()
+	vectors := map[int64]vector.Packed{}
+	for _, item := range items {
+		vectors[item.ID] = vector.Pack([]float32{1, 0})
+	}
+	if err := db.PutVectors(t.Context(), "space", vectors); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "record.db")
+	db := must(Open(t.Context(), path))
+	if err := errors.Join(db.write(t.Context(), func(q querier) error {
+		_, err := q.exec(`PRAGMA user_version = 999`)
+		return err
+	}), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "format 999") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEveryWriteIsLoggedForItsTenantAndIdsAreNotReused(t *testing.T) {
+	db := openEmpty(t)
+	scope, items := putChunks(t, db, "a", "one")
+	putChunks(t, db, "b", "other")
+	embedAll(t, db, items)
+	if err := db.DeleteCollection(t.Context(), scope); err != nil {
+		t.Fatal(err)
+	}
+	again, _ := putChunks(t, db, "a", "one")
+
+	var got []string
+	for _, c := range must(db.Changes(t.Context(), "a", 0, 100)) {
+		got = append(got, fmt.Sprint(c.Op, c.Item.ID, c.Item.Parent))
+	}
+	want := []string{fmt.Sprint(follow.Added, 1, 1), fmt.Sprint(follow.Embedded, 1, 1), fmt.Sprint(follow.Removed, 1, 1), fmt.Sprint(follow.Added, 3, 3)}
+	if fmt.Sprint(got) != fmt.Sprint(want) || again == scope {
+		t.Errorf("logged %q, want %q; scopes %d and %d", got, want, scope, again)
+	}
+	if tenants := must(db.Tenants(t.Context())); fmt.Sprint(tenants) != "[a b]" {
+		t.Errorf("tenants are %v", tenants)
+	}
+}
+
+func TestAnEditKeepsTheVectorsOfWhatItLeftAlone(t *testing.T) {
+	db := openEmpty(t)
+	_, old := putChunks(t, db, "t", "same", "before", "same")
+	embedAll(t, db, old)
+	scope, _ := putChunks(t, db, "t", "after", "same")
+	// A result for the old chunks arrives late.
+	embedAll(t, db, old)
+
+	left := must(db.Unembedded(t.Context(), "space", scope, 0, 100))
+	if len(left) != 1 || left[0].Text != "after" {
+		t.Errorf("left to embed: %v", left)
+	}
+	var vectors int
+	if err := db.read(t.Context()).row(`SELECT count(*) FROM vectors`)(&vectors); err != nil || vectors != 1 {
+		t.Errorf("%d vectors are stored (%v)", vectors, err)
+	}
+}
+
+func TestAReceiptDoesNotOutliveWhatItNames(t *testing.T) {
+	db := openEmpty(t)
+	scope, items := putChunks(t, db, "t", "one")
+	receipt := assemble.StoredReceipt{Tenant: "t", ID: "r", Body: []byte("x"), Sources: []int64{items[0].Parent}}
+	if err := db.PutReceipt(t.Context(), receipt); err != nil {
+		t.Fatal(err)
+	}
+	must(db.DeleteDocuments(t.Context(), scope, []string{"a"}))
+	if db.PutReceipt(t.Context(), receipt) == nil {
+		t.Error("a receipt for a deleted document was stored")
+	}
+	if _, ok, err := db.Receipt(t.Context(), "t", "", "r"); ok || err != nil {
+		t.Errorf("the receipt is still there (%v)", err)
+	}
+}
