@@ -3,12 +3,12 @@ package chat
 import (
 	"encoding/base64"
 	"image"
-	_ "image/gif" // the four formats that both providers take
+	_ "image/gif" // three of the formats that both providers take
 	_ "image/jpeg"
 	_ "image/png"
 	"strings"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // the fourth
 )
 
 // PartKind says what a [Part] holds.

@@ -133,7 +133,7 @@ func (c *chooser) offer(i, now int, narrated bool, focus float64) {
 		case reply:
 			ch.worth = replyWorth * early * story
 		case remark:
-			ch.worth = remarkWorth * story * story
+			ch.worth = remarkWorth * story
 		case argument:
 			ch.worth = argumentWorth * float64(l.Tokens*(1+l.Uses)) * fade
 		}
@@ -155,9 +155,13 @@ func (c *chooser) offer(i, now int, narrated bool, focus float64) {
 		add(ch)
 	}
 	if n.Speaker == chat.ToolRole {
-		head.worth = headWorth * float64(head.tokens) * (float64(n.Uses) + 1) * fade
-		if n.Uses < 0 {
-			head.worth = headWorth * float64(head.tokens) * story / 4
+		switch head.worth = headWorth * float64(head.tokens); {
+		case n.Uses < 0: // a later note has the same call
+			head.worth *= story / 4
+		case n.Uses == 0 && n.Looks: // the list of files read says nearly as much
+			head.worth *= fade / 3
+		default:
+			head.worth *= float64(n.Uses+1) * fade
 		}
 	}
 }

@@ -68,8 +68,6 @@ func (s *script) say(role chat.Role, content any) *script {
 	return s.add(object{"role": role, "content": content})
 }
 
-func (s *script) pin() { s.turns[len(s.turns)-1].Pinned = true }
-
 type call struct {
 	id, name string
 	args     object

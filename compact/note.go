@@ -14,12 +14,13 @@ type note struct {
 	Speaker  chat.Role
 	Head     string // for a call, its name and short arguments
 	Tokens   int    // of the head, as it is written
-	Uses     int    // how many earlier calls were the same
+	Uses     int    // how many earlier calls were the same, or -1 if a later one is
 	Lines    []line // what was said, or the call's long arguments
 	Length   int    // how many lines there were to begin with
 	Output   []line
 	Handle   string   // of its message, if a marker in Lines may cite one
 	Subjects []string // see subjectsOf
+	Looks    bool     // the call reads files and changes none
 }
 
 // notesOf returns the notes of a step, with no text longer than size tokens.
@@ -67,6 +68,8 @@ func said(e entry, between bool) note {
 // lines of its long ones.
 func called(c chat.Call, position int) note {
 	n := note{Position: position, Speaker: chat.ToolRole, Subjects: subjectsOf(c)}
+	files := filesIn(c)
+	n.Looks = len(files) > 0 && !slices.ContainsFunc(files, func(f file) bool { return f.Changed })
 	head, body := prefix(c.Name, maxLine), ""
 	args := c.Args()
 	if len(args) == 1 && strings.TrimSpace(args[0].Value) != "" {
@@ -114,7 +117,7 @@ func (f *folder) counted(n note, from entry, size int) note {
 		*side, size = append(*side, l), size-l.Tokens
 	}
 	slices.Reverse(back)
-	n.Lines = append(front, back...)
+	n.Lines = slices.Concat(front, back)
 	return n
 }
 

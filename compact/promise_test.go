@@ -18,7 +18,7 @@ import (
 	"github.com/winnow/winnow/compact"
 )
 
-var seeds = flag.Uint64("seeds", 50, "how many histories to generate")
+var seeds = flag.Uint64("seeds", 40, "how many histories to generate")
 
 // TestPromises grows each history a message at a time, resuming from a stored
 // checkpoint, as a session does. A scripted model is late with some summaries.

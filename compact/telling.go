@@ -11,6 +11,10 @@ import (
 // to choose from, as a part of the room.
 const keptLines = 0.2
 
+// maxListed is the most one-word lines kept of an output. A directory listing is
+// all new names, and would otherwise fill a summary with a bare list of them.
+const maxListed = 12
+
 var (
 	// These three match how tools report errors, rather than code that handles them.
 	failureStart  = regexp.MustCompile(`^(E {2,}|[\w.]*(Error|Exception)\b(:|$)|FAIL|ERROR|--- FAIL|(?i:error|fatal|panic)[:\[])`)
@@ -36,6 +40,7 @@ func (f *folder) linesOf(e entry) []line {
 // how it ended, its errors, its two ends, what it defines, and its new names.
 func telling(c Counter, text string, size int) []line {
 	var lines []line
+	listed := 0
 	seen, named := map[string]bool{}, map[string]bool{}
 	for l := range split(text, false) {
 		bare := strings.TrimSpace(l.Text)
@@ -43,6 +48,11 @@ func telling(c Counter, text string, size int) []line {
 			continue
 		}
 		seen[bare] = true
+		if !l.Runs && !l.More && !strings.ContainsAny(bare, " \t(=") {
+			if listed++; listed > maxListed && !isFailure(bare) && !verdictPattern.MatchString(bare) {
+				continue
+			}
+		}
 		for name := range names(l.Text) {
 			if !named[name] {
 				named[name] = true
