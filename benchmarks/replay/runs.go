@@ -40,6 +40,9 @@ func Load(path string) ([]Run, error) {
 	dec := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	for {
 		run, err := readRun(dec)
+		if errors.Is(err, io.EOF) && len(runs) == 0 {
+			return nil, fmt.Errorf("%s: holds no runs", path)
+		}
 		if errors.Is(err, io.EOF) {
 			return runs, nil
 		}
