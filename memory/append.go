@@ -37,8 +37,10 @@ func (m *Memory) Append(ctx context.Context, a Append) (Appended, error) {
 		if turn.Time.IsZero() {
 			turn.Time = now
 		}
-		turn.Parts = m.parts(turn.Message)
-		turns[i] = turn
+		var err error
+		if turns[i], err = m.cleanTurn(turn); err != nil {
+			return Appended{}, errorf(ErrInvalid, "messages[%d]: %v", i, err)
+		}
 	}
 	a.Turns = turns
 
@@ -50,6 +52,15 @@ func (m *Memory) Append(ctx context.Context, a Append) (Appended, error) {
 	}
 	m.index.Wrote(a.Tenant, done.Scope)
 	return done, nil
+}
+
+// cleanTurn makes a turn ready to be stored.
+func (m *Memory) cleanTurn(turn Turn) (_ Turn, err error) {
+	if turn.Message, err = m.redactor.Message(turn.Message); err != nil {
+		return Turn{}, err
+	}
+	turn.Parts = m.parts(turn.Message)
+	return turn, nil
 }
 
 // parts returns nothing for instructions: they are not something that was said.

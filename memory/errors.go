@@ -12,6 +12,12 @@ var (
 	ErrConflict = errors.New("memory: changed meanwhile")
 )
 
+// The limits that only the store can check. Both are an [ErrInvalid].
+var (
+	ErrTooManyFacts = errorf(ErrInvalid, "a user may have %d facts: forget some first", MaxFacts)
+	ErrProfileFull  = errorf(ErrInvalid, "pinned: a user's pinned facts may have %d bytes, since every prompt shows them: unpin one first", MaxPinnedBytes)
+)
+
 // problem is one of those errors, in words that name what is at fault.
 type problem struct {
 	kind error

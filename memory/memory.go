@@ -8,6 +8,7 @@ package memory
 import (
 	"context"
 
+	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -20,6 +21,11 @@ type Owner struct {
 // returns. Scopes and ids must have come from the same owner's earlier calls.
 type Store interface {
 	SessionStore
+	FactStore
+	TaskStore
+	LearnStore
+	ForgetStore
+	ArchiveStore
 }
 
 // Index searches what the store holds.
@@ -35,23 +41,44 @@ type Span struct {
 	Start, End int
 }
 
-// Options are the parts of a Memory. All are required.
+// Redactor takes secrets out of what is about to be stored. A second pass must
+// change nothing.
+type Redactor interface {
+	Text(text string) string
+	// JSON and Message keep valid what they are given.
+	JSON(data string) string
+	Message(m chat.Message) (chat.Message, error)
+}
+
+// verbatim is the Redactor that takes nothing out.
+type verbatim struct{}
+
+func (verbatim) Text(text string) string                      { return text }
+func (verbatim) JSON(data string) string                      { return data }
+func (verbatim) Message(m chat.Message) (chat.Message, error) { return m, nil }
+
+// Options are the parts of a Memory. All but Redactor are required.
 type Options struct {
 	Store Store
 	Index Index
 	// Split cuts a turn's text into the parts that are searched apart. They are
 	// in order, and only white space lies between them.
-	Split func(text string) []Span
+	Split    func(text string) []Span
+	Redactor Redactor
 }
 
 // Memory is every owner's memory. It is safe for concurrent use.
 type Memory struct {
-	store Store
-	index Index
-	split func(string) []Span
+	store    Store
+	index    Index
+	split    func(string) []Span
+	redactor Redactor
 }
 
 // New returns the memory that opts.Store holds.
 func New(opts Options) *Memory {
-	return &Memory{store: opts.Store, index: opts.Index, split: opts.Split}
+	if opts.Redactor == nil {
+		opts.Redactor = verbatim{}
+	}
+	return &Memory{store: opts.Store, index: opts.Index, split: opts.Split, redactor: opts.Redactor}
 }

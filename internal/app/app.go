@@ -17,7 +17,10 @@ import (
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/internal/embed"
+	"github.com/winnow/winnow/internal/extract"
 	"github.com/winnow/winnow/internal/keyword"
+	"github.com/winnow/winnow/internal/llm"
+	"github.com/winnow/winnow/internal/redact"
 	"github.com/winnow/winnow/internal/search"
 	"github.com/winnow/winnow/internal/server"
 	"github.com/winnow/winnow/internal/sqlite"
@@ -44,6 +47,8 @@ type App struct {
 	db       *sqlite.DB
 	keywords *keyword.Index
 	engine   *search.Engine
+	redactor *redact.Redactor
+	facts    *extract.Worker // nil without a chat model
 	handler  http.Handler
 	log      *slog.Logger
 
@@ -55,6 +60,9 @@ type App struct {
 func Open(ctx context.Context, opts Options) (*App, error) {
 	a := &App{log: opts.Log}
 	var err error
+	if a.redactor, err = redact.New(redact.Options(opts.Config.Redact)); err != nil {
+		return nil, err
+	}
 	if a.db, err = sqlite.Open(ctx, filepath.Join(opts.Config.Data, "record.db")); err != nil {
 		return nil, err
 	}
@@ -71,10 +79,14 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	})
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	a.stop = stop
-	a.work.Go(func() { a.keepUp(background) })
+	a.work.Go(func() { a.keepUp(background, opts.Config.Retention) })
 
 	documents := corpus.New(a.db, a.engine)
-	memories := memory.New(memory.Options{Store: a.db, Index: a.engine, Split: splitTurn})
+	memories := memory.New(memory.Options{Store: a.db, Index: a.engine, Split: splitTurn, Redactor: a.redactor})
+	if model := a.chatModel(opts.Config.Chat); model != nil {
+		a.facts = &extract.Worker{Memory: memories, Model: model, Source: opts.Config.Chat.Model, Log: a.log}
+		a.work.Go(func() { a.facts.Run(background) })
+	}
 	a.handler, err = server.New(server.Options{
 		Corpus:    documents,
 		Memory:    memories,
@@ -93,6 +105,14 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	return a, nil
 }
 
+// chatModel returns the server's own model behind the redactor, or nil if it has none.
+func (a *App) chatModel(c config.Chat) redact.Asker {
+	if model := llm.New(c); model != nil {
+		return a.redactor.Asker(model)
+	}
+	return nil
+}
+
 func embedding(c config.Embedding) *embed.Config {
 	if c.Model == config.NoModel {
 		return nil
@@ -104,7 +124,7 @@ func embedding(c config.Embedding) *embed.Config {
 func (a *App) Handler() http.Handler { return a.handler }
 
 // Busy reports whether background work is under way.
-func (a *App) Busy() bool { return a.engine.Busy() }
+func (a *App) Busy() bool { return a.engine.Busy() || a.facts.Busy() }
 
 // Close stops the service. No call may be under way.
 func (a *App) Close() error {

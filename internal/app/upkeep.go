@@ -1,34 +1,51 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
+
+	"github.com/winnow/winnow/internal/config"
 )
 
 const (
 	// upkeepEvery bounds how long deleted text stays on the disk of a running server.
 	upkeepEvery = 5 * time.Minute
-	// receiptLife is how long a receipt is kept.
-	receiptLife = 7 * 24 * time.Hour
+	// defaultDays is how long receipts and loose handles are kept: long enough to ask
+	// on Monday about a prompt of the Monday before.
+	defaultDays = 7
 )
 
-// keepUp tidies the store now and then, until ctx ends.
-func (a *App) keepUp(ctx context.Context) {
+// keepUp tidies the store now and then, until ctx ends. It begins at once, since a
+// server that a command started may not live to the next time.
+func (a *App) keepUp(ctx context.Context, keep config.Retention) {
 	for {
+		if err := a.expire(ctx, keep, time.Now()); err != nil && ctx.Err() == nil {
+			a.log.Error("what has expired was not all cleared", "error", err)
+		}
+		a.scrub(ctx)
 		select {
 		case <-time.After(upkeepEvery):
 		case <-ctx.Done():
 			return
 		}
-		if err := a.db.ExpireReceipts(ctx, time.Now().Add(-receiptLife)); err != nil && ctx.Err() == nil {
-			a.log.Error("old receipts were not cleared", "error", err)
-		}
-		a.scrub(ctx)
 	}
 }
 
+func (a *App) expire(ctx context.Context, keep config.Retention, now time.Time) error {
+	errs := []error{
+		a.db.ExpireFacts(ctx, now),
+		a.db.ExpireReceipts(ctx, now.AddDate(0, 0, -cmp.Or(keep.ReceiptDays, defaultDays))),
+	}
+	if keep.SessionDays > 0 {
+		errs = append(errs, a.db.ExpireSessions(ctx, now.AddDate(0, 0, -keep.SessionDays)))
+	}
+	return errors.Join(errs...)
+}
+
 func (a *App) scrub(ctx context.Context) {
-	if err := a.db.Scrub(ctx, a.engine.Scrub); err != nil {
+	if err := a.db.Scrub(ctx, a.engine.Scrub); err != nil && !errors.Is(err, context.Canceled) {
 		a.log.Warn("deleted text is still on disk, and will be cleared later", "error", err)
 	}
 }

@@ -22,6 +22,8 @@ type Config struct {
 	Embedding Embedding `toml:"embedding"`
 	Reranker  Reranker  `toml:"reranker"`
 	Chat      Chat      `toml:"chat"`
+	Retention Retention `toml:"retention"`
+	Redact    Redact    `toml:"redact"`
 	// Models are the user's additions to the table of models and windows.
 	Models []budget.Model `toml:"models"`
 }
@@ -49,6 +51,24 @@ type Chat struct {
 	APIKey string `toml:"api_key"`
 }
 
+// Retention says for how many days things are kept. Zero is the default: a week
+// for receipts and handles, and for good for sessions.
+type Retention struct {
+	// SessionDays counts from a session's last write.
+	SessionDays int `toml:"session_days"`
+	ReceiptDays int `toml:"receipt_days"`
+	// HandleDays counts from the last use of a handle that has no session.
+	HandleDays int `toml:"handle_days"`
+}
+
+// Redact chooses what is taken out of text before it is stored or sent to a
+// hosted model. See redact.Options.
+type Redact struct {
+	Keys     bool     `toml:"keys"`
+	Cards    bool     `toml:"cards"`
+	Patterns []string `toml:"patterns"`
+}
+
 // Digest is equal for two configurations that give the same answers. It is
 // shown to every caller, so no key goes into it.
 func (c Config) Digest() string {
@@ -56,6 +76,9 @@ func (c Config) Digest() string {
 	c.Embedding.APIKey, c.Chat.APIKey = "", ""
 	if len(c.Models) == 0 {
 		c.Models = nil
+	}
+	if len(c.Redact.Patterns) == 0 {
+		c.Redact.Patterns = nil
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", c))
 	return hex.EncodeToString(sum[:6])

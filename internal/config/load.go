@@ -15,6 +15,8 @@ import (
 	"github.com/BurntSushi/toml"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/winnow/winnow/internal/redact"
 )
 
 // A Setting can be given in the file, the environment or a flag.
@@ -28,7 +30,7 @@ type Setting struct {
 	field func(*Config) *string
 }
 
-// Settings lists every setting but the table of models, which only the file holds.
+// Settings lists every setting but the models, retention and redaction, which only the file holds.
 var Settings = []Setting{
 	{"data", "the data `folder`", func(c *Config) *string { return &c.Data }},
 	{"listen", "also serve gRPC and JSON on this loopback `host:port`", func(c *Config) *string { return &c.Listen }},
@@ -157,6 +159,9 @@ func defaultData() (string, error) {
 	return filepath.Join(home, ".local", "share", "winnow"), err
 }
 
+// maxDays is a century. Far more would overflow a time, and expire everything.
+const maxDays = 36500
+
 func (c *Config) validate() error {
 	for _, s := range Settings {
 		if !utf8.ValidString(*s.field(c)) {
@@ -175,6 +180,12 @@ func (c *Config) validate() error {
 		case m.Window > 0 && m.Reserve >= m.Window:
 			return fmt.Errorf("models: the reserve of %q must be less than its window", m.Name)
 		}
+	}
+	if r := c.Retention; min(r.SessionDays, r.ReceiptDays, r.HandleDays) < 0 || max(r.SessionDays, r.ReceiptDays, r.HandleDays) > maxDays {
+		return fmt.Errorf("retention: a number of days must be from 0 to %d", maxDays)
+	}
+	if _, err := redact.New(redact.Options(c.Redact)); err != nil {
+		return fmt.Errorf("redact.patterns: %w", err)
 	}
 	return cmp.Or(checkURL("embedding.url", c.Embedding.URL), checkURL("chat.url", c.Chat.URL))
 }

@@ -17,21 +17,42 @@ type memories struct {
 }
 
 func (s *memories) Recall(ctx context.Context, r *winnowv1.RecallRequest) (*winnowv1.RecallResponse, error) {
+	limit := cmp.Or(int(r.Limit), defaultHits)
 	found, err := s.Memory.Recall(ctx, memory.Query{
 		Owner: ownerOf(ctx, r.User), Text: r.Query, Now: fromTime(r.Now), AsOf: fromTime(r.AsOf),
-		Limit: cmp.Or(int(r.Limit), defaultHits), Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
+		Limit: limit, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &winnowv1.RecallResponse{Memories: each(found.Turns, toTurnMemory), Coverage: toCoverage(found.Items, found.Embedded), Notes: found.Notes}, nil
+	ranked := found.Ranked()
+	return &winnowv1.RecallResponse{
+		Memories: each(ranked[:min(len(ranked), limit)], toMemory), Coverage: toCoverage(found.Items, found.Embedded), Notes: found.Notes,
+	}, nil
 }
 
-func toTurnMemory(t memory.TurnHit) *winnowv1.Memory {
+func toMemory(r memory.Ranked) *winnowv1.Memory {
+	if f := r.Fact; f != nil {
+		return &winnowv1.Memory{
+			Id: memory.FactID(f.ID), Kind: "fact", Text: f.Text, Time: timestamppb.New(f.Time), Score: r.Score, Scores: toScores(f.Hit),
+			Session: f.Session, Position: int32(f.Position), Key: f.Key, Fact: toFact(f.Fact),
+		}
+	}
+	t := r.Turn
 	return &winnowv1.Memory{
-		Id: memory.TurnID(t.Turn), Kind: "turn", Text: t.Text, Time: timestamppb.New(t.Time), Score: t.Hit.Score, Scores: toScores(t.Hit),
+		Id: memory.TurnID(t.Turn), Kind: "turn", Text: t.Text, Time: timestamppb.New(t.Time), Score: r.Score, Scores: toScores(t.Hit),
 		Session: t.Session, Position: int32(t.Position), Speaker: t.Speaker(),
 	}
+}
+
+func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winnowv1.ForgetResponse, error) {
+	selection, err := memory.Select(r.Ids)
+	if err != nil {
+		return nil, err
+	}
+	selection.Session, selection.All = r.Session, r.All
+	gone, err := s.Memory.Forget(ctx, ownerOf(ctx, r.User), selection)
+	return &winnowv1.ForgetResponse{Facts: int32(gone.Facts), Turns: int32(gone.Turns), Sessions: int32(gone.Sessions)}, err
 }
 
 // fromTime returns the zero time for one that was left out.
@@ -40,4 +61,12 @@ func fromTime(t *timestamppb.Timestamp) time.Time {
 		return time.Time{}
 	}
 	return t.AsTime()
+}
+
+// toTime leaves out the zero time.
+func toTime(t time.Time) *timestamppb.Timestamp {
+	if t.IsZero() {
+		return nil
+	}
+	return timestamppb.New(t)
 }

@@ -48,6 +48,7 @@ func New(opts Options) (http.Handler, error) {
 	winnowv1.RegisterMemoryServiceServer(rpc, &memories{Options: opts})
 	winnowv1.RegisterPromptServiceServer(rpc, &prompts{Options: opts})
 	winnowv1.RegisterSessionServiceServer(rpc, &sessions{Options: opts})
+	winnowv1.RegisterTaskServiceServer(rpc, &tasks{Options: opts})
 
 	routes, err := newRoutes(rpc)
 	if err != nil {

@@ -1,0 +1,37 @@
+package extract
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// summary is what compaction puts in place of old turns.
+	summary = regexp.MustCompile(`(?s)<conversation_summary\b(?:.*</conversation_summary>|.*)`)
+	// heading is a line that introduces what Winnow fences, or labels a passage.
+	heading = regexp.MustCompile(`\((?:data|saved notes), not [^)]*\)|^\[d\d+\] `)
+)
+
+// ownWords returns text without what Winnow puts into prompts, which a caller may
+// have appended to its session. Were that read, a recalled fact would be learned
+// again as new, and a document's words taken for the user's. All fenced text goes,
+// since what a user fences is not their own voice either.
+func ownWords(text string) string {
+	var own strings.Builder
+	fence := 0 // the length of the open one
+	for line := range strings.Lines(summary.ReplaceAllString(text, "")) {
+		rest := strings.TrimLeft(line, "`")
+		ticks := len(line) - len(rest)
+		switch {
+		case fence > 0:
+			if ticks >= fence && strings.TrimSpace(rest) == "" {
+				fence = 0
+			}
+		case ticks >= 3 && !strings.Contains(rest, "`"):
+			fence = ticks
+		case !heading.MatchString(line):
+			own.WriteString(line)
+		}
+	}
+	return strings.TrimSpace(own.String())
+}

@@ -1,0 +1,66 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// maxExportPiece is well under the 4 MiB that gRPC's clients take by default.
+const maxExportPiece = 1 << 20
+
+func (s *memories) ExportUser(r *winnowv1.ExportUserRequest, stream grpc.ServerStreamingServer[winnowv1.ExportUserResponse]) error {
+	return s.Memory.Export(stream.Context(), ownerOf(stream.Context(), r.User), exportWriter{stream})
+}
+
+type exportWriter struct {
+	stream grpc.ServerStreamingServer[winnowv1.ExportUserResponse]
+}
+
+func (w exportWriter) Write(data []byte) (n int, err error) {
+	for n < len(data) && err == nil {
+		piece := bytes.Clone(data[n:min(n+maxExportPiece, len(data))]) // gRPC may read it after Send
+		err = w.stream.Send(&winnowv1.ExportUserResponse{Data: piece})
+		n += len(piece)
+	}
+	return n, err
+}
+
+type importStream = grpc.ClientStreamingServer[winnowv1.ImportUserRequest, winnowv1.ImportUserResponse]
+
+func (s *memories) ImportUser(stream importStream) error {
+	first, err := stream.Recv()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	done, err := s.Memory.Import(stream.Context(), ownerOf(stream.Context(), first.GetUser()), &importReader{stream, first.GetData()})
+	if err != nil {
+		return err
+	}
+	return stream.SendAndClose(&winnowv1.ImportUserResponse{
+		User: done.User, Sessions: int32(done.Sessions), Turns: int32(done.Turns), Facts: int32(done.Facts),
+		Tasks: int32(done.Tasks), Checkpoints: int32(done.Checkpoints),
+	})
+}
+
+type importReader struct {
+	stream importStream
+	rest   []byte
+}
+
+func (r *importReader) Read(p []byte) (int, error) {
+	for len(r.rest) == 0 {
+		next, err := r.stream.Recv()
+		if err != nil {
+			return 0, err
+		}
+		r.rest = next.Data
+	}
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}

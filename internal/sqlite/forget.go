@@ -1,0 +1,155 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/winnow/winnow/memory"
+	"github.com/winnow/winnow/retrieve"
+)
+
+// Forget implements [memory.ForgetStore].
+func (db *DB) Forget(ctx context.Context, owner memory.Owner, s memory.Selection) (gone memory.Counts, err error) {
+	err = db.write(ctx, inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
+		w, err := db.facts(q, scope)
+		if err != nil {
+			return err
+		}
+		// Most of what goes, goes by cascade, so it is counted by what is left.
+		before, err := countMemories(q, scope)
+		if err != nil {
+			return err
+		}
+		switch {
+		case s.All:
+			err = forgetUser(q, owner, scope)
+		case s.Session != "":
+			err = forgetSession(q, scope, s.Session)
+		default:
+			if err = w.forget(s.Facts); err == nil {
+				err = forgetTurns(q, scope, s.Turns)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		after, err := countMemories(q, scope)
+		gone = memory.Counts{Facts: before.Facts - after.Facts, Turns: before.Turns - after.Turns, Sessions: before.Sessions - after.Sessions}
+		return err
+	}))
+	return gone, err
+}
+
+// countMemories counts as a session one that has only task state so far.
+func countMemories(q querier, scope retrieve.Scope) (c memory.Counts, err error) {
+	err = q.row(`SELECT (SELECT count(*) FROM facts WHERE scope = ?1),
+		(SELECT count(*) FROM sessions s CROSS JOIN turns t ON t.source = s.source WHERE s.scope = ?1),
+		(SELECT count(*) FROM (`+sessionNames+`))`, scope)(&c.Facts, &c.Turns, &c.Sessions)
+	return c, err
+}
+
+// sessionNames selects every name in scope ?1 that has turns, task state or checkpoints.
+const sessionNames = `SELECT name FROM sessions WHERE scope = ?1
+	UNION SELECT session FROM tasks WHERE scope = ?1 UNION SELECT session FROM task_checkpoints WHERE scope = ?1`
+
+func forgetUser(q querier, owner memory.Owner, scope retrieve.Scope) error {
+	if err := deleteScope(q, scope); err != nil {
+		return err
+	}
+	// A receipt names its user even if it drew on nothing of theirs.
+	if _, err := q.exec(`DELETE FROM receipts WHERE tenant = ? AND user = ?`, owner.Tenant, owner.User); err != nil {
+		return err
+	}
+	_, err := q.exec(`UPDATE meta SET value = value + 1 WHERE key = 'deletions'`)
+	return err
+}
+
+func forgetSession(q querier, scope retrieve.Scope, name string) error {
+	return execAll(q, []any{scope, name},
+		`DELETE FROM sources WHERE id = (SELECT source FROM sessions WHERE scope = ? AND name = ?)`,
+		`DELETE FROM tasks WHERE scope = ? AND session = ?`,
+		`DELETE FROM task_checkpoints WHERE scope = ? AND session = ?`)
+}
+
+// execAll runs statements in order, each with the same arguments.
+func execAll(q querier, args []any, queries ...string) error {
+	for _, query := range queries {
+		if _, err := q.exec(query, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forget deletes facts, and leaves the digests that keep them from being extracted again.
+func (w factWriter) forget(ids []int64) error {
+	const chosen = `SELECT f.source FROM json_each(?2) j CROSS JOIN facts f ON f.source = j.value WHERE f.scope = ?1`
+	quotes, err := all(w.querier, column[string], `SELECT quote FROM statements WHERE fact IN (`+chosen+`) AND quote > ''`, w.scope, list(ids))
+	if err != nil {
+		return err
+	}
+	for _, quote := range quotes {
+		if _, err := w.exec(`INSERT OR IGNORE INTO forgotten VALUES (?, ?)`, w.scope, w.gist(quote)); err != nil {
+			return err
+		}
+	}
+	return execAll(w.querier, []any{w.scope, list(ids)},
+		`INSERT OR IGNORE INTO forgotten SELECT scope, gist FROM facts WHERE source IN (`+chosen+`)`,
+		`DELETE FROM sources WHERE id IN (`+chosen+`)`)
+}
+
+func forgetTurns(q querier, scope retrieve.Scope, ids []int64) error {
+	sessions, err := all(q, column[int64], `DELETE FROM turns WHERE id IN (SELECT t.id FROM json_each(?2) j
+		CROSS JOIN turns t ON t.id = j.value CROSS JOIN sessions s ON s.source = t.source WHERE s.scope = ?1) RETURNING source`, scope, list(ids))
+	if err != nil {
+		return err
+	}
+	return revise(q, sessions...)
+}
+
+// revise records that sessions have lost or gained turns other than by an append.
+func revise(q querier, sessions ...int64) error {
+	if _, err := q.exec(`DELETE FROM receipts WHERE id IN (
+		SELECT receipt FROM receipt_sources WHERE source IN (SELECT value FROM json_each(?)))`, list(sessions)); err != nil {
+		return err
+	}
+	_, err := q.exec(`UPDATE sessions AS s SET revision = revision + 1, updated = ?,
+			earliest = coalesce((SELECT min(time) FROM turns WHERE source = s.source), earliest),
+			latest = coalesce((SELECT max(time) FROM turns WHERE source = s.source), latest)
+		WHERE source IN (SELECT value FROM json_each(?))`, time.Now().UnixMicro(), list(sessions))
+	return err
+}
+
+// ExpireFacts deletes the facts whose time is up.
+func (db *DB) ExpireFacts(ctx context.Context, now time.Time) error {
+	return db.write(ctx, func(q querier) error { return expireFacts(q, now) })
+}
+
+// ExpireSessions forgets the sessions in which nothing has been written since a
+// time: no turn, task state or checkpoint. Each goes in a step of its own, so that
+// other writes need not wait for all.
+func (db *DB) ExpireSessions(ctx context.Context, before time.Time) error {
+	const idle = `SELECT scope, name FROM (
+			SELECT scope, name, updated FROM sessions
+			UNION ALL SELECT scope, session, updated FROM tasks
+			UNION ALL SELECT scope, session, created FROM task_checkpoints)`
+	type session struct {
+		scope retrieve.Scope
+		name  string
+	}
+	scan := func(scan scanner, s *session) error { return scan(&s.scope, &s.name) }
+	sessions, err := all(db.read(ctx), scan, idle+` GROUP BY scope, name HAVING max(updated) < ?`, before.UnixMicro())
+	for _, s := range sessions {
+		if err != nil {
+			break
+		}
+		err = db.write(ctx, func(q querier) error {
+			woken, err := all(q, scan, idle+` WHERE scope = ? AND name = ? AND updated >= ?`, s.scope, s.name, before.UnixMicro())
+			if err != nil || len(woken) > 0 {
+				return err
+			}
+			return forgetSession(q, s.scope, s.name)
+		})
+	}
+	return err
+}

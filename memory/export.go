@@ -1,0 +1,133 @@
+package memory
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/retrieve"
+)
+
+// exportVersion rises when an older Winnow would misread an export.
+const exportVersion = 1
+
+// ArchiveStore is the part of the record that moves an owner's memory whole.
+type ArchiveStore interface {
+	// Dump returns all that is stored of an owner, as it stood at one moment.
+	Dump(ctx context.Context, owner Owner) (Archive, error)
+	// Load adds what the owner lacks, and leaves what they have. It finds a fact's
+	// turn by session and position, and fails with a [*Clash] if a session has gone
+	// another way.
+	Load(ctx context.Context, owner Owner, a Archive) (retrieve.Scope, Counts, error)
+}
+
+// Archive is all that is stored of one owner.
+type Archive struct {
+	Sessions []*ArchivedSession
+	// Facts holds every statement.
+	Facts []Fact
+}
+
+// ArchivedSession is a session with all that is its own.
+type ArchivedSession struct {
+	Name string
+	// Format is empty if there is only task state so far.
+	Format chat.Format
+	// Length is the position of its next turn, and Extracted that of the first
+	// which has not been read for facts.
+	Length, Extracted int
+	Turns             []Turn // in order
+	Task              Task
+	Checkpoints       []Checkpoint
+}
+
+// A line is one line of an export. Its type says which fields it has.
+type line struct {
+	Type    string `json:"type"`
+	User    string `json:"user,omitempty"`
+	Session string `json:"session,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Version int    `json:"version,omitempty"`
+
+	Format    chat.Format `json:"format,omitempty"`
+	Length    int         `json:"length,omitempty"`
+	Extracted int         `json:"extracted,omitempty"`
+	Position  *int        `json:"position,omitempty"`
+
+	Key       string `json:"key,omitempty"`
+	Text      string `json:"text,omitempty"`
+	Quote     string `json:"quote,omitempty"`
+	Source    string `json:"source,omitempty"`
+	Pinned    bool   `json:"pinned,omitempty"`
+	Withdrawn bool   `json:"withdrawn,omitempty"`
+
+	Time    stamp `json:"time,omitzero"`
+	Learned stamp `json:"learned,omitzero"`
+	Expires stamp `json:"expires,omitzero"`
+
+	Message json.RawMessage `json:"message,omitempty"`
+	State   TaskState       `json:"state,omitzero"`
+	Data    json.RawMessage `json:"data,omitempty"`
+}
+
+// A stamp is a time that says plainly why it cannot be read.
+type stamp struct{ time.Time }
+
+func (s *stamp) UnmarshalJSON(data []byte) error {
+	if s.Time.UnmarshalJSON(data) != nil {
+		return errorf(ErrInvalid, `%.40s is not a time in RFC 3339 form, such as "2024-05-08T13:56:00Z"`, data)
+	}
+	return nil
+}
+
+// Export writes all that is stored of an owner as JSON Lines. It holds no ids, so
+// the same memory gives the same bytes in any store.
+func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
+	a, err := m.store.Dump(ctx, owner)
+	if err != nil {
+		return err
+	}
+	if len(a.Sessions)+len(a.Facts) == 0 {
+		return errorf(ErrNotFound, "user: nothing is stored for %q", owner.User)
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false) // a message stays byte for byte
+	write := func(l line) {
+		if err == nil {
+			err = encoder.Encode(l)
+		}
+	}
+
+	write(line{Type: "user", User: owner.User, Version: exportVersion})
+	for _, s := range a.Sessions {
+		write(line{Type: "session", Session: s.Name, Format: s.Format, Length: s.Length, Extracted: s.Extracted})
+		for _, t := range s.Turns {
+			write(line{Type: "turn", Session: s.Name, Position: &t.Position, Time: stamp{t.Time}, Pinned: t.Pinned, Message: t.Message.JSON()})
+		}
+		if t := s.Task; t.Version > 0 {
+			write(line{Type: "task", Session: s.Name, Version: t.Version, Time: stamp{t.Updated}, State: t.State})
+		}
+		for _, c := range s.Checkpoints {
+			write(line{Type: "checkpoint", Session: s.Name, Name: c.Name, Position: &c.Position, Time: stamp{c.Created}, State: c.State, Data: []byte(c.Data)})
+		}
+	}
+	for _, f := range slices.Concat(threads(a.Facts)...) {
+		l := line{
+			Type: "fact", Key: f.Key, Text: f.Text, Source: f.Source, Pinned: f.Pinned, Withdrawn: f.Withdrawn,
+			Time: stamp{f.Time}, Learned: stamp{f.Learned}, Expires: stamp{f.Expires},
+		}
+		if f.Turn != 0 {
+			l.Session, l.Position, l.Quote = f.Session, &f.Position, f.Quote
+		}
+		write(l)
+	}
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}

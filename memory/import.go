@@ -1,0 +1,223 @@
+package memory
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/winnow/winnow/chat"
+)
+
+const (
+	// maxImport bounds what is held in memory until the last line has been checked.
+	// It is some ten years of conversation all day.
+	maxImport = 1 << 30
+	// maxLine is above the largest message that the API takes.
+	maxLine = 64 << 20
+	// maxPosition leaves room to append to whatever is imported.
+	maxPosition = math.MaxInt32 / 2
+)
+
+// Clash reports a stored session that has another format than the one imported
+// (Position is then -1), or another message at a position.
+type Clash struct {
+	Session  string
+	Position int
+}
+
+func (c *Clash) Error() string {
+	return fmt.Sprintf("session %q is stored already, and differs: forget it, or import as another user", c.Session)
+}
+
+// Imported says whose memory an import went to, and what was new.
+type Imported struct {
+	User string
+	Counts
+}
+
+// Import adds what [Memory.Export] wrote to an owner's memory, all or none. If
+// owner.User is empty, it is the user that was exported. What is stored already
+// stays as it is, so a second import changes nothing.
+func (m *Memory) Import(ctx context.Context, owner Owner, r io.Reader) (Imported, error) {
+	in := importer{memory: m, sessions: map[string]*ArchivedSession{}, lines: map[Clash]int{}}
+	if err := in.read(r); err != nil {
+		return Imported{}, err
+	}
+	switch owner.User = cmp.Or(owner.User, in.user); {
+	case len(in.Sessions)+len(in.Facts) == 0:
+		return Imported{}, errorf(ErrInvalid, "there is nothing to import")
+	case owner.User == "":
+		return Imported{}, errorf(ErrInvalid, "user: neither the request nor the export names one")
+	}
+	scope, counts, err := m.store.Load(ctx, owner, in.Archive)
+	if clash, ok := errors.AsType[*Clash](err); ok {
+		return Imported{}, errorf(ErrInvalid, "line %d: %v", in.lines[*clash], clash)
+	} else if err != nil {
+		return Imported{}, err
+	}
+	m.index.Wrote(owner.Tenant, scope)
+	return Imported{User: owner.User, Counts: counts}, nil
+}
+
+// An importer checks an export line by line, and gathers it into an archive.
+type importer struct {
+	Archive
+	memory   *Memory
+	user     string
+	number   int // of the line being read
+	sessions map[string]*ArchivedSession
+	lines    map[Clash]int // where each session and turn stood
+}
+
+func (in *importer) read(r io.Reader) error {
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxLine)
+	for size := 0; lines.Scan() && lines.Err() == nil; {
+		in.number++
+		if size += len(lines.Bytes()) + 1; size > maxImport {
+			return errorf(ErrInvalid, "line %d: an import may have %d MiB: split it between sessions", in.number, maxImport>>20)
+		}
+		if data := bytes.TrimSpace(lines.Bytes()); len(data) > 0 {
+			if err := in.add(data); err != nil {
+				return errorf(ErrInvalid, "line %d: %v", in.number, err)
+			}
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errorf(ErrInvalid, "line %d: it is longer than %d MiB", in.number+1, maxLine>>20)
+	}
+	return lines.Err()
+}
+
+func decodeLine(data []byte) (l line, err error) {
+	switch {
+	case !utf8.Valid(data):
+		return l, errors.New("it is not UTF-8")
+	case data[0] != '{' || !json.Valid(data):
+		return l, errors.New("it is not one whole JSON object")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&l)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return l, fmt.Errorf("%s: it cannot be a JSON %s", wrong.Field, wrong.Value)
+	} else if err != nil {
+		return l, errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if p := cmp.Or(l.Position, new(0)); min(*p, l.Length, l.Extracted, l.Version) < 0 || max(*p, l.Length, l.Version) > maxPosition {
+		return l, fmt.Errorf("a position, length or version must be from 0 to %d", maxPosition)
+	}
+	return l, cmp.Or(checkName("user", l.User), checkName("session", l.Session), checkName("name", l.Name))
+}
+
+func (in *importer) add(data []byte) error {
+	l, err := decodeLine(data)
+	if err != nil {
+		return err
+	}
+	switch l.Type {
+	case "user":
+		return in.addUser(l)
+	case "session":
+		return in.addSession(l)
+	case "turn", "task", "checkpoint", "fact":
+	default:
+		return fmt.Errorf("type: it must be user, session, turn, task, checkpoint or fact, not %.40q", l.Type)
+	}
+
+	s := in.sessions[l.Session]
+	switch {
+	case l.Time.IsZero():
+		return errors.New("time: it is required")
+	case l.Type == "fact":
+		return in.addFact(l)
+	case s == nil:
+		return fmt.Errorf("session: no earlier line declares %q", l.Session)
+	case l.Type == "turn":
+		return in.addTurn(s, l)
+	}
+	if l.State, err = in.memory.cleanState(l.State); err != nil {
+		return err
+	}
+	if l.Type == "task" {
+		s.Task = Task{State: l.State, Version: max(l.Version, 1), Updated: l.Time.Time}
+		return nil
+	}
+	return in.addCheckpoint(s, l)
+}
+
+func (in *importer) addUser(l line) error {
+	switch {
+	case l.Version > exportVersion:
+		return fmt.Errorf("the export has version %d, and this Winnow reads up to %d: use a newer Winnow", l.Version, exportVersion)
+	case in.user != "" && in.user != l.User:
+		return fmt.Errorf("the export of %q goes on into that of %q: import one at a time", in.user, l.User)
+	}
+	in.user = l.User
+	return nil
+}
+
+func (in *importer) addSession(l line) error {
+	switch {
+	case l.Session == "":
+		return errors.New("session: it is required")
+	case in.sessions[l.Session] != nil:
+		return fmt.Errorf("session: %q is declared twice", l.Session)
+	case l.Format != chat.OpenAI && l.Format != chat.Anthropic && (l.Format != "" || l.Length > 0):
+		return fmt.Errorf("format: it must be %q or %q, not %.40q", chat.OpenAI, chat.Anthropic, l.Format)
+	}
+	s := &ArchivedSession{Name: l.Session, Format: l.Format, Length: l.Length, Extracted: min(l.Extracted, l.Length)}
+	in.sessions[s.Name], in.Sessions = s, append(in.Sessions, s)
+	in.lines[Clash{s.Name, -1}] = in.number
+	return nil
+}
+
+func (in *importer) addTurn(s *ArchivedSession, l line) error {
+	if l.Position == nil || len(s.Turns) > 0 && *l.Position <= s.Turns[len(s.Turns)-1].Position {
+		return errors.New("position: it must be given, and be above that of the session's turn before")
+	}
+	message, err := chat.Parse(s.Format, l.Message)
+	if err != nil {
+		return fmt.Errorf("message: %w", err)
+	}
+	turn, err := in.memory.cleanTurn(Turn{Position: *l.Position, Message: message, Time: l.Time.Time, Pinned: l.Pinned})
+	s.Turns, s.Length = append(s.Turns, turn), max(s.Length, *l.Position+1)
+	in.lines[Clash{s.Name, *l.Position}] = in.number
+	return err
+}
+
+func (in *importer) addCheckpoint(s *ArchivedSession, l line) error {
+	if l.Name == "" || l.Position == nil || *l.Position > s.Length {
+		return errors.New("a checkpoint needs a name, and a position within its session")
+	}
+	data, err := in.memory.cleanData(string(l.Data))
+	s.Checkpoints = append(s.Checkpoints, Checkpoint{Name: l.Name, Position: *l.Position, State: l.State, Data: data, Created: l.Time.Time})
+	return err
+}
+
+func (in *importer) addFact(l line) error {
+	f := Fact{
+		Text: l.Text, Key: l.Key, Pinned: l.Pinned, Expires: l.Expires.Time, Source: l.Source, Withdrawn: l.Withdrawn,
+		Time: l.Time.Time, Learned: cmp.Or(l.Learned.Time, l.Time.Time),
+	}
+	if l.Session != "" {
+		if l.Position == nil || in.lines[Clash{l.Session, *l.Position}] == 0 {
+			return errors.New("the fact is drawn from a turn that no earlier line holds")
+		}
+		f.Session, f.Position, f.Quote = l.Session, *l.Position, l.Quote
+	}
+	f, err := in.memory.cleanFact(f)
+	in.Facts = append(in.Facts, f)
+	return err
+}
