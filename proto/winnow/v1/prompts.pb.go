@@ -34,13 +34,16 @@ type AssembleRequest struct {
 	// reserve for the answer.
 	Budget *int32 `protobuf:"varint,2,opt,name=budget,proto3,oneof" json:"budget,omitempty"`
 	// Leading system messages go first, then `session`, then the rest of these.
+	// They may have the fields `time` and `pinned`, as in `AppendRequest`.
 	Messages []string `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"`
 	Tools    []string `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
 	// The provider's `tool_choice`, if one will be sent: it costs tokens too.
 	ToolChoice string `protobuf:"bytes,5,opt,name=tool_choice,json=toolChoice,proto3" json:"tool_choice,omitempty"`
-	// The form of messages and tools: "openai" (the default) or "anthropic".
+	// The form of messages and tools: "openai" or "anthropic". Left out, it is
+	// the session's, else "openai".
 	Format string `protobuf:"bytes,6,opt,name=format,proto3" json:"format,omitempty"`
-	// A stored conversation of `user` to continue.
+	// A stored conversation of `user` to continue. One that does not exist yet is
+	// taken to be empty.
 	Session string `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
 	// Brings in what this user has said in other sessions, and their facts.
 	User string `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`
@@ -55,14 +58,19 @@ type AssembleRequest struct {
 	Paths   []string         `protobuf:"bytes,13,rep,name=paths,proto3" json:"paths,omitempty"`
 	Rerank  bool             `protobuf:"varint,14,opt,name=rerank,proto3" json:"rerank,omitempty"`
 	Ranking *Ranking         `protobuf:"bytes,15,opt,name=ranking,proto3" json:"ranking,omitempty"`
-	// The most tokens to spend on memories and passages, which no cache covers.
-	// Left out, they may fill the budget of a lone question, and are capped
-	// beside a conversation.
+	// The most tokens to spend on recalled lines, memories and passages, which
+	// no cache covers; a long conversation leaves that many free. Left out, they
+	// may fill the budget of a lone question, and are capped beside a conversation.
 	TailBudget *int32 `protobuf:"varint,16,opt,name=tail_budget,json=tailBudget,proto3,oneof" json:"tail_budget,omitempty"`
 	// The time against which "last week" is read; the present if left out.
 	Now *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=now,proto3" json:"now,omitempty"`
 	// If false, nothing of the request is kept: no receipt and no handles.
-	Store         *bool `protobuf:"varint,18,opt,name=store,proto3,oneof" json:"store,omitempty"`
+	Store *bool `protobuf:"varint,18,opt,name=store,proto3,oneof" json:"store,omitempty"`
+	// Anthropic's top-level `system`: a string or a list of blocks.
+	System string `protobuf:"bytes,19,opt,name=system,proto3" json:"system,omitempty"`
+	// Adds a tool named "expand", with which the model can ask for what a handle
+	// stands for. Its arguments are fields of `ExpandRequest`.
+	ExpandTool    bool `protobuf:"varint,20,opt,name=expand_tool,json=expandTool,proto3" json:"expand_tool,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -223,6 +231,20 @@ func (x *AssembleRequest) GetStore() bool {
 	return false
 }
 
+func (x *AssembleRequest) GetSystem() string {
+	if x != nil {
+		return x.System
+	}
+	return ""
+}
+
+func (x *AssembleRequest) GetExpandTool() bool {
+	if x != nil {
+		return x.ExpandTool
+	}
+	return false
+}
+
 // A prompt that can be handed straight to the provider.
 type AssembleResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -231,8 +253,10 @@ type AssembleResponse struct {
 	// The size of the whole request; never over the budget.
 	Tokens int32 `protobuf:"varint,3,opt,name=tokens,proto3" json:"tokens,omitempty"`
 	// What each label in the prompt stands for.
-	Citations     []*Citation `protobuf:"bytes,4,rep,name=citations,proto3" json:"citations,omitempty"`
-	Receipt       *Receipt    `protobuf:"bytes,5,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Citations []*Citation `protobuf:"bytes,4,rep,name=citations,proto3" json:"citations,omitempty"`
+	Receipt   *Receipt    `protobuf:"bytes,5,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// In Anthropic's form, the top-level `system`, if there are instructions.
+	System        *string `protobuf:"bytes,6,opt,name=system,proto3,oneof" json:"system,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -302,6 +326,348 @@ func (x *AssembleResponse) GetReceipt() *Receipt {
 	return nil
 }
 
+func (x *AssembleResponse) GetSystem() string {
+	if x != nil && x.System != nil {
+		return *x.System
+	}
+	return ""
+}
+
+// A conversation to shorten. The fields are as in `AssembleRequest`.
+type CompactRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Model    string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Budget   *int32                 `protobuf:"varint,2,opt,name=budget,proto3,oneof" json:"budget,omitempty"`
+	Messages []string               `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"`
+	// They are counted against the budget.
+	Tools   []string `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	Format  string   `protobuf:"bytes,5,opt,name=format,proto3" json:"format,omitempty"`
+	System  string   `protobuf:"bytes,6,opt,name=system,proto3" json:"system,omitempty"`
+	Session string   `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
+	// Owns the session and the handles.
+	User          string `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`
+	Store         *bool  `protobuf:"varint,9,opt,name=store,proto3,oneof" json:"store,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompactRequest) Reset() {
+	*x = CompactRequest{}
+	mi := &file_winnow_v1_prompts_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompactRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompactRequest) ProtoMessage() {}
+
+func (x *CompactRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_prompts_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompactRequest.ProtoReflect.Descriptor instead.
+func (*CompactRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *CompactRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *CompactRequest) GetBudget() int32 {
+	if x != nil && x.Budget != nil {
+		return *x.Budget
+	}
+	return 0
+}
+
+func (x *CompactRequest) GetMessages() []string {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+func (x *CompactRequest) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *CompactRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *CompactRequest) GetSystem() string {
+	if x != nil {
+		return x.System
+	}
+	return ""
+}
+
+func (x *CompactRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *CompactRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *CompactRequest) GetStore() bool {
+	if x != nil && x.Store != nil {
+		return *x.Store
+	}
+	return false
+}
+
+// A conversation that fits.
+type CompactResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Messages []string               `protobuf:"bytes,1,rep,name=messages,proto3" json:"messages,omitempty"`
+	System   *string                `protobuf:"bytes,2,opt,name=system,proto3,oneof" json:"system,omitempty"`
+	// The size of the whole request, tools included.
+	Tokens        int32    `protobuf:"varint,3,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	Receipt       *Receipt `protobuf:"bytes,4,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompactResponse) Reset() {
+	*x = CompactResponse{}
+	mi := &file_winnow_v1_prompts_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompactResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompactResponse) ProtoMessage() {}
+
+func (x *CompactResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_prompts_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompactResponse.ProtoReflect.Descriptor instead.
+func (*CompactResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CompactResponse) GetMessages() []string {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+func (x *CompactResponse) GetSystem() string {
+	if x != nil && x.System != nil {
+		return *x.System
+	}
+	return ""
+}
+
+func (x *CompactResponse) GetTokens() int32 {
+	if x != nil {
+		return x.Tokens
+	}
+	return 0
+}
+
+func (x *CompactResponse) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+// Names a handle, and how much of it is wanted.
+type ExpandRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Handle string                 `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
+	// The user that the prompt was assembled for, if any.
+	User string `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	// Narrow a summary's handle to some turns, by the numbers that it shows.
+	FirstTurn *int32 `protobuf:"varint,3,opt,name=first_turn,json=firstTurn,proto3,oneof" json:"first_turn,omitempty"`
+	LastTurn  *int32 `protobuf:"varint,4,opt,name=last_turn,json=lastTurn,proto3,oneof" json:"last_turn,omitempty"`
+	// Narrow the text to some lines, counted from 1. Left out, they are its ends.
+	FirstLine     int32 `protobuf:"varint,5,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
+	LastLine      int32 `protobuf:"varint,6,opt,name=last_line,json=lastLine,proto3" json:"last_line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExpandRequest) Reset() {
+	*x = ExpandRequest{}
+	mi := &file_winnow_v1_prompts_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExpandRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExpandRequest) ProtoMessage() {}
+
+func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_prompts_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExpandRequest.ProtoReflect.Descriptor instead.
+func (*ExpandRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ExpandRequest) GetHandle() string {
+	if x != nil {
+		return x.Handle
+	}
+	return ""
+}
+
+func (x *ExpandRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *ExpandRequest) GetFirstTurn() int32 {
+	if x != nil && x.FirstTurn != nil {
+		return *x.FirstTurn
+	}
+	return 0
+}
+
+func (x *ExpandRequest) GetLastTurn() int32 {
+	if x != nil && x.LastTurn != nil {
+		return *x.LastTurn
+	}
+	return 0
+}
+
+func (x *ExpandRequest) GetFirstLine() int32 {
+	if x != nil {
+		return x.FirstLine
+	}
+	return 0
+}
+
+func (x *ExpandRequest) GetLastLine() int32 {
+	if x != nil {
+		return x.LastLine
+	}
+	return 0
+}
+
+// What was pruned.
+type ExpandResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One message's text word for word, or several turns, each under a line
+	// such as "#12 assistant:".
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// How many lines there are, before `first_line` and `last_line` narrow them.
+	Lines int32 `protobuf:"varint,2,opt,name=lines,proto3" json:"lines,omitempty"`
+	// The originals in the provider's JSON, images included. Empty if lines were
+	// asked for.
+	Messages      []string `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExpandResponse) Reset() {
+	*x = ExpandResponse{}
+	mi := &file_winnow_v1_prompts_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExpandResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExpandResponse) ProtoMessage() {}
+
+func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_prompts_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExpandResponse.ProtoReflect.Descriptor instead.
+func (*ExpandResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ExpandResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ExpandResponse) GetLines() int32 {
+	if x != nil {
+		return x.Lines
+	}
+	return 0
+}
+
+func (x *ExpandResponse) GetMessages() []string {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
 // The source of a labelled passage.
 type Citation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -321,7 +687,7 @@ type Citation struct {
 
 func (x *Citation) Reset() {
 	*x = Citation{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[2]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -333,7 +699,7 @@ func (x *Citation) String() string {
 func (*Citation) ProtoMessage() {}
 
 func (x *Citation) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[2]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -346,7 +712,7 @@ func (x *Citation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Citation.ProtoReflect.Descriptor instead.
 func (*Citation) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{2}
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Citation) GetLabel() string {
@@ -416,7 +782,7 @@ type OverBudget struct {
 
 func (x *OverBudget) Reset() {
 	*x = OverBudget{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[3]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -428,7 +794,7 @@ func (x *OverBudget) String() string {
 func (*OverBudget) ProtoMessage() {}
 
 func (x *OverBudget) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[3]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -441,7 +807,7 @@ func (x *OverBudget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OverBudget.ProtoReflect.Descriptor instead.
 func (*OverBudget) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{3}
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *OverBudget) GetBudget() int32 {
@@ -470,7 +836,7 @@ type GetReceiptRequest struct {
 
 func (x *GetReceiptRequest) Reset() {
 	*x = GetReceiptRequest{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[4]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -482,7 +848,7 @@ func (x *GetReceiptRequest) String() string {
 func (*GetReceiptRequest) ProtoMessage() {}
 
 func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[4]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -495,7 +861,7 @@ func (x *GetReceiptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptRequest.ProtoReflect.Descriptor instead.
 func (*GetReceiptRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{4}
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetReceiptRequest) GetId() string {
@@ -522,7 +888,7 @@ type GetReceiptResponse struct {
 
 func (x *GetReceiptResponse) Reset() {
 	*x = GetReceiptResponse{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[5]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -534,7 +900,7 @@ func (x *GetReceiptResponse) String() string {
 func (*GetReceiptResponse) ProtoMessage() {}
 
 func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[5]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -547,7 +913,7 @@ func (x *GetReceiptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReceiptResponse.ProtoReflect.Descriptor instead.
 func (*GetReceiptResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{5}
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetReceiptResponse) GetReceipt() *Receipt {
@@ -561,7 +927,7 @@ var File_winnow_v1_prompts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\xfa\x05\n" +
+	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\xb9\x06\n" +
 	"\x0fAssembleRequest\x12 \n" +
 	"\x05model\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x05model\x12$\n" +
@@ -584,16 +950,57 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\vtail_budget\x18\x10 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x01R\n" +
 	"tailBudget\x88\x01\x01\x12,\n" +
 	"\x03now\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\x03now\x12\x19\n" +
-	"\x05store\x18\x12 \x01(\bH\x02R\x05store\x88\x01\x01B\t\n" +
+	"\x05store\x18\x12 \x01(\bH\x02R\x05store\x88\x01\x01\x12\x1c\n" +
+	"\x06system\x18\x13 \x01(\tB\x04Ƚ\x18\x01R\x06system\x12\x1f\n" +
+	"\vexpand_tool\x18\x14 \x01(\bR\n" +
+	"expandToolB\t\n" +
 	"\a_budgetB\x0e\n" +
 	"\f_tail_budgetB\b\n" +
-	"\x06_store\"\xc9\x01\n" +
+	"\x06_store\"\xf7\x01\n" +
 	"\x10AssembleResponse\x12 \n" +
 	"\bmessages\x18\x01 \x03(\tB\x04Ƚ\x18\x01R\bmessages\x12\x1a\n" +
 	"\x05tools\x18\x02 \x03(\tB\x04Ƚ\x18\x01R\x05tools\x12\x16\n" +
 	"\x06tokens\x18\x03 \x01(\x05R\x06tokens\x121\n" +
 	"\tcitations\x18\x04 \x03(\v2\x13.winnow.v1.CitationR\tcitations\x12,\n" +
-	"\areceipt\x18\x05 \x01(\v2\x12.winnow.v1.ReceiptR\areceipt\"\xfc\x01\n" +
+	"\areceipt\x18\x05 \x01(\v2\x12.winnow.v1.ReceiptR\areceipt\x12!\n" +
+	"\x06system\x18\x06 \x01(\tB\x04Ƚ\x18\x01H\x00R\x06system\x88\x01\x01B\t\n" +
+	"\a_system\"\xed\x02\n" +
+	"\x0eCompactRequest\x12 \n" +
+	"\x05model\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x05model\x12$\n" +
+	"\x06budget\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02 \x00H\x00R\x06budget\x88\x01\x01\x12*\n" +
+	"\bmessages\x18\x03 \x03(\tB\x0e\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06Ƚ\x18\x01R\bmessages\x12#\n" +
+	"\x05tools\x18\x04 \x03(\tB\r\xbaH\x06\x92\x01\x03\x10\x80\x10Ƚ\x18\x01R\x05tools\x122\n" +
+	"\x06format\x18\x05 \x01(\tB\x1a\xbaH\x17r\x15R\x00R\x06openaiR\tanthropicR\x06format\x12\x1c\n" +
+	"\x06system\x18\x06 \x01(\tB\x04Ƚ\x18\x01R\x06system\x12\"\n" +
+	"\asession\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\asession\x12\x1c\n" +
+	"\x04user\x18\b \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\x12\x19\n" +
+	"\x05store\x18\t \x01(\bH\x01R\x05store\x88\x01\x01B\t\n" +
+	"\a_budgetB\b\n" +
+	"\x06_store\"\xa7\x01\n" +
+	"\x0fCompactResponse\x12 \n" +
+	"\bmessages\x18\x01 \x03(\tB\x04Ƚ\x18\x01R\bmessages\x12!\n" +
+	"\x06system\x18\x02 \x01(\tB\x04Ƚ\x18\x01H\x00R\x06system\x88\x01\x01\x12\x16\n" +
+	"\x06tokens\x18\x03 \x01(\x05R\x06tokens\x12,\n" +
+	"\areceipt\x18\x04 \x01(\v2\x12.winnow.v1.ReceiptR\areceiptB\t\n" +
+	"\a_system\"\x94\x02\n" +
+	"\rExpandRequest\x12\"\n" +
+	"\x06handle\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x06handle\x12\x1c\n" +
+	"\x04user\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\x12+\n" +
+	"\n" +
+	"first_turn\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\tfirstTurn\x88\x01\x01\x12)\n" +
+	"\tlast_turn\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x01R\blastTurn\x88\x01\x01\x12&\n" +
+	"\n" +
+	"first_line\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\tfirstLine\x12$\n" +
+	"\tlast_line\x18\x06 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\blastLineB\r\n" +
+	"\v_first_turnB\f\n" +
+	"\n" +
+	"_last_turn\"\\\n" +
+	"\x0eExpandResponse\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
+	"\x05lines\x18\x02 \x01(\x05R\x05lines\x12 \n" +
+	"\bmessages\x18\x03 \x03(\tB\x04Ƚ\x18\x01R\bmessages\"\xfc\x01\n" +
 	"\bCitation\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1e\n" +
 	"\n" +
@@ -615,9 +1022,12 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x02id\x12\x1c\n" +
 	"\x04user\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\"B\n" +
 	"\x12GetReceiptResponse\x12,\n" +
-	"\areceipt\x18\x01 \x01(\v2\x12.winnow.v1.ReceiptR\areceipt2\xd5\x01\n" +
+	"\areceipt\x18\x01 \x01(\v2\x12.winnow.v1.ReceiptR\areceipt2\x85\x03\n" +
 	"\rPromptService\x12\\\n" +
-	"\bAssemble\x12\x1a.winnow.v1.AssembleRequest\x1a\x1b.winnow.v1.AssembleResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/assemble\x12f\n" +
+	"\bAssemble\x12\x1a.winnow.v1.AssembleRequest\x1a\x1b.winnow.v1.AssembleResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/assemble\x12X\n" +
+	"\aCompact\x12\x19.winnow.v1.CompactRequest\x1a\x1a.winnow.v1.CompactResponse\"\x16\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/compact\x12T\n" +
+	"\x06Expand\x12\x18.winnow.v1.ExpandRequest\x1a\x19.winnow.v1.ExpandResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"/v1/expand\x12f\n" +
 	"\n" +
 	"GetReceipt\x12\x1c.winnow.v1.GetReceiptRequest\x1a\x1d.winnow.v1.GetReceiptResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/receipts/getB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
@@ -633,38 +1043,47 @@ func file_winnow_v1_prompts_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_prompts_proto_rawDescData
 }
 
-var file_winnow_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_winnow_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_winnow_v1_prompts_proto_goTypes = []any{
 	(*AssembleRequest)(nil),       // 0: winnow.v1.AssembleRequest
 	(*AssembleResponse)(nil),      // 1: winnow.v1.AssembleResponse
-	(*Citation)(nil),              // 2: winnow.v1.Citation
-	(*OverBudget)(nil),            // 3: winnow.v1.OverBudget
-	(*GetReceiptRequest)(nil),     // 4: winnow.v1.GetReceiptRequest
-	(*GetReceiptResponse)(nil),    // 5: winnow.v1.GetReceiptResponse
-	(*structpb.Struct)(nil),       // 6: google.protobuf.Struct
-	(*Ranking)(nil),               // 7: winnow.v1.Ranking
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*Receipt)(nil),               // 9: winnow.v1.Receipt
-	(*Place)(nil),                 // 10: winnow.v1.Place
+	(*CompactRequest)(nil),        // 2: winnow.v1.CompactRequest
+	(*CompactResponse)(nil),       // 3: winnow.v1.CompactResponse
+	(*ExpandRequest)(nil),         // 4: winnow.v1.ExpandRequest
+	(*ExpandResponse)(nil),        // 5: winnow.v1.ExpandResponse
+	(*Citation)(nil),              // 6: winnow.v1.Citation
+	(*OverBudget)(nil),            // 7: winnow.v1.OverBudget
+	(*GetReceiptRequest)(nil),     // 8: winnow.v1.GetReceiptRequest
+	(*GetReceiptResponse)(nil),    // 9: winnow.v1.GetReceiptResponse
+	(*structpb.Struct)(nil),       // 10: google.protobuf.Struct
+	(*Ranking)(nil),               // 11: winnow.v1.Ranking
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Receipt)(nil),               // 13: winnow.v1.Receipt
+	(*Place)(nil),                 // 14: winnow.v1.Place
 }
 var file_winnow_v1_prompts_proto_depIdxs = []int32{
-	6,  // 0: winnow.v1.AssembleRequest.filter:type_name -> google.protobuf.Struct
-	7,  // 1: winnow.v1.AssembleRequest.ranking:type_name -> winnow.v1.Ranking
-	8,  // 2: winnow.v1.AssembleRequest.now:type_name -> google.protobuf.Timestamp
-	2,  // 3: winnow.v1.AssembleResponse.citations:type_name -> winnow.v1.Citation
-	9,  // 4: winnow.v1.AssembleResponse.receipt:type_name -> winnow.v1.Receipt
-	10, // 5: winnow.v1.Citation.place:type_name -> winnow.v1.Place
-	6,  // 6: winnow.v1.Citation.metadata:type_name -> google.protobuf.Struct
-	9,  // 7: winnow.v1.GetReceiptResponse.receipt:type_name -> winnow.v1.Receipt
-	0,  // 8: winnow.v1.PromptService.Assemble:input_type -> winnow.v1.AssembleRequest
-	4,  // 9: winnow.v1.PromptService.GetReceipt:input_type -> winnow.v1.GetReceiptRequest
-	1,  // 10: winnow.v1.PromptService.Assemble:output_type -> winnow.v1.AssembleResponse
-	5,  // 11: winnow.v1.PromptService.GetReceipt:output_type -> winnow.v1.GetReceiptResponse
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	10, // 0: winnow.v1.AssembleRequest.filter:type_name -> google.protobuf.Struct
+	11, // 1: winnow.v1.AssembleRequest.ranking:type_name -> winnow.v1.Ranking
+	12, // 2: winnow.v1.AssembleRequest.now:type_name -> google.protobuf.Timestamp
+	6,  // 3: winnow.v1.AssembleResponse.citations:type_name -> winnow.v1.Citation
+	13, // 4: winnow.v1.AssembleResponse.receipt:type_name -> winnow.v1.Receipt
+	13, // 5: winnow.v1.CompactResponse.receipt:type_name -> winnow.v1.Receipt
+	14, // 6: winnow.v1.Citation.place:type_name -> winnow.v1.Place
+	10, // 7: winnow.v1.Citation.metadata:type_name -> google.protobuf.Struct
+	13, // 8: winnow.v1.GetReceiptResponse.receipt:type_name -> winnow.v1.Receipt
+	0,  // 9: winnow.v1.PromptService.Assemble:input_type -> winnow.v1.AssembleRequest
+	2,  // 10: winnow.v1.PromptService.Compact:input_type -> winnow.v1.CompactRequest
+	4,  // 11: winnow.v1.PromptService.Expand:input_type -> winnow.v1.ExpandRequest
+	8,  // 12: winnow.v1.PromptService.GetReceipt:input_type -> winnow.v1.GetReceiptRequest
+	1,  // 13: winnow.v1.PromptService.Assemble:output_type -> winnow.v1.AssembleResponse
+	3,  // 14: winnow.v1.PromptService.Compact:output_type -> winnow.v1.CompactResponse
+	5,  // 15: winnow.v1.PromptService.Expand:output_type -> winnow.v1.ExpandResponse
+	9,  // 16: winnow.v1.PromptService.GetReceipt:output_type -> winnow.v1.GetReceiptResponse
+	13, // [13:17] is the sub-list for method output_type
+	9,  // [9:13] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_prompts_proto_init() }
@@ -677,13 +1096,17 @@ func file_winnow_v1_prompts_proto_init() {
 	file_winnow_v1_receipt_proto_init()
 	file_winnow_v1_search_proto_init()
 	file_winnow_v1_prompts_proto_msgTypes[0].OneofWrappers = []any{}
+	file_winnow_v1_prompts_proto_msgTypes[1].OneofWrappers = []any{}
+	file_winnow_v1_prompts_proto_msgTypes[2].OneofWrappers = []any{}
+	file_winnow_v1_prompts_proto_msgTypes[3].OneofWrappers = []any{}
+	file_winnow_v1_prompts_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_prompts_proto_rawDesc), len(file_winnow_v1_prompts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,6 +20,8 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	PromptService_Assemble_FullMethodName   = "/winnow.v1.PromptService/Assemble"
+	PromptService_Compact_FullMethodName    = "/winnow.v1.PromptService/Compact"
+	PromptService_Expand_FullMethodName     = "/winnow.v1.PromptService/Expand"
 	PromptService_GetReceipt_FullMethodName = "/winnow.v1.PromptService/GetReceipt"
 )
 
@@ -34,6 +36,11 @@ type PromptServiceClient interface {
 	// If the required parts alone are over the budget, it fails with
 	// INVALID_ARGUMENT and an `OverBudget` detail.
 	Assemble(ctx context.Context, in *AssembleRequest, opts ...grpc.CallOption) (*AssembleResponse, error)
+	// Fits a conversation to a budget and adds nothing to it: no memories, no
+	// recalled lines and no cache breakpoints. It fails as `Assemble` does.
+	Compact(ctx context.Context, in *CompactRequest, opts ...grpc.CallOption) (*CompactResponse, error)
+	// Returns what a handle in a prompt stands for.
+	Expand(ctx context.Context, in *ExpandRequest, opts ...grpc.CallOption) (*ExpandResponse, error)
 	// Returns the receipt of an earlier prompt.
 	GetReceipt(ctx context.Context, in *GetReceiptRequest, opts ...grpc.CallOption) (*GetReceiptResponse, error)
 }
@@ -50,6 +57,26 @@ func (c *promptServiceClient) Assemble(ctx context.Context, in *AssembleRequest,
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AssembleResponse)
 	err := c.cc.Invoke(ctx, PromptService_Assemble_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *promptServiceClient) Compact(ctx context.Context, in *CompactRequest, opts ...grpc.CallOption) (*CompactResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompactResponse)
+	err := c.cc.Invoke(ctx, PromptService_Compact_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *promptServiceClient) Expand(ctx context.Context, in *ExpandRequest, opts ...grpc.CallOption) (*ExpandResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExpandResponse)
+	err := c.cc.Invoke(ctx, PromptService_Expand_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +104,11 @@ type PromptServiceServer interface {
 	// If the required parts alone are over the budget, it fails with
 	// INVALID_ARGUMENT and an `OverBudget` detail.
 	Assemble(context.Context, *AssembleRequest) (*AssembleResponse, error)
+	// Fits a conversation to a budget and adds nothing to it: no memories, no
+	// recalled lines and no cache breakpoints. It fails as `Assemble` does.
+	Compact(context.Context, *CompactRequest) (*CompactResponse, error)
+	// Returns what a handle in a prompt stands for.
+	Expand(context.Context, *ExpandRequest) (*ExpandResponse, error)
 	// Returns the receipt of an earlier prompt.
 	GetReceipt(context.Context, *GetReceiptRequest) (*GetReceiptResponse, error)
 	mustEmbedUnimplementedPromptServiceServer()
@@ -91,6 +123,12 @@ type UnimplementedPromptServiceServer struct{}
 
 func (UnimplementedPromptServiceServer) Assemble(context.Context, *AssembleRequest) (*AssembleResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Assemble not implemented")
+}
+func (UnimplementedPromptServiceServer) Compact(context.Context, *CompactRequest) (*CompactResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Compact not implemented")
+}
+func (UnimplementedPromptServiceServer) Expand(context.Context, *ExpandRequest) (*ExpandResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Expand not implemented")
 }
 func (UnimplementedPromptServiceServer) GetReceipt(context.Context, *GetReceiptRequest) (*GetReceiptResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetReceipt not implemented")
@@ -134,6 +172,42 @@ func _PromptService_Assemble_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PromptService_Compact_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompactRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PromptServiceServer).Compact(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PromptService_Compact_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PromptServiceServer).Compact(ctx, req.(*CompactRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PromptService_Expand_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExpandRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PromptServiceServer).Expand(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PromptService_Expand_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PromptServiceServer).Expand(ctx, req.(*ExpandRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _PromptService_GetReceipt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetReceiptRequest)
 	if err := dec(in); err != nil {
@@ -162,6 +236,14 @@ var PromptService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Assemble",
 			Handler:    _PromptService_Assemble_Handler,
+		},
+		{
+			MethodName: "Compact",
+			Handler:    _PromptService_Compact_Handler,
+		},
+		{
+			MethodName: "Expand",
+			Handler:    _PromptService_Expand_Handler,
 		},
 		{
 			MethodName: "GetReceipt",

@@ -41,7 +41,18 @@ type Receipt struct {
 	Omitted  []*Piece  `protobuf:"bytes,9,rep,name=omitted,proto3" json:"omitted,omitempty"`
 	Coverage *Coverage `protobuf:"bytes,10,opt,name=coverage,proto3" json:"coverage,omitempty"`
 	// Anything that the caller should know, such as that nothing was relevant.
-	Notes         []string `protobuf:"bytes,11,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,11,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The turns that are not in the prompt as they were given, in order.
+	Changes []*Change `protobuf:"bytes,12,rep,name=changes,proto3" json:"changes,omitempty"`
+	// What the request would have counted with its whole history and no tail.
+	UncompactedTokens int32 `protobuf:"varint,13,opt,name=uncompacted_tokens,json=uncompactedTokens,proto3" json:"uncompacted_tokens,omitempty"`
+	// How many times the conversation has been compacted since it began.
+	Compactions int32 `protobuf:"varint,14,opt,name=compactions,proto3" json:"compactions,omitempty"`
+	// The tokens that the provider should read from its cache, if the call before
+	// the conversation's last assistant message was recent and had these settings.
+	CachedTokens int32 `protobuf:"varint,15,opt,name=cached_tokens,json=cachedTokens,proto3" json:"cached_tokens,omitempty"`
+	// The prompt's expected price in US dollars; 0 if the model's is not known.
+	Cost          float64 `protobuf:"fixed64,16,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -153,10 +164,126 @@ func (x *Receipt) GetNotes() []string {
 	return nil
 }
 
+func (x *Receipt) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *Receipt) GetUncompactedTokens() int32 {
+	if x != nil {
+		return x.UncompactedTokens
+	}
+	return 0
+}
+
+func (x *Receipt) GetCompactions() int32 {
+	if x != nil {
+		return x.Compactions
+	}
+	return 0
+}
+
+func (x *Receipt) GetCachedTokens() int32 {
+	if x != nil {
+		return x.CachedTokens
+	}
+	return 0
+}
+
+func (x *Receipt) GetCost() float64 {
+	if x != nil {
+		return x.Cost
+	}
+	return 0
+}
+
+// What became of some turns. A position counts from 0: in the session if there
+// is one, and otherwise in `messages`.
+type Change struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "repeated", "folded", "summarized", "cut" or "mended".
+	Kind          string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	FirstPosition int32  `protobuf:"varint,2,opt,name=first_position,json=firstPosition,proto3" json:"first_position,omitempty"`
+	LastPosition  int32  `protobuf:"varint,3,opt,name=last_position,json=lastPosition,proto3" json:"last_position,omitempty"`
+	// What `Expand` takes to return the original.
+	Handle string `protobuf:"bytes,4,opt,name=handle,proto3" json:"handle,omitempty"`
+	// How a broken history was mended.
+	Detail        string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_winnow_v1_receipt_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_receipt_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Change) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Change) GetFirstPosition() int32 {
+	if x != nil {
+		return x.FirstPosition
+	}
+	return 0
+}
+
+func (x *Change) GetLastPosition() int32 {
+	if x != nil {
+		return x.LastPosition
+	}
+	return 0
+}
+
+func (x *Change) GetHandle() string {
+	if x != nil {
+		return x.Handle
+	}
+	return ""
+}
+
+func (x *Change) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
 // One part of a prompt.
 type Section struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Such as "tools", "instructions", "conversation" or "passages".
+	// Such as "tools", "instructions", "summary", "conversation" or "passages".
 	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Tokens        int32  `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -165,7 +292,7 @@ type Section struct {
 
 func (x *Section) Reset() {
 	*x = Section{}
-	mi := &file_winnow_v1_receipt_proto_msgTypes[1]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -177,7 +304,7 @@ func (x *Section) String() string {
 func (*Section) ProtoMessage() {}
 
 func (x *Section) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_receipt_proto_msgTypes[1]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -190,7 +317,7 @@ func (x *Section) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Section.ProtoReflect.Descriptor instead.
 func (*Section) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{1}
+	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Section) GetName() string {
@@ -234,7 +361,7 @@ type Piece struct {
 
 func (x *Piece) Reset() {
 	*x = Piece{}
-	mi := &file_winnow_v1_receipt_proto_msgTypes[2]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -246,7 +373,7 @@ func (x *Piece) String() string {
 func (*Piece) ProtoMessage() {}
 
 func (x *Piece) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_receipt_proto_msgTypes[2]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -259,7 +386,7 @@ func (x *Piece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Piece.ProtoReflect.Descriptor instead.
 func (*Piece) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{2}
+	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Piece) GetSection() string {
@@ -350,7 +477,7 @@ var File_winnow_v1_receipt_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\"\xf8\x02\n" +
+	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\"\xaf\x04\n" +
 	"\aReceipt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
@@ -363,7 +490,18 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\aomitted\x18\t \x03(\v2\x10.winnow.v1.PieceR\aomitted\x12/\n" +
 	"\bcoverage\x18\n" +
 	" \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\x12\x14\n" +
-	"\x05notes\x18\v \x03(\tR\x05notes\"5\n" +
+	"\x05notes\x18\v \x03(\tR\x05notes\x12+\n" +
+	"\achanges\x18\f \x03(\v2\x11.winnow.v1.ChangeR\achanges\x12-\n" +
+	"\x12uncompacted_tokens\x18\r \x01(\x05R\x11uncompactedTokens\x12 \n" +
+	"\vcompactions\x18\x0e \x01(\x05R\vcompactions\x12#\n" +
+	"\rcached_tokens\x18\x0f \x01(\x05R\fcachedTokens\x12\x12\n" +
+	"\x04cost\x18\x10 \x01(\x01R\x04cost\"\x98\x01\n" +
+	"\x06Change\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12%\n" +
+	"\x0efirst_position\x18\x02 \x01(\x05R\rfirstPosition\x12#\n" +
+	"\rlast_position\x18\x03 \x01(\x05R\flastPosition\x12\x16\n" +
+	"\x06handle\x18\x04 \x01(\tR\x06handle\x12\x16\n" +
+	"\x06detail\x18\x05 \x01(\tR\x06detail\"5\n" +
 	"\aSection\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\xcc\x02\n" +
@@ -398,25 +536,27 @@ func file_winnow_v1_receipt_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_receipt_proto_rawDescData
 }
 
-var file_winnow_v1_receipt_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_winnow_v1_receipt_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_winnow_v1_receipt_proto_goTypes = []any{
 	(*Receipt)(nil),               // 0: winnow.v1.Receipt
-	(*Section)(nil),               // 1: winnow.v1.Section
-	(*Piece)(nil),                 // 2: winnow.v1.Piece
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
-	(*Coverage)(nil),              // 4: winnow.v1.Coverage
+	(*Change)(nil),                // 1: winnow.v1.Change
+	(*Section)(nil),               // 2: winnow.v1.Section
+	(*Piece)(nil),                 // 3: winnow.v1.Piece
+	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
+	(*Coverage)(nil),              // 5: winnow.v1.Coverage
 }
 var file_winnow_v1_receipt_proto_depIdxs = []int32{
-	3, // 0: winnow.v1.Receipt.time:type_name -> google.protobuf.Timestamp
-	1, // 1: winnow.v1.Receipt.sections:type_name -> winnow.v1.Section
-	2, // 2: winnow.v1.Receipt.included:type_name -> winnow.v1.Piece
-	2, // 3: winnow.v1.Receipt.omitted:type_name -> winnow.v1.Piece
-	4, // 4: winnow.v1.Receipt.coverage:type_name -> winnow.v1.Coverage
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	4, // 0: winnow.v1.Receipt.time:type_name -> google.protobuf.Timestamp
+	2, // 1: winnow.v1.Receipt.sections:type_name -> winnow.v1.Section
+	3, // 2: winnow.v1.Receipt.included:type_name -> winnow.v1.Piece
+	3, // 3: winnow.v1.Receipt.omitted:type_name -> winnow.v1.Piece
+	5, // 4: winnow.v1.Receipt.coverage:type_name -> winnow.v1.Coverage
+	1, // 5: winnow.v1.Receipt.changes:type_name -> winnow.v1.Change
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_receipt_proto_init() }
@@ -431,7 +571,7 @@ func file_winnow_v1_receipt_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_receipt_proto_rawDesc), len(file_winnow_v1_receipt_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
