@@ -2,45 +2,130 @@ package memory
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
+	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/retrieve"
 )
 
-type signals struct {
-	retrieve.Signals
-}
+// People tell of a thing in the days after it, and seldom long before.
+const (
+	toldAfter  = 7 * day
+	toldBefore = 2 * day
+)
 
-func signalsWithout(names []string) (signals, error) {
-	s := signals{Signals: retrieve.Signals{Parent: 0.3, Next: []float64{0.3, 0.15}, Previous: []float64{0.2, 0.1}}}
-	if len(names) > 0 {
-		s = signals{}
-	}
-	return s, nil
-}
+var (
+	firstPerson = wordSet("i me my we our")
+	timeWords   = wordSet(`yesterday today tonight tomorrow last next ago recently week weeks weekend month months year years
+		monday tuesday wednesday thursday friday saturday sunday`)
+	secondPerson = wordSet("you your assistant")
+	// Beside "you", these show that a question is about the past and not a request.
+	pastWords = wordSet(`said told mentioned suggested recommended gave provided wrote made listed explained showed found did
+		remind previous earlier last before was were`)
+)
 
+// A ranker holds what a query says about the turns that would answer it.
 type ranker struct {
 	signals
-	period period
-	dated  bool
+	words        []string
+	named        period
+	dated        bool
+	asksWhen     bool
+	asksAboutYou bool
 }
 
 func newRanker(q Query, s signals) *ranker {
-	r := &ranker{signals: s}
-	r.period, r.dated = periodOf(q.Text, cmp.Or(q.Now, q.AsOf, time.Now()))
+	r := &ranker{signals: s, words: wordsOf(q.Text)}
+	r.named, r.dated = periodOf(q.Text, cmp.Or(q.Now, q.AsOf, time.Now()))
+	r.dated = r.dated && s.period != 0
+	opening := strings.Join(r.words[:min(len(r.words), 3)], " ") + " "
+	r.asksWhen = slices.ContainsFunc([]string{"when ", "how long ", "what date ", "what day ", "which day ", "which year "},
+		func(start string) bool { return strings.HasPrefix(opening, start) })
+	r.asksAboutYou = hasAny(r.words, secondPerson) && hasAny(r.words, pastWords)
 	return r
 }
 
+// nearness is 1 for a time that meets the period named, and falls away from it.
 func (r *ranker) nearness(from, to time.Time) float64 {
-	if !r.dated || to.Before(r.period.start) || !from.Before(r.period.end) {
+	if !r.dated {
 		return 0
 	}
-	return 1
+	early, late := float64(r.named.start.Sub(to))/float64(toldBefore), float64(from.Sub(r.named.end))/float64(toldAfter)
+	return math.Exp(-max(early, late, 0))
 }
 
+// rank adds what the turns themselves say to their scores, and sorts them. Of
+// equals, the newer goes first.
 func (r *ranker) rank(turns []TurnHit) {
+	questions := map[retrieve.Ref]float64{} // by the place of their answer
+	for _, t := range turns {
+		if strings.ContainsAny(t.Text, "?？") {
+			questions[retrieve.Ref{Parent: t.Item.Parent, Position: t.Item.Position + 1}] = t.Hit.Match
+		}
+	}
+	speaker := r.namedSpeaker(turns)
+
+	for i := range turns {
+		t := &turns[i]
+		words := wordsOf(t.Text)
+		saysWhen := hasAny(words, timeWords)
+		t.Hit.Score += r.answer*questions[retrieve.Ref{Parent: t.Item.Parent, Position: t.Item.Position}] +
+			r.speaker*one(speaker != "" && t.Name == speaker) +
+			r.period*r.nearness(t.Time, t.Time) +
+			r.when*one(r.asksWhen && saysWhen) +
+			r.event*one(saysWhen) +
+			r.personal*one(hasAny(words, firstPerson)) +
+			r.opening*one(t.Position <= 1) +
+			// An assistant with a name speaks as one of the party.
+			r.assistant*one(t.Role != chat.User && !r.asksAboutYou && (t.Role != chat.Assistant || t.Name == "")) +
+			r.length*math.Log(1+float64(len(t.Text))/20)
+	}
 	slices.SortFunc(turns, func(a, b TurnHit) int {
 		return cmp.Or(cmp.Compare(b.Hit.Score, a.Hit.Score), b.Time.Compare(a.Time), cmp.Compare(a.Item.ID, b.Item.ID))
 	})
+}
+
+// namedSpeaker returns the one speaker whom the query names, if it names just one.
+func (r *ranker) namedSpeaker(turns []TurnHit) (named string) {
+	seen := map[string]bool{}
+	for _, t := range turns {
+		if seen[t.Name] {
+			continue
+		}
+		seen[t.Name] = true
+		if name := wordsOf(t.Name); len(name) > 0 && slices.Contains(r.words, name[0]) {
+			if named != "" {
+				return ""
+			}
+			named = t.Name
+		}
+	}
+	return named
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+func hasAny(words []string, set map[string]bool) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return set[word] })
+}
+
+func one(is bool) float64 {
+	if is {
+		return 1
+	}
+	return 0
 }

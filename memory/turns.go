@@ -33,12 +33,12 @@ func (m *Memory) recallTurns(ctx context.Context, scope retrieve.Scope, q Query)
 	r := newRanker(q, signals)
 	query := retrieve.Query{
 		Scopes: []retrieve.Scope{scope}, Text: q.Text, Before: q.Before, Limit: q.Limit, Mode: q.Mode,
-		Signals: signals.Signals, Filter: retrieve.Filter{Parents: map[int64]bool{}}, Favour: map[int64]float64{},
+		Signals: signals.Signals, Filter: retrieve.Filter{Parents: map[int64]bool{}}, Prefer: map[int64]bool{},
 	}
 	for _, s := range sessions {
 		query.Filter.Parents[s.ID] = true
-		if near := r.nearness(s.Earliest, s.Latest); near > 0 {
-			query.Favour[s.ID] = near
+		if r.nearness(s.Earliest, s.Latest) > 0.5 {
+			query.Prefer[s.ID] = true
 		}
 	}
 	result, err := searcher.Search(ctx, query)

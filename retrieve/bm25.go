@@ -17,52 +17,81 @@ func saturate(count, length, meanLength float64) float64 {
 	return count * (k1 + 1) / (count + k1*(1-b+b*length/meanLength))
 }
 
+// A place is a parent and a position as one number, which a map finds fastest.
+type place uint64
+
+// placeOf leaves 28 bits for the position, which is fifty gigabytes of one text.
+func placeOf(parent int64, position int) place {
+	return place(parent)<<28 + place(position)
+}
+
 // A match is an item that holds some of a query's terms.
 type match struct {
 	Ref
 	score float64
-	// cover is the share of the query, by idf, that the item holds. Unlike the
-	// score, it means the same from one query to the next.
-	cover float64
+	terms uint64 // bit i is set if it holds term i
 }
 
-// scoreItems returns the BM25 score of every item that holds a term. The
-// statistics are those of the scopes, whatever the filter.
-func scoreItems(terms []queryTerm, p Postings, filter Filter) (matches []match, index map[int64]int) {
-	longest := 0
-	for i := range terms {
-		longest = max(longest, len(p.Terms[i]))
+// matches is what the keyword index found.
+type matches struct {
+	list []match
+	at   map[place]int32
+	// weights holds each term's idf, times its weight in the query.
+	weights []float64
+}
+
+// of returns the zero match for an item that holds no term.
+func (m *matches) of(parent int64, position int) match {
+	if i, ok := m.at[placeOf(parent, position)]; ok && position >= 0 {
+		return m.list[i]
 	}
-	matches, index = make([]match, 0, longest), make(map[int64]int, longest)
+	return match{}
+}
+
+// mass returns the weight of a set of the query's terms.
+func (m *matches) mass(terms uint64) (sum float64) {
+	for i, weight := range m.weights {
+		if terms&(1<<i) != 0 {
+			sum += weight
+		}
+	}
+	return sum
+}
+
+// scoreItems gives every item that holds a term its BM25 score. The statistics are
+// those of the scopes, whatever the filter.
+func scoreItems(terms []queryTerm, p Postings, filter Filter) matches {
+	m := matches{weights: make([]float64, len(terms))}
+	longest := 0
+	for i, term := range terms {
+		longest = max(longest, len(p.Terms[i]))
+		// A word that is nowhere counts as much as the rarest, and no more.
+		m.weights[i] = term.weight * idf(max(len(p.Terms[i]), 1), p.Items)
+	}
+	m.list, m.at = make([]match, 0, longest), make(map[place]int32, longest)
 
 	mean := float64(p.Length) / float64(p.Items)
-	var whole float64
-	for i, term := range terms {
-		// A word that is nowhere counts as much as the rarest, and no more.
-		whole += term.weight * idf(max(len(p.Terms[i]), 1), p.Items)
-	}
-	for i, term := range terms {
-		weight := term.weight * idf(len(p.Terms[i]), p.Items)
+	for i, weight := range m.weights {
 		for _, posting := range p.Terms[i] {
 			if !filter.Allows(posting.Ref) {
 				continue
 			}
-			at, ok := index[posting.ID]
+			key := placeOf(posting.Parent, posting.Position)
+			at, ok := m.at[key]
 			if !ok {
-				at = len(matches)
-				index[posting.ID] = at
-				matches = append(matches, match{Ref: posting.Ref})
+				at = int32(len(m.list))
+				m.at[key], m.list = at, append(m.list, match{Ref: posting.Ref})
 			}
-			matches[at].score += weight * saturate(float64(posting.Count), float64(posting.Length), mean)
-			matches[at].cover += weight / whole
+			m.list[at].score += weight * saturate(float64(posting.Count), float64(posting.Length), mean)
+			m.list[at].terms |= 1 << i
 		}
 	}
-	return matches, index
+	return m
 }
 
 // scoreParents returns the BM25 score of each parent, as if its items were one
 // text.
-func scoreParents(terms []queryTerm, p Postings, filter Filter) map[int64]float64 {
+func scoreParents(terms []queryTerm, p Postings) map[int64]float64 {
 	mean := float64(p.Length) / float64(len(p.Parents))
 	scores := map[int64]float64{}
 	counts := map[int64]int32{}
@@ -73,9 +102,7 @@ func scoreParents(terms []queryTerm, p Postings, filter Filter) map[int64]float6
 		}
 		weight := term.weight * idf(len(counts), len(p.Parents))
 		for parent, count := range counts {
-			if filter.Allows(Ref{Parent: parent}) {
-				scores[parent] += weight * saturate(float64(count), float64(p.Parents[parent]), mean)
-			}
+			scores[parent] += weight * saturate(float64(count), float64(p.Parents[parent]), mean)
 		}
 	}
 	return scores

@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	// maxQueryTerms bounds the cost of a query that is a pasted page.
-	maxQueryTerms = 128
+	// maxQueryTerms bounds the cost of a query that is a pasted page, and lets a
+	// set of terms be one word of bits.
+	maxQueryTerms = 64
 	// maxEarlier is how many bytes of an earlier turn are read. Its subject
 	// comes early.
 	maxEarlier = 300
@@ -22,7 +23,8 @@ type Turn struct {
 // A question is a query as the indexes are asked it.
 type question struct {
 	terms []queryTerm
-	text  string // what is embedded
+	// text and earlier are what is embedded.
+	text, earlier string
 }
 
 // A queryTerm is a term to look up, and how much it counts.
@@ -57,7 +59,7 @@ func ask(text string, before []Turn) question {
 			default:
 				continue
 			}
-			q.text += "\n" + said // last, because a model cuts the end off a long text
+			q.earlier += "\n" + said
 			if turn.FromUser && !leans(turn.Text) {
 				break
 			}
@@ -74,6 +76,7 @@ func (q *question) add(terms []string, weight, total float64) {
 	terms = slices.DeleteFunc(slices.Clone(terms), func(term string) bool {
 		return slices.ContainsFunc(q.terms, func(t queryTerm) bool { return t.text == term })
 	})
+	terms = terms[:min(len(terms), maxQueryTerms-len(q.terms))]
 	for _, term := range terms {
 		q.terms = append(q.terms, queryTerm{term, min(weight, total/float64(len(terms)))})
 	}

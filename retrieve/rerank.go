@@ -7,9 +7,13 @@ import (
 	"slices"
 )
 
-// rerankDepth is how many hits the cross-encoder reads. Each costs as much as
-// embedding it.
-const rerankDepth = 20
+const (
+	// rerankDepth is how many hits the cross-encoder reads. Each costs as much as
+	// embedding it.
+	rerankDepth = 12
+	// rerankWeight gives its log-odds about the spread of the first scores.
+	rerankWeight = 0.25
+)
 
 // Rerank has the Reranker read the best of hits, which must be sorted, and
 // reorders those in place. They stay ahead of the rest.
@@ -38,13 +42,12 @@ func (s *Searcher) Rerank(ctx context.Context, query string, hits []Hit) error {
 		return err
 	}
 
-	// The two opinions are averaged, over the range that the first one spans:
-	// alone, a cross-encoder is worse than the first stage outside its own domain.
-	first := scale{low: top[len(top)-1].Score, high: top[0].Score}
-	second := scale{low: slices.Min(odds), high: slices.Max(odds)}
+	// The cross-encoder adds to the first score. Alone, it is worse than that
+	// outside the web questions that it was trained on.
+	least := slices.Min(odds)
 	for i := range top {
 		hit := &top[i]
-		hit.Score = (hit.Score + first.low + second.of(odds[i])*(first.high-first.low)) / 2
+		hit.Score += rerankWeight * (odds[i] - least)
 		hit.Relevance = max(hit.Relevance, (hit.Relevance+1/(1+math.Exp(-odds[i])))/2)
 	}
 	SortHits(top)

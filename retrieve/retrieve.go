@@ -102,7 +102,7 @@ type Neighbor struct {
 
 // Embedder makes vectors while a query waits.
 type Embedder interface {
-	// Query returns the unit vector of a query. If it fails, the search goes on
+	// Query returns the unit vector of a query, which is not changed. If it fails, the search goes on
 	// by keyword and passes the error on as a note.
 	Query(ctx context.Context, text string) ([]float32, error)
 	// Fill gives vectors to as many of the items as it can in the time that a

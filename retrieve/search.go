@@ -3,18 +3,16 @@ package retrieve
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 )
 
-const (
-	// depth is how many candidates each index contributes. Each index's scores
-	// are scaled between its first and its last.
-	depth = 100
-	// onDemand is how many keyword candidates a query embeds for itself. On
-	// SciFact, twenty give nearly all the quality of embedding everything.
-	onDemand = 20
-)
+// onDemand is how many keyword candidates a query embeds for itself. On SciFact,
+// twenty give nearly all the quality of embedding everything.
+const onDemand = 20
 
 // Searcher searches items. Embedder and Reranker may be nil.
 type Searcher struct {
@@ -49,8 +47,9 @@ type Query struct {
 	Limit   int
 	Mode    Mode
 	Signals Signals
-	// Favour is added to the scores of the items of these parents.
-	Favour map[int64]float64
+	// Prefer holds parents that the caller will favour. Their best items are
+	// returned even if others crowd them out.
+	Prefer map[int64]bool
 	// Hurry makes do with the vectors that exist.
 	Hurry bool
 }
@@ -58,8 +57,10 @@ type Query struct {
 // Hit is an item that a search found.
 type Hit struct {
 	Ref
-	// Score orders the hits of one search. The best is near 1.
+	// Score orders the hits of one search; see [Signals].
 	Score float64
+	// Match is how well its own words and vector match, from 0 to 1 within one search.
+	Match float64
 	// Relevance is from 0 to 1, on a scale that holds across searches. See
 	// [Relevant].
 	Relevance float64
@@ -82,7 +83,7 @@ type Result struct {
 // hits are to be read from the record.
 func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 	p := newPool(q)
-	if err := s.searchKeywords(ctx, q, p); err != nil {
+	if err := s.searchKeywords(ctx, p); err != nil {
 		return Result{}, fmt.Errorf("keyword search: %w", err)
 	}
 	result := Result{Items: p.items}
@@ -90,26 +91,37 @@ func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 		return result, nil
 	}
 
-	if q.Mode != KeywordOnly && s.Embedder != nil {
-		if err := s.searchVectors(ctx, q, p); err != nil {
-			if ctx.Err() != nil {
-				return Result{}, ctx.Err()
-			}
-			result.Notes = append(result.Notes, "searched without vectors: "+err.Error())
-		}
+	var vector []float32
+	var vectorErr error
+	if q.Mode == VectorOnly || q.Mode == Hybrid && s.Embedder != nil {
+		vector, vectorErr = s.searchVectors(ctx, p)
 	}
-	// An index that cannot count has already failed above, and said so.
-	if embedded, err := s.Vectors.Count(ctx, q.Scopes); err == nil {
-		result.Embedded = min(embedded, p.items)
+	p.weigh(s.Embedder)
+	if places := p.vacancies(); len(places) > 0 {
+		neighbors, err := s.Record.Locate(ctx, places)
+		if err != nil {
+			return Result{}, fmt.Errorf("find neighbours: %w", err)
+		}
+		for _, ref := range neighbors {
+			p.add(ref)
+		}
+		if vector != nil {
+			vectorErr = s.compare(ctx, p, vector)
+		}
+		p.weigh(s.Embedder)
+	}
+	if vector != nil && vectorErr == nil {
+		result.Embedded, vectorErr = s.Vectors.Count(ctx, q.Scopes)
+		result.Embedded = min(result.Embedded, p.items)
+	}
+	if vectorErr != nil {
+		result.Notes = append(result.Notes, "searched without vectors: "+vectorErr.Error())
 	}
 
-	hits, err := s.lend(ctx, q, p.fuse(s.Embedder))
-	if err != nil {
-		return Result{}, err
-	}
-	SortHits(hits)
-	result.Hits = hits
-	return result, nil
+	p.score()
+	SortHits(p.hits)
+	result.Hits = p.hits
+	return result, ctx.Err()
 }
 
 // SortHits puts the best hit first. Of equals, the older goes first.
@@ -119,51 +131,94 @@ func SortHits(hits []Hit) {
 	})
 }
 
-func (s *Searcher) searchKeywords(ctx context.Context, q Query, p *pool) error {
-	var terms []queryTerm
-	if q.Mode != VectorOnly {
+func (s *Searcher) searchKeywords(ctx context.Context, p *pool) error {
+	var terms, names []queryTerm
+	if p.Mode != VectorOnly {
 		terms = p.question.terms
+		if p.Signals.Definition != 0 {
+			names = namesIn(p.Text)
+		}
 	}
-	texts := make([]string, len(terms))
-	for i, term := range terms {
-		texts[i] = term.text
+	var texts []string
+	for _, term := range slices.Concat(terms, names) {
+		texts = append(texts, term.text)
 	}
-	postings, err := s.Keywords.Lookup(ctx, q.Scopes, texts)
+	postings, err := s.Keywords.Lookup(ctx, p.Scopes, texts)
 	if err != nil {
 		return err
 	}
-	p.addMatches(terms, postings)
+	p.addPostings(terms, names, postings)
 	return nil
 }
 
-func (s *Searcher) searchVectors(ctx context.Context, q Query, p *pool) error {
-	vector, err := s.Embedder.Query(ctx, p.question.text)
+// searchVectors returns the query's vector, unless it fails.
+func (s *Searcher) searchVectors(ctx context.Context, p *pool) ([]float32, error) {
+	vector, err := s.embed(ctx, p.question)
 	if err != nil {
-		return err
+		return nil, err
 	}
-
-	ids := p.ids()
-	cosines, err := s.Vectors.Cosines(ctx, q.Scopes, vector, ids)
-	if err != nil {
-		return err
+	if err := s.compare(ctx, p, vector); err != nil {
+		return nil, err
 	}
-	missing := slices.DeleteFunc(slices.Clone(ids[:min(len(ids), onDemand)]), func(id int64) bool {
-		_, ok := cosines[id]
-		return ok
-	})
-	if len(missing) > 0 && !q.Hurry {
+	if missing := p.unembedded(onDemand); len(missing) > 0 && !p.Hurry {
 		if err := s.Embedder.Fill(ctx, missing); err != nil {
-			return err
-		}
-		if cosines, err = s.Vectors.Cosines(ctx, q.Scopes, vector, ids); err != nil {
-			return err
+			return nil, err
 		}
 	}
 
-	nearest, err := s.Vectors.Nearest(ctx, VectorQuery{Scopes: q.Scopes, Vector: vector, Filter: q.Filter, Limit: p.depth})
-	if err != nil {
-		return err
+	filters := []Filter{p.Filter}
+	if len(p.Prefer) > 0 {
+		preferred := maps.Clone(p.Prefer)
+		maps.DeleteFunc(preferred, func(parent int64, _ bool) bool { return !p.Filter.Allows(Ref{Parent: parent}) })
+		filters = append(filters, Filter{Parents: preferred, Before: p.Filter.Before})
 	}
-	p.addVectors(nearest, cosines)
-	return nil
+	for _, filter := range filters {
+		nearest, err := s.Vectors.Nearest(ctx, VectorQuery{Scopes: p.Scopes, Vector: vector, Filter: filter, Limit: p.depth})
+		if err != nil {
+			return nil, err
+		}
+		for _, n := range nearest {
+			hit := p.add(n.Ref)
+			hit.Cosine, hit.HasVector = n.Cosine, true
+		}
+	}
+	return vector, s.compare(ctx, p, vector)
+}
+
+// embed gives a follow-up a vector between its own and that of the whole
+// exchange, whose earlier question would otherwise drown it.
+func (s *Searcher) embed(ctx context.Context, q question) ([]float32, error) {
+	if s.Embedder == nil {
+		return nil, errors.New("there is no embedding model")
+	}
+	own, err := s.Embedder.Query(ctx, q.text)
+	if err != nil || q.earlier == "" {
+		return own, err
+	}
+	// The earlier turns go last, because a model cuts the end off a long text.
+	whole, err := s.Embedder.Query(ctx, q.text+q.earlier)
+	if err != nil {
+		return nil, err
+	}
+	mean := make([]float32, min(len(own), len(whole)))
+	var square float64
+	for i := range mean {
+		mean[i] = own[i] + 2*whole[i]
+		square += float64(mean[i] * mean[i])
+	}
+	for i := range mean {
+		mean[i] /= float32(math.Sqrt(square))
+	}
+	return mean, nil
+}
+
+// compare looks up the cosines that the candidates lack.
+func (s *Searcher) compare(ctx context.Context, p *pool, vector []float32) error {
+	ids := p.unembedded(len(p.hits))
+	if len(ids) == 0 {
+		return nil
+	}
+	cosines, err := s.Vectors.Cosines(ctx, p.Scopes, vector, ids)
+	p.setCosines(cosines)
+	return err
 }

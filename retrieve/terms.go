@@ -14,7 +14,7 @@ import (
 
 // Analyzer names the rules that turn text into terms. An index made under
 // another name must be rebuilt.
-const Analyzer = "terms/1"
+const Analyzer = "terms/2"
 
 const (
 	// maxWord is longer than any word or name. What is past it, in a hash or
@@ -22,8 +22,6 @@ const (
 	maxWord = 96
 	// maxKnownWords bounds each analyzer's cache at a few megabytes.
 	maxKnownWords = 1 << 16
-	// namePrefix sets a defined symbol's term apart from any word's.
-	namePrefix = "="
 )
 
 // Terms returns how often each of the item's terms occurs, and its length in
@@ -44,13 +42,11 @@ func (it Item) Terms() (counts map[string]int, length int) {
 		})
 	}
 	for _, name := range it.Names {
-		counts[nameTerm(name)] = 1
+		for _, term := range nameTerms(name) {
+			counts[term] = 1
+		}
 	}
 	return counts, length
-}
-
-func nameTerm(name string) string {
-	return namePrefix + fold(clip(name))
 }
 
 // An analyzer remembers the terms of the words it has met, since stemming
@@ -75,7 +71,9 @@ func (a *analyzer) terms(word string) []string {
 	}
 	if len(parts) > 1 {
 		for _, part := range parts {
-			terms = append(terms, stem(fold(part)))
+			if len(part) > 1 || unicode.IsDigit(rune(part[0])) { // not the i of iOS
+				terms = append(terms, stem(fold(part)))
+			}
 		}
 	}
 	if len(a.known) >= maxKnownWords {

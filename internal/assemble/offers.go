@@ -46,13 +46,9 @@ func (a *Assembler) gather(ctx context.Context, j *job, q question, room int) ([
 	return offers, nil
 }
 
-const (
-	// steepness turns a score into a chance of being what is needed: a hit that
-	// scores 0.1 less than another is e^(-0.1 steepness) times as likely.
-	steepness = 6
-	// companion is the least relevance of a hit whose source has a relevant one.
-	companion = 0.2
-)
+// longShot is the least chance, beside its source's best, of an offer that is
+// worth its tokens however many there are to spare.
+const longShot = 0.001
 
 // admit gives one source's offers, best first, their values, and drops those that
 // are beside the point. Scores order a source's offers; its best relevance decides
@@ -67,11 +63,12 @@ func (j *job) admit(offers []offer, what string) []offer {
 	}
 	var admitted []offer
 	for _, o := range offers {
-		if relevance < retrieve.Relevant || o.hit.Relevance < companion {
+		chance := math.Exp(o.hit.Score - offers[0].hit.Score)
+		if relevance < retrieve.Relevant || chance < longShot {
 			j.irrelevant = append(j.irrelevant, o)
 			continue
 		}
-		o.Value = relevance * math.Exp(steepness*(o.hit.Score-offers[0].hit.Score))
+		o.Value = relevance * chance
 		admitted = append(admitted, o)
 	}
 	return admitted

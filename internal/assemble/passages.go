@@ -15,7 +15,7 @@ func (a *Assembler) passages(ctx context.Context, j *job, q question, room int) 
 	found, err := a.Corpus.Search(ctx, corpus.Query{
 		Tenant: j.Tenant, Collections: j.Collections, Text: q.text, Before: q.before, Filter: j.Filter,
 		// Chunks are near 200 tokens, so this is a few times what can fit.
-		Limit:  min(20+room/100, 500),
+		Limit:  min(30+room/100, 500),
 		Rerank: j.Rerank, Mode: j.Mode, Without: j.Without,
 	})
 	if err != nil {

@@ -88,10 +88,11 @@ func matchesPath(patterns []string, name string) bool {
 	name = norm.NFC.String(name)
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		pattern = path.Clean(norm.NFC.String(pattern))
+		pattern, anchored := strings.CutPrefix(pattern, "/")
 		if pattern == "." || pattern == name || strings.HasPrefix(name, pattern+"/") {
 			return true
 		}
-		if !strings.Contains(pattern, "/") && strings.ContainsAny(pattern, "*?[{") {
+		if !anchored && !strings.Contains(pattern, "/") && strings.ContainsAny(pattern, "*?[{") {
 			pattern = "**/" + pattern
 		}
 		return doublestar.MatchUnvalidated(pattern, name)

@@ -61,12 +61,15 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 		return Result{}, err
 	}
 	found, err := searcher.Search(ctx, retrieve.Query{
-		Scopes: scopes, Text: q.Text, Before: q.Before, Filter: filter, Limit: q.Limit, Mode: q.Mode, Signals: signals,
+		Scopes: scopes, Text: q.Text, Before: q.Before, Filter: filter, Limit: q.Limit, Mode: q.Mode, Signals: signals.Signals,
 	})
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Items: found.Items, Embedded: found.Embedded, Notes: found.Notes}
+	if err := c.rank(ctx, q.Text, signals, found.Hits); err != nil {
+		return Result{}, err
+	}
 	if q.Rerank {
 		if err := searcher.Rerank(ctx, q.Text, found.Hits); err != nil {
 			result.Notes = append(result.Notes, "not reranked: "+err.Error())

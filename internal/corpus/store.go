@@ -32,6 +32,8 @@ type Store interface {
 	DocumentsAt(ctx context.Context, scope retrieve.Scope, root string, paths []string) ([]Document, error)
 	// Labels calls each for every document.
 	Labels(ctx context.Context, scope retrieve.Scope, each func(Label)) error
+	// Paths returns the paths of those of the sources that still exist.
+	Paths(ctx context.Context, sources []int64) (map[int64]string, error)
 	// Content returns a whole document. Where nested roots give two the same id,
 	// it is the one written last.
 	Content(ctx context.Context, scope retrieve.Scope, id string) (content Content, ok bool, err error)

@@ -53,7 +53,7 @@ func (e *Engine) openSpace(ctx context.Context, opts Options, progress embed.Pro
 type view struct {
 	engine *Engine
 	tenant string
-	space  *space // set by Query, which a search calls before all but Count
+	space  *space // set by Query, which a search calls before the rest
 }
 
 func (v *view) use(ctx context.Context, s *space) error {
@@ -104,11 +104,7 @@ func (v *view) Cosines(ctx context.Context, scopes []retrieve.Scope, vector []fl
 	return v.space.index.Cosines(ctx, scopes, vector, ids)
 }
 
-// Count is 0 for a search that used no vectors.
 func (v *view) Count(ctx context.Context, scopes []retrieve.Scope) (int, error) {
-	if v.space == nil {
-		return 0, nil
-	}
 	return v.space.index.Count(ctx, scopes)
 }
 

@@ -98,3 +98,16 @@ func (db *DB) Labels(ctx context.Context, scope retrieve.Scope, each func(corpus
 		return nil
 	}, `SELECT source, root, path, metadata FROM documents WHERE scope = ?`, scope)
 }
+
+// Paths implements [corpus.Store].
+func (db *DB) Paths(ctx context.Context, sources []int64) (map[int64]string, error) {
+	paths := make(map[int64]string, len(sources))
+	err := db.read(ctx).each(func(scan scanner) error {
+		var source int64
+		var path string
+		err := scan(&source, &path)
+		paths[source] = path
+		return err
+	}, `SELECT d.source, d.path FROM json_each(?) j CROSS JOIN documents d ON d.source = j.value`, list(sources))
+	return paths, err
+}

@@ -1,0 +1,49 @@
+package retrieve
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	// maxNames bounds the symbols looked up for one query.
+	maxNames = 16
+	// plainName is how far an ordinary word in a sentence is taken for a symbol.
+	plainName = 0.1
+	// spelledName is the same for one that is spelled as only symbols are.
+	spelledName = 0.4
+)
+
+// nameTerms returns the terms of a symbol's definition: as it is spelled, and in
+// any case. No word's term begins as these do.
+func nameTerms(name string) [2]string {
+	name = clip(name)
+	return [2]string{"=" + name, "~" + fold(strings.ReplaceAll(name, "_", ""))}
+}
+
+// namesIn returns the terms of the symbols that a query may be naming. A query
+// without spaces, such as "Mux" or "http.Server", is surely one.
+func namesIn(query string) []queryTerm {
+	alone := !strings.ContainsFunc(strings.TrimSpace(query), unicode.IsSpace)
+	var names []queryTerm
+	scan(query, func(word string) {
+		weight := plainName
+		switch {
+		case len(names) >= 2*maxNames:
+			return
+		case alone:
+			weight = 1
+		case len(split(word)) > 1:
+			weight = spelledName
+		case commonWords[strings.ToLower(word)]:
+			return
+		}
+		for _, term := range nameTerms(word) {
+			if !slices.ContainsFunc(names, func(t queryTerm) bool { return t.text == term }) {
+				names = append(names, queryTerm{term, weight / 2})
+			}
+		}
+	})
+	return names
+}

@@ -1,0 +1,116 @@
+package retrieve
+
+import (
+	"cmp"
+	"slices"
+)
+
+const (
+	// depth is how many candidates each index contributes.
+	depth = 100
+	// lenders is how many of the best candidates bring in their neighbours.
+	lenders = 40
+)
+
+// A pool gathers the candidates of one search, and all that is known of them.
+type pool struct {
+	Query
+	question question
+	depth    int
+	items    int
+
+	hits []Hit
+	at   map[place]int // into hits
+
+	matches matches
+	parents map[int64]float64 // their BM25 scores
+	defines map[int64]float64 // how surely an item defines what the query names
+}
+
+func newPool(q Query) *pool {
+	return &pool{Query: q, question: ask(q.Text, q.Before), depth: max(depth, q.Limit), at: map[place]int{}, defines: map[int64]float64{}}
+}
+
+// add returns ref's candidate, which is valid until the next is added.
+func (p *pool) add(ref Ref) *Hit {
+	key := placeOf(ref.Parent, ref.Position)
+	at, ok := p.at[key]
+	if !ok {
+		at = len(p.hits)
+		p.at[key], p.hits = at, append(p.hits, Hit{Ref: ref})
+	}
+	return &p.hits[at]
+}
+
+// unembedded returns the candidates whose cosine is not known, of the first n added.
+func (p *pool) unembedded(n int) []int64 {
+	var ids []int64
+	for _, hit := range p.hits[:min(n, len(p.hits))] {
+		if !hit.HasVector {
+			ids = append(ids, hit.ID)
+		}
+	}
+	return ids
+}
+
+func (p *pool) setCosines(cosines map[int64]float64) {
+	for i := range p.hits {
+		if cosine, ok := cosines[p.hits[i].ID]; ok {
+			p.hits[i].Cosine, p.hits[i].HasVector = cosine, true
+		}
+	}
+}
+
+// addPostings takes the postings of the question's terms, and then of its names.
+func (p *pool) addPostings(terms, names []queryTerm, postings Postings) {
+	p.items = postings.Items
+	p.matches = scoreItems(terms, postings, p.Filter)
+	if p.Signals.Parent != 0 {
+		p.parents = scoreParents(terms, postings)
+	}
+	for i, name := range names {
+		for _, posting := range postings.Terms[len(terms)+i] {
+			p.defines[posting.ID] += name.weight
+		}
+	}
+
+	p.addBest(p.depth, func(match) bool { return true })
+	if len(p.Prefer) > 0 {
+		p.addBest(p.depth, func(m match) bool { return p.Prefer[m.Parent] })
+	}
+	if len(p.defines) > 0 {
+		p.addBest(p.depth/2, func(m match) bool { return p.defines[m.ID] > 0 })
+	}
+}
+
+// addBest adds the n best matches of those that pass keep.
+func (p *pool) addBest(n int, keep func(match) bool) {
+	kept := func(yield func(match) bool) {
+		for _, m := range p.matches.list {
+			if keep(m) && !yield(m) {
+				return
+			}
+		}
+	}
+	for _, m := range best(kept, n, func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.ID, b.ID)) }) {
+		p.add(m.Ref)
+	}
+}
+
+// vacancies returns the places beside the best candidates that are not candidates
+// themselves. An answer often stands next to the words that ask for it.
+func (p *pool) vacancies() []Ref {
+	var places []Ref
+	seen := map[place]bool{}
+	for _, hit := range best(slices.Values(p.hits), lenders, func(a, b Hit) int {
+		return cmp.Or(cmp.Compare(b.Match, a.Match), cmp.Compare(a.ID, b.ID))
+	}) {
+		for position := max(hit.Position-len(p.Signals.Following), 0); position <= hit.Position+len(p.Signals.Preceding); position++ {
+			ref, key := Ref{Parent: hit.Parent, Position: position}, placeOf(hit.Parent, position)
+			if _, ok := p.at[key]; !ok && !seen[key] && p.Filter.Allows(ref) {
+				places, seen[key] = append(places, ref), true
+			}
+		}
+	}
+	return places
+}

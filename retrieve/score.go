@@ -1,0 +1,131 @@
+package retrieve
+
+// Signals weighs the evidence for a hit. Each kind is measured from 0 to 1, where 1
+// is the best candidate's, and a hit's score is their weighted sum. Weights are in
+// log-odds: one more in score is e times as likely to be what was wanted.
+type Signals struct {
+	// Keyword and Vector weigh the item's own BM25 score and cosine. If both are
+	// zero, they count alike.
+	Keyword, Vector float64
+	// Parent weighs the BM25 score of its whole parent, and Sibling the best
+	// [Hit.Match] within its parent.
+	Parent, Sibling float64
+	// Nearby weighs how much of the query it holds together with its neighbours.
+	Nearby float64
+	// Preceding[i] weighs the Match of the item i+1 places before it, and
+	// Following[i] that of the one as far after it.
+	Preceding, Following []float64
+	// Definition weighs its defining a symbol that the query names.
+	Definition float64
+}
+
+const (
+	// plainWeight gives a search without signals scores as steep as one with them.
+	plainWeight = 4
+	// vectorRange is how far below the best cosine one counts for nothing, on the
+	// shared scale. It is about the distance from a good answer to unrelated text.
+	vectorRange = 0.5
+)
+
+// nearbyShares say what a term counts for in the items around a hit. What comes
+// before sets the subject, so it reaches further.
+var nearbyShares = []struct {
+	offset int
+	share  float64
+}{{0, 1}, {-1, 0.8}, {-2, 0.6}, {1, 0.5}, {-3, 0.4}, {2, 0.4}}
+
+// weigh sets each candidate's Match and Relevance, and as its Score what its own
+// words and vector earn.
+func (p *pool) weigh(embedder Embedder) {
+	var topKeyword, topMeaning float64
+	meanings := make([]float64, len(p.hits))
+	for i := range p.hits {
+		hit := &p.hits[i]
+		m := p.matches.of(hit.Parent, hit.Position)
+		if hit.HasVector {
+			meanings[i] = embedder.Relevance(hit.Cosine)
+		}
+		hit.Keyword, hit.Relevance = m.score, p.relevance(*hit, m, meanings[i])
+		topKeyword, topMeaning = max(topKeyword, hit.Keyword), max(topMeaning, meanings[i])
+	}
+	measure := func(i int) (words, meaning float64) {
+		return share(p.hits[i].Keyword, topKeyword), max(0, 1-(topMeaning-meanings[i])/vectorRange)
+	}
+
+	// A missing vector is unknown, not zero. It is guessed from the item's words, at
+	// the rate that holds among the keyword candidates that have one.
+	sumWords, sumMeaning := 1.0, 1.0
+	for i, hit := range p.hits[:min(len(p.hits), onDemand)] {
+		if words, meaning := measure(i); hit.HasVector {
+			sumWords, sumMeaning = sumWords+words, sumMeaning+meaning
+		}
+	}
+	keyword, vector := p.Signals.Keyword, p.Signals.Vector
+	if keyword == 0 && vector == 0 {
+		keyword, vector = plainWeight, plainWeight
+	}
+	for i := range p.hits {
+		words, meaning := measure(i)
+		switch {
+		case !p.hits[i].HasVector:
+			meaning = words * min(1, sumMeaning/sumWords)
+		case topKeyword == 0:
+			words = meaning
+		}
+		p.hits[i].Match, p.hits[i].Score = (words+meaning)/2, keyword*words+vector*meaning
+	}
+}
+
+// score adds to each candidate what its surroundings earn.
+func (p *pool) score() {
+	var topParent, topNearby float64
+	siblings := map[int64]float64{}
+	nearby := make([]float64, len(p.hits))
+	for i, hit := range p.hits {
+		siblings[hit.Parent] = max(siblings[hit.Parent], hit.Match)
+		if p.Signals.Nearby != 0 {
+			nearby[i] = p.nearby(hit.Ref)
+		}
+		topParent, topNearby = max(topParent, p.parents[hit.Parent]), max(topNearby, nearby[i])
+	}
+
+	s := p.Signals
+	for i := range p.hits {
+		hit := &p.hits[i]
+		hit.Score += s.Parent*share(p.parents[hit.Parent], topParent) + s.Sibling*siblings[hit.Parent] +
+			s.Nearby*share(nearby[i], topNearby) + s.Definition*min(p.defines[hit.ID], 2)
+		for n, weight := range s.Preceding {
+			hit.Score += weight * p.matchAt(hit.Parent, hit.Position-n-1)
+		}
+		for n, weight := range s.Following {
+			hit.Score += weight * p.matchAt(hit.Parent, hit.Position+n+1)
+		}
+	}
+}
+
+func (p *pool) matchAt(parent int64, position int) float64 {
+	if i, ok := p.at[placeOf(parent, position)]; ok && position >= 0 {
+		return p.hits[i].Match
+	}
+	return 0
+}
+
+// nearby returns the weight of the query's terms that are in or around an item. Each term
+// counts once, where it is nearest.
+func (p *pool) nearby(ref Ref) (mass float64) {
+	var counted uint64
+	for _, n := range nearbyShares {
+		if terms := p.matches.of(ref.Parent, ref.Position+n.offset).terms &^ counted; terms != 0 {
+			mass += n.share * p.matches.mass(terms)
+			counted |= terms
+		}
+	}
+	return mass
+}
+
+func share(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
+}
