@@ -36,7 +36,7 @@ type match struct {
 type matches struct {
 	list []match
 	at   map[place]int32
-	// weights holds each term's idf, times its weight in the query.
+	// weights holds each term's rarity, times its weight in the query.
 	weights []float64
 }
 
@@ -65,13 +65,13 @@ func scoreItems(terms []queryTerm, p Postings, filter Filter) matches {
 	longest := 0
 	for i, term := range terms {
 		longest = max(longest, len(p.Terms[i]))
-		// A word that is nowhere counts as much as the rarest, and no more.
-		m.weights[i] = term.weight * idf(max(len(p.Terms[i]), 1), p.Items)
+		m.weights[i] = term.weight * rarity(len(p.Terms[i]), p.Items)
 	}
 	m.list, m.at = make([]match, 0, longest), make(map[place]int32, longest)
 
 	mean := float64(p.Length) / float64(p.Items)
-	for i, weight := range m.weights {
+	for i, term := range terms {
+		weight := term.weight * idf(len(p.Terms[i]), p.Items)
 		for _, posting := range p.Terms[i] {
 			if !filter.Allows(posting.Ref) {
 				continue
