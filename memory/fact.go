@@ -69,8 +69,7 @@ func fold(text string) string { return norm.NFC.String(cases.Fold().String(text)
 
 // holds reports whether a stretch of a history covers a time.
 func (f Fact) holds(at time.Time) bool {
-	return !f.Withdrawn && !f.Time.After(at) &&
-		(f.SupersededBy == 0 || f.Until.After(at)) && (f.Expires.IsZero() || f.Expires.After(at))
+	return !f.Withdrawn && !f.Time.After(at) && (f.SupersededBy == 0 || f.Until.After(at))
 }
 
 func (f Fact) check() error {
@@ -168,7 +167,9 @@ func history(statements []Fact) []Fact {
 	return stretches
 }
 
-// holding returns the facts that are true at a time.
+// holding returns the facts that are true at a time. One that will have expired by
+// then counts as never stated.
 func holding(statements []Fact, at time.Time) []Fact {
+	statements = slices.DeleteFunc(statements, func(f Fact) bool { return !f.Expires.IsZero() && !f.Expires.After(at) })
 	return slices.DeleteFunc(history(statements), func(f Fact) bool { return !f.holds(at) })
 }

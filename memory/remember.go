@@ -48,8 +48,8 @@ type FactFilter struct {
 // Remembered is a fact as it was stored.
 type Remembered struct {
 	Put
-	// Fact is the stretch of its history that the statement falls in, and
-	// Superseded, unless its ID is 0, the one before.
+	// Fact is the stretch of its history that the statement falls in. If the
+	// statement begins it, Superseded is the stretch before; otherwise its ID is 0.
 	Fact, Superseded Fact
 }
 
@@ -79,7 +79,10 @@ func (m *Memory) Remember(ctx context.Context, owner Owner, f Fact) (Remembered,
 			continue
 		}
 		if stretch.ID == f.ID && !stretch.Time.After(f.Time) {
-			done.Fact, done.Superseded = stretch, before
+			done.Fact, done.Superseded = stretch, Fact{}
+			if stretch.Time.UnixMicro() == f.Time.UnixMicro() {
+				done.Superseded = before
+			}
 		}
 		before = stretch
 	}

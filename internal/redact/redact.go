@@ -6,6 +6,7 @@ package redact
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -132,5 +133,9 @@ type asker struct {
 }
 
 func (a asker) Ask(ctx context.Context, instructions, text string, maxTokens int) (string, error) {
-	return a.model.Ask(ctx, instructions, a.redactor.Text(text), maxTokens)
+	clean := a.redactor.Text
+	if strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		clean = a.redactor.JSON // its escapes would hide a secret from a user's pattern
+	}
+	return a.model.Ask(ctx, instructions, clean(text), maxTokens)
 }

@@ -15,36 +15,78 @@ var (
 	privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s*[A-Z][\w-]+: .*)*(?:(?:\s|\\[rn])*[A-Za-z0-9+/=]{16,})*` +
 		`(?:(?:\s|\\[rn]|[A-Za-z0-9+/=]){0,40}-----END [A-Z ]*-----)?`)
 
-	// The prefixes that providers give their keys so that they can be found.
-	issued = regexp.MustCompile(`\b(?:` + strings.Join([]string{
-		`sk-[\w-]{20,}`,                      // OpenAI, Anthropic
-		`[sr]k_(?:live|test)_\w{16,}`,        // Stripe
-		`(?:AKIA|ASIA)[A-Z0-9]{16}\b`,        // AWS
-		`gh[pousr]_\w{30,}`,                  // GitHub
-		`github_pat_\w{30,}`,                 // GitHub
+	// The prefixes that providers give their keys so that they can be found. Each
+	// pattern starts with a literal, which the library finds at the speed of memory.
+	issued = compileAll(
+		`sk-[\w-]{20,}`,                                        // OpenAI, Anthropic
+		`sk_(?:live|test)_\w{16,}`, `rk_(?:live|test)_\w{16,}`, // Stripe
+		`AKIA[A-Z0-9]{16}\b`, `ASIA[A-Z0-9]{16}\b`, // AWS
+		`gh[pousr]_\w{30,}`, `github_pat_\w{30,}`, // GitHub
 		`glpat-[\w-]{20,}`,                   // GitLab
 		`xox[abeprs]-[\w-]{10,}`,             // Slack
 		`AIza[\w-]{35}`,                      // Google
-		`(?:hf|npm)_[A-Za-z0-9]{30,}`,        // Hugging Face, npm
+		`hf_[A-Za-z0-9]{30,}`,                // Hugging Face
+		`npm_[A-Za-z0-9]{30,}`,               // npm
 		`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*`, // a JSON Web Token
-	}, "|") + `)`)
+	)
 
 	inURL = regexp.MustCompile(`://[^\s/:@]*:(?P<secret>[^\s/@]+)@`)
 
-	// What follows such a name may as well be code, so it must also look made up.
-	assigned = regexp.MustCompile(`(?:` + secretName + `["']?(?:[ \t]*(?::=|=>|[:=])| is)[ \t]*["']?|\b(?:Bearer|Basic) )(?P<secret>[\w+/=.~!@#$%^*-]{7,}[\w+/=~!@#$%^*-])`)
+	// What follows such a name may as well be code, so it must also hold a digit.
+	assigned = regexp.MustCompile(`(?:` + secretName + `\\?["']?(?:[ \t]*(?::=|=>|[:=])| is)[ \t]*\\?["']?|\b(?:Bearer|Basic) )(?P<secret>[\w+/=.~!@#$%^*-]{7,}[\w+/=~!@#$%^*-])`)
 
 	secretField = regexp.MustCompile(secretName + `$`)
 )
 
-func findKeys(text string) [][]int {
-	named := slices.DeleteFunc(matches(assigned, text), func(at []int) bool {
-		return !looksMadeUp(text[at[0]:at[1]]) || strings.HasPrefix(text[at[1]:], "(")
-	})
-	return slices.Concat(matches(privateKey, text), matches(issued, text), matches(inURL, text), named)
+func compileAll(patterns ...string) []*regexp.Regexp {
+	compiled := make([]*regexp.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		compiled[i] = regexp.MustCompile(pattern)
+	}
+	return compiled
 }
 
-func looksMadeUp(value string) bool { return strings.ContainsAny(value, "0123456789") }
+func findKeys(text string) [][]int {
+	keys := slices.Concat(matches(privateKey, text), matches(inURL, text))
+	for _, re := range issued {
+		keys = append(keys, slices.DeleteFunc(matches(re, text), func(at []int) bool { return letterBefore(text, at[0]) })...)
+	}
+	return append(keys, slices.DeleteFunc(matchLines(assigned, text, namesSecret), func(at []int) bool {
+		return !hasDigit(text[at[0]:at[1]]) || strings.HasPrefix(text[at[1]:], "(")
+	})...)
+}
+
+// matchLines is matches on the lines that pass a quick test. A pattern that starts
+// with no literal reads only a few megabytes a second.
+func matchLines(re *regexp.Regexp, text string, likely func(line string) bool) [][]int {
+	var ranges [][]int
+	start := 0
+	for line := range strings.Lines(text) {
+		if likely(line) {
+			for _, at := range matches(re, line) {
+				ranges = append(ranges, []int{start + at[0], start + at[1]})
+			}
+		}
+		start += len(line)
+	}
+	return ranges
+}
+
+func namesSecret(line string) bool {
+	line = strings.ToLower(line)
+	return hasDigit(line) && slices.ContainsFunc([]string{"key", "secret", "token", "passw", "bearer ", "basic "},
+		func(word string) bool { return strings.Contains(line, word) })
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+
+// letterBefore does not count the letter of an escape, as in JSON's "\n".
+func letterBefore(text string, at int) bool {
+	return at > 0 && isLetter(text[at-1]) && (at == 1 || text[at-2] != '\\')
+}
 
 var (
 	// Digits in one run, or in groups as cards are printed.
@@ -56,16 +98,13 @@ var (
 	cardNumber = regexp.MustCompile(`^(?:4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|35\d{14}|6[0245]\d{14,17})$`)
 )
 
-// maxCardDigits is the longest number that ISO/IEC 7812 allows.
-const maxCardDigits = 19
+// The lengths of the numbers above.
+const minCardDigits, maxCardDigits = 13, 19
 
 // findCards tries every row of groups, since a date or a code may stand beside a number.
 func findCards(text string) [][]int {
 	var cards [][]int
-	for _, at := range digitGroups.FindAllStringIndex(text, -1) {
-		if partOfWord(text, at[0], at[1]) {
-			continue
-		}
+	for _, at := range matchLines(digitGroups, text, manyDigits) {
 		run := text[at[0]:at[1]]
 		groups := digitRun.FindAllStringIndex(run, -1)
 		for i, first := range groups {
@@ -74,8 +113,8 @@ func findCards(text string) [][]int {
 				if digits += run[last[0]:last[1]]; len(digits) > maxCardDigits {
 					break
 				}
-				if cardNumber.MatchString(digits) && luhn(digits) {
-					cards = append(cards, []int{at[0] + first[0], at[0] + last[1]})
+				if start, end := at[0]+first[0], at[0]+last[1]; cardNumber.MatchString(digits) && luhn(digits) && standsAlone(text, start, end) {
+					cards = append(cards, []int{start, end})
 				}
 			}
 		}
@@ -83,11 +122,20 @@ func findCards(text string) [][]int {
 	return cards
 }
 
-// partOfWord reports whether the digits are a fraction, or part of a hash.
-func partOfWord(text string, start, end int) bool {
-	letter := func(i int) bool { return i >= 0 && i < len(text) && 'a' <= text[i]|0x20 && text[i]|0x20 <= 'z' }
-	fraction := start > 1 && text[start-1] == '.' && '0' <= text[start-2] && text[start-2] <= '9'
-	return fraction || letter(start-1) || letter(end)
+func manyDigits(line string) bool {
+	n := 0
+	for i := range len(line) {
+		if isDigit(line[i]) {
+			n++
+		}
+	}
+	return n >= minCardDigits
+}
+
+// standsAlone reports whether digits are neither a fraction nor part of a hash.
+func standsAlone(text string, start, end int) bool {
+	fraction := start > 1 && text[start-1] == '.' && isDigit(text[start-2])
+	return !fraction && !letterBefore(text, start) && (end == len(text) || !isLetter(text[end]))
 }
 
 func luhn(digits string) bool {
