@@ -1,0 +1,138 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// recallLimit is about how many one-line facts the default budget holds.
+const recallLimit = 30
+
+type rememberInput struct {
+	Text   string `json:"text" jsonschema:"one fact, in a sentence that makes sense alone"`
+	Key    string `json:"key,omitempty" jsonschema:"what it is about, such as test-command; it supersedes an earlier fact with this key"`
+	Global bool   `json:"global,omitempty" jsonschema:"true if it holds in every project, as the user's own preferences do"`
+}
+
+type recallInput struct {
+	Query  string `json:"query" jsonschema:"what you want to know, in plain words"`
+	Budget int    `json:"budget,omitempty" jsonschema:"the most tokens to return, from 200 to 20000; 2000 if left out"`
+}
+
+type forgetInput struct {
+	IDs []string `json:"ids" jsonschema:"ids from recall or remember"`
+}
+
+func (s *Server) addMemory() {
+	addTool(s, &sdk.Tool{
+		Name: "remember", Annotations: adds,
+		Description: "Keep a fact for later conversations: a decision, a convention, a preference, something that was hard to find out. " +
+			"It belongs to this project unless it is marked global. Never store keys or passwords.",
+	}, s.remember)
+	addTool(s, &sdk.Tool{
+		Name: "recall", Annotations: reads,
+		Description: "Find what was remembered in earlier conversations, for this project and globally. Returns dated memories with their ids.",
+	}, s.recall)
+	addTool(s, &sdk.Tool{
+		Name: "forget", Annotations: removes,
+		Description: "Delete memories for good, when they are wrong or the user asks. To update a fact, remember it again with its key.",
+	}, s.forget)
+}
+
+// A keeper is a user of the API whose memories this server sees.
+type keeper struct{ user, scope string }
+
+// keepers starts with the one that a memory goes to unless it is marked global.
+func (s *Server) keepers() []keeper {
+	global := keeper{s.opts.User, "global"}
+	if s.project == nil {
+		return []keeper{global}
+	}
+	return []keeper{{s.project.name, "project"}, global}
+}
+
+func (s *Server) remember(ctx context.Context, in rememberInput) (string, error) {
+	keepers := s.keepers()
+	to := keepers[0]
+	if in.Global {
+		to = keepers[len(keepers)-1]
+	}
+	done, err := s.api.Remember(ctx, &winnowv1.RememberRequest{User: to.user, Text: in.Text, Key: in.Key, Source: "mcp"})
+	if err != nil {
+		return "", err
+	}
+	a, err := newAnswer(0, done.GetNotes())
+	if err != nil {
+		return "", err
+	}
+	if old := done.GetSuperseded(); old != nil {
+		a.add("It supersedes", "id "+old.GetId(), old.GetText())
+	}
+	return a.end(fmt.Sprintf("Remembered as id %s (%s).", done.GetId(), to.scope)), nil
+}
+
+func (s *Server) recall(ctx context.Context, in recallInput) (string, error) {
+	type found struct {
+		*winnowv1.Memory
+		scope string
+		// worth compares memories of different answers, and keeps each one's order.
+		worth float64
+	}
+	var memories []found
+	var notes []string
+	for _, k := range s.keepers() {
+		reply, err := s.api.Recall(ctx, &winnowv1.RecallRequest{User: k.user, Query: in.Query, Limit: recallLimit})
+		if err != nil {
+			return "", err
+		}
+		notes = append(notes, reply.GetNotes()...)
+		worth := 1.0
+		for _, m := range reply.GetMemories() {
+			worth = min(worth, m.GetScores().GetRelevance())
+			memories = append(memories, found{m, k.scope, worth})
+		}
+	}
+	slices.SortStableFunc(memories, func(a, b found) int { return cmp.Compare(b.worth, a.worth) })
+
+	a, err := newAnswer(in.Budget, slices.Compact(notes))
+	if err != nil {
+		return "", err
+	}
+	for _, m := range memories {
+		heading := fmt.Sprintf("id %s, %s, %s", m.GetId(), m.scope, m.GetTime().AsTime().Format(time.DateOnly))
+		switch {
+		case m.GetKey() != "":
+			heading += ", key " + m.GetKey()
+		case m.GetSpeaker() != "":
+			heading += ", said by " + m.GetSpeaker()
+		}
+		a.add("Memories, best first", heading, m.GetText())
+	}
+	return a.endList(len(memories), "Nothing is remembered about that."), nil
+}
+
+func (s *Server) forget(ctx context.Context, in forgetInput) (string, error) {
+	if len(in.IDs) == 0 {
+		return "", errors.New("give the id of at least one memory")
+	}
+	var gone int32
+	for _, k := range s.keepers() {
+		done, err := s.api.Forget(ctx, &winnowv1.ForgetRequest{User: k.user, Ids: in.IDs})
+		if err != nil {
+			return "", err
+		}
+		gone += done.GetFacts() + done.GetTurns()
+	}
+	if gone == 0 {
+		return "", errors.New("no memory of this project, and no global one, has such an id")
+	}
+	return fmt.Sprintf("Forgot %d.", gone), nil
+}

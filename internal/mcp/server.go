@@ -1,0 +1,116 @@
+// Package mcp offers Winnow's search and memory as Model Context Protocol tools.
+// It is a client of the gRPC API, and has no other way in.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"google.golang.org/grpc/status"
+
+	"github.com/winnow/winnow/client"
+)
+
+// defaultPatience is well under the 60 seconds after which most MCP clients
+// give a call up, and leaves time for the search itself.
+const defaultPatience = 10 * time.Second
+
+// Options say what a server's tools work on.
+type Options struct {
+	// Project is the folder to keep indexed, from walk.Resolve; empty for none.
+	Project string
+	// Collections are searched along with the project's, unless a call names others.
+	Collections []string
+	// Allow lists the folders besides Project that the ingest tool may read,
+	// from walk.Resolve.
+	Allow []string
+	// User owns the global memories.
+	User string
+	// Data is Winnow's data folder, which is never read.
+	Data string
+	// Patience is how long a call waits for indexing, which then goes on without it.
+	Patience time.Duration
+	Version  string
+}
+
+// Server is the tools. Any number of MCP clients may use it at once.
+type Server struct {
+	api     *client.Client
+	opts    Options
+	project *project // nil if there is none
+	tools   *sdk.Server
+
+	life context.Context // of the work that outlasts a call
+	stop context.CancelFunc
+	work sync.WaitGroup
+}
+
+// New returns a server, and starts indexing its project.
+func New(api *client.Client, opts Options) *Server {
+	if opts.Patience == 0 {
+		opts.Patience = defaultPatience
+	}
+	s := &Server{api: api, opts: opts}
+	s.life, s.stop = context.WithCancel(context.Background())
+	if opts.Project != "" {
+		s.project = newProject(api, opts.Project, opts.Data)
+		s.work.Go(func() { s.project.follow(s.life) })
+	}
+	s.tools = sdk.NewServer(&sdk.Implementation{Name: "winnow", Title: "Winnow", Version: opts.Version}, &sdk.ServerOptions{
+		Instructions: "Winnow searches code and documents by keyword and meaning, and keeps memories between conversations. " +
+			"Search before reading files at a guess, and recall before asking the user something they may have said before.",
+	})
+	s.addSearch()
+	s.addDocuments()
+	s.addMemory()
+	s.addExpand()
+	return s
+}
+
+// Serve talks to one client over a pair of streams, until in or ctx ends.
+func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	return s.tools.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}})
+}
+
+type nopCloser struct{ io.Writer }
+
+func (nopCloser) Close() error { return nil }
+
+// Handler serves streamable HTTP, and must listen on loopback. There the SDK
+// refuses a foreign Host header, and this a foreign Origin.
+func (s *Server) Handler() http.Handler {
+	return http.NewCrossOriginProtection().Handler(sdk.NewStreamableHTTPHandler(
+		func(*http.Request) *sdk.Server { return s.tools },
+		&sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true},
+	))
+}
+
+// Close ends any indexing. What has been stored stays, and is not sent again.
+func (s *Server) Close() {
+	s.stop()
+	s.work.Wait()
+}
+
+// What a tool does to the store, which clients read to decide whether to ask first.
+var (
+	reads   = &sdk.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
+	adds    = &sdk.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
+	removes = &sdk.ToolAnnotations{IdempotentHint: true, OpenWorldHint: new(false)}
+)
+
+// addTool adds a tool that answers in text alone: a client that shows its model
+// structured content as well would pay for everything twice.
+func addTool[In any](s *Server, tool *sdk.Tool, run func(context.Context, In) (string, error)) {
+	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		text, err := run(ctx, in)
+		if err != nil {
+			return nil, nil, errors.New(status.Convert(err).Message())
+		}
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+	})
+}
