@@ -49,6 +49,7 @@ type App struct {
 	engine   *search.Engine
 	redactor *redact.Redactor
 	facts    *extract.Worker // nil without a chat model
+	proxy    *localProxy
 	handler  http.Handler
 	log      *slog.Logger
 
@@ -87,11 +88,16 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 		a.facts = &extract.Worker{Memory: memories, Model: model, Source: opts.Config.Chat.Model, Log: a.log}
 		a.work.Go(func() { a.facts.Run(background) })
 	}
+	if a.proxy, err = newProxy(opts.Config.Proxy, a.log); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
 	a.handler, err = server.New(server.Options{
 		Corpus:    documents,
 		Memory:    memories,
 		Assembler: a.newAssembler(background, opts.Config, documents, memories),
 		Engine:    a.engine,
+		Proxy:     a.proxy,
+		Local:     a.proxy.pipe,
 		Identity: &winnowv1.StatusResponse{
 			Version: opts.Version, Config: opts.Config.Digest(), Pid: int32(os.Getpid()), Background: opts.Background,
 			Data: opts.Config.Data, Listen: opts.Listen, Started: timestamppb.Now(),
@@ -120,7 +126,7 @@ func embedding(c config.Embedding) *embed.Config {
 	return &embed.Config{Model: c.Model, URL: c.URL, APIKey: c.APIKey}
 }
 
-// Handler serves gRPC, the JSON routes and /healthz.
+// Handler serves gRPC, the JSON routes, the proxy and /healthz.
 func (a *App) Handler() http.Handler { return a.handler }
 
 // Busy reports whether background work is under way.
@@ -128,6 +134,7 @@ func (a *App) Busy() bool { return a.engine.Busy() || a.facts.Busy() }
 
 // Close stops the service. No call may be under way.
 func (a *App) Close() error {
+	a.proxy.close()
 	a.stop()
 	a.work.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), closeDeadline)

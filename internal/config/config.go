@@ -22,6 +22,7 @@ type Config struct {
 	Embedding Embedding `toml:"embedding"`
 	Reranker  Reranker  `toml:"reranker"`
 	Chat      Chat      `toml:"chat"`
+	Proxy     Proxy     `toml:"proxy"`
 	Retention Retention `toml:"retention"`
 	Redact    Redact    `toml:"redact"`
 	// Models are the user's additions to the table of models and windows.
@@ -51,6 +52,13 @@ type Chat struct {
 	APIKey string `toml:"api_key"`
 }
 
+// Proxy says where the proxy sends requests. See proxy.Options.
+type Proxy struct {
+	OpenAI    string `toml:"openai"`
+	Anthropic string `toml:"anthropic"`
+	Budget    int32  `toml:"budget"`
+}
+
 // Retention says for how many days things are kept. Zero is the default: a week
 // for receipts and handles, and for good for sessions.
 type Retention struct {
@@ -72,7 +80,8 @@ type Redact struct {
 // Digest is equal for two configurations that give the same answers. It is
 // shown to every caller, so no key goes into it.
 func (c Config) Digest() string {
-	c.Data, c.Listen = "", ""
+	// No command uses the proxy, and a terminal's base URL may well point at it.
+	c.Data, c.Listen, c.Proxy = "", "", Proxy{}
 	c.Embedding.APIKey, c.Chat.APIKey = "", ""
 	if len(c.Models) == 0 {
 		c.Models = nil

@@ -15,7 +15,7 @@ import (
 func isolate(t *testing.T) string {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "WINNOW_CONFIG", "OPENAI_BASE_URL", "OPENAI_API_KEY"} {
+	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "WINNOW_CONFIG", "OPENAI_BASE_URL", "OPENAI_API_KEY", "ANTHROPIC_BASE_URL"} {
 		t.Setenv(name, "")
 	}
 	for _, s := range Settings {
@@ -84,6 +84,17 @@ func TestAKeyAloneTurnsNothingOn(t *testing.T) {
 	}
 }
 
+func TestTheProxysUpstreamsRestartNoServer(t *testing.T) {
+	isolate(t)
+	before := load(t, nil)
+	t.Setenv("OPENAI_BASE_URL", "outranked")
+	t.Setenv("ANTHROPIC_BASE_URL", "https://b.example")
+	c := load(t, map[string]string{"proxy.openai": "https://a.example/v1"})
+	if want := (Proxy{OpenAI: "https://a.example/v1", Anthropic: "https://b.example"}); c.Proxy != want || c.Digest() != before.Digest() {
+		t.Errorf("got %+v with the digest %s, not %s", c.Proxy, c.Digest(), before.Digest())
+	}
+}
+
 func TestPathsBecomeAbsolute(t *testing.T) {
 	home := isolate(t)
 	t.Chdir(home)
@@ -121,7 +132,7 @@ func TestDigestFollowsAnswersAndHoldsNoKeys(t *testing.T) {
 	for _, s := range Settings {
 		var c Config
 		*s.field(&c) = "x"
-		neutral := s.Key == "data" || s.Key == "listen" || strings.HasSuffix(s.Key, "api_key")
+		neutral := s.Key == "data" || s.Key == "listen" || strings.HasSuffix(s.Key, "api_key") || strings.HasPrefix(s.Key, "proxy.")
 		if same := c.Digest() == base; same != neutral {
 			t.Errorf("%s: digest unchanged = %v, want %v", s.Key, same, neutral)
 		}

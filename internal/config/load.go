@@ -30,7 +30,8 @@ type Setting struct {
 	field func(*Config) *string
 }
 
-// Settings lists every setting but the models, retention and redaction, which only the file holds.
+// Settings lists every setting but the models, retention, redaction and the proxy's
+// budget, which only the file holds.
 var Settings = []Setting{
 	{"data", "the data `folder`", func(c *Config) *string { return &c.Data }},
 	{"listen", "also serve gRPC and JSON on this loopback `host:port`", func(c *Config) *string { return &c.Listen }},
@@ -41,6 +42,8 @@ var Settings = []Setting{
 	{"chat.model", "the `name` of a chat model to write summaries and facts", func(c *Config) *string { return &c.Chat.Model }},
 	{"chat.url", "the `URL` of the OpenAI-compatible API that runs it", func(c *Config) *string { return &c.Chat.URL }},
 	{"chat.api_key", "", func(c *Config) *string { return &c.Chat.APIKey }},
+	{"proxy.openai", "the base `URL` that the proxy sends OpenAI's requests to (default: OPENAI_BASE_URL, else OpenAI's)", func(c *Config) *string { return &c.Proxy.OpenAI }},
+	{"proxy.anthropic", "the base `URL` that the proxy sends Anthropic's requests to (default: ANTHROPIC_BASE_URL, else Anthropic's)", func(c *Config) *string { return &c.Proxy.Anthropic }},
 }
 
 // Env is the setting's environment variable, such as WINNOW_EMBEDDING_MODEL.
@@ -71,6 +74,9 @@ func Load(file string, flags map[string]string) (Config, error) {
 		c.Chat.URL = cmp.Or(c.Chat.URL, os.Getenv("OPENAI_BASE_URL"))
 		c.Chat.APIKey = cmp.Or(c.Chat.APIKey, os.Getenv("OPENAI_API_KEY"))
 	}
+	// The proxy checks these as it uses them, so that a stray variable breaks nothing else.
+	c.Proxy.OpenAI = cmp.Or(c.Proxy.OpenAI, os.Getenv("OPENAI_BASE_URL"))
+	c.Proxy.Anthropic = cmp.Or(c.Proxy.Anthropic, os.Getenv("ANTHROPIC_BASE_URL"))
 	if c.Data == "" {
 		if c.Data, err = defaultData(); err != nil {
 			return Config{}, fmt.Errorf("no data folder: %w; name one with --data or WINNOW_DATA", err)
@@ -183,6 +189,9 @@ func (c *Config) validate() error {
 	}
 	if r := c.Retention; min(r.SessionDays, r.ReceiptDays, r.HandleDays) < 0 || max(r.SessionDays, r.ReceiptDays, r.HandleDays) > maxDays {
 		return fmt.Errorf("retention: a number of days must be from 0 to %d", maxDays)
+	}
+	if c.Proxy.Budget < 0 {
+		return errors.New("proxy.budget must not be negative")
 	}
 	if _, err := redact.New(redact.Options(c.Redact)); err != nil {
 		return fmt.Errorf("redact.patterns: %w", err)

@@ -43,7 +43,13 @@ func (codec) Unmarshal(data []byte, m proto.Message) error {
 	return nil
 }
 
-func newHandler(rpc *grpc.Server, routes http.Handler) http.Handler {
+// Proxy answers the model providers' routes.
+type Proxy interface {
+	http.Handler
+	Serves(*http.Request) bool
+}
+
+func newHandler(rpc *grpc.Server, routes http.Handler, proxy Proxy) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -70,6 +76,8 @@ func newHandler(rpc *grpc.Server, routes http.Handler) http.Handler {
 		case !isLocal(r.Host) || origins.Check(r) != nil:
 			// A web page can reach loopback, directly or by a name that it points there.
 			refuse(w, http.StatusForbidden, codes.PermissionDenied, "requests from other hosts' pages are refused: the Host and Origin headers must name this machine")
+		case proxy.Serves(r):
+			proxy.ServeHTTP(w, r)
 		default:
 			mux.ServeHTTP(w, r)
 		}

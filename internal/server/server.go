@@ -5,6 +5,7 @@ package server
 import (
 	"context"
 	"log/slog"
+	"net"
 	"net/http"
 
 	"google.golang.org/grpc"
@@ -28,6 +29,9 @@ type Options struct {
 	Memory    *memory.Memory
 	Assembler *assemble.Assembler
 	Engine    *search.Engine
+	// Proxy shares the API's port, and calls the API on Local until that is closed.
+	Proxy Proxy
+	Local net.Listener
 	// Identity holds the fields of Status that never change.
 	Identity *winnowv1.StatusResponse
 	// Stop begins a graceful stop, and does not wait for it.
@@ -60,7 +64,8 @@ func New(opts Options) (http.Handler, error) {
 	}
 	grpc_health_v1.RegisterHealthServer(rpc, checker)
 	reflection.Register(rpc)
-	return newHandler(rpc, routes), nil
+	go rpc.Serve(opts.Local) //nolint:errcheck // it only says that Local was closed
+	return newHandler(rpc, routes, opts.Proxy), nil
 }
 
 // tenantOf returns the caller's tenant. A server without keys has one.

@@ -1,0 +1,111 @@
+package proxy
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/client"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// maxBody is the largest request. It is what the providers and the API take.
+const maxBody = 32 << 20
+
+// chat fits a request for a model's reply to its budget.
+func (p *Proxy) chat(w http.ResponseWriter, x *exchange) error {
+	a, err := readHeaders(x.r.Header)
+	if err != nil {
+		return err
+	}
+	if a.Budget == nil && p.opts.Budget > 0 {
+		a.Budget = &p.opts.Budget
+	}
+	if err := x.read(w, a.AssembleRequest); err != nil {
+		return err
+	}
+	if a.session != "" {
+		if x.remember, err = p.recorder(x.r.Context(), a); err != nil {
+			return err
+		}
+	}
+
+	prompt, err := p.api.Assemble(x.r.Context(), a.AssembleRequest)
+	if err != nil {
+		if a.Budget != nil || a.more() || status.Code(err) != codes.InvalidArgument || client.OverBudget(err) != nil {
+			return err
+		}
+		// Nothing was asked for, and the provider may know a model or a form that Winnow does not.
+		x.note("sent as it came: " + status.Convert(err).Message())
+		return nil
+	}
+	receipt := prompt.GetReceipt()
+	if !a.more() && receipt.GetUncompactedTokens() <= receipt.GetBudget() {
+		if len(receipt.GetChanges()) > 0 {
+			// It is the receipt of a prompt that is not sent, one mended or compacted ahead of need.
+			receipt = &winnowv1.Receipt{Tokens: receipt.GetUncompactedTokens()}
+		}
+		x.report(receipt)
+		return nil
+	}
+	x.report(receipt)
+	return x.rewrite(prompt)
+}
+
+// read takes in the body, and copies to r what a prompt is made from.
+func (x *exchange) read(w http.ResponseWriter, r *winnowv1.AssembleRequest) (err error) {
+	x.body, err = io.ReadAll(http.MaxBytesReader(w, x.r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return refusalf(http.StatusRequestEntityTooLarge, "request_too_large", "the request is over the limit of %d bytes", maxBody)
+	} else if err != nil {
+		return invalidf("cannot read the request: %v", err)
+	}
+	if !utf8.Valid(x.body) || !json.Valid(x.body) {
+		return invalidf("the request must be JSON, in UTF-8 and not compressed")
+	}
+	body := gjson.ParseBytes(x.body).Map()
+	if !body["messages"].IsArray() {
+		return invalidf("messages: must be a list")
+	}
+	r.Format, r.Model, r.Messages = string(x.format), body["model"].Str, items(body["messages"])
+	r.Tools = append(items(body["tools"]), items(body["functions"])...)
+	r.ToolChoice = cmp.Or(raw(body["tool_choice"]), raw(body["function_call"]))
+	if x.format == chat.Anthropic {
+		r.System = raw(body["system"])
+	}
+	return nil
+}
+
+// rewrite puts the prompt in the body, and leaves every other byte as it was.
+func (x *exchange) rewrite(prompt *winnowv1.AssembleResponse) (err error) {
+	x.body, err = sjson.SetRawBytes(x.body, "messages", []byte("["+strings.Join(prompt.GetMessages(), ",")+"]"))
+	if err == nil && prompt.System != nil {
+		x.body, err = sjson.SetRawBytes(x.body, "system", []byte(prompt.GetSystem()))
+	}
+	return err
+}
+
+func items(list gjson.Result) (texts []string) {
+	for _, item := range list.Array() {
+		texts = append(texts, item.Raw)
+	}
+	return texts
+}
+
+// raw takes null as left out.
+func raw(value gjson.Result) string {
+	if value.Type == gjson.Null {
+		return ""
+	}
+	return value.Raw
+}

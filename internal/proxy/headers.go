@@ -1,0 +1,118 @@
+package proxy
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// headerPrefix starts every header that is Winnow's. None goes upstream.
+const headerPrefix = "Winnow-"
+
+// asks is what a request's headers ask for.
+type asks struct {
+	*winnowv1.AssembleRequest
+	session string // to record in; the prompt is made from the request's own messages
+}
+
+// more reports whether anything is asked for besides a budget.
+func (a asks) more() bool { return a.User != "" || len(a.Collections) > 0 }
+
+// readHeaders takes an empty header as one that was not sent.
+func readHeaders(header http.Header) (asks, error) {
+	a := asks{AssembleRequest: new(winnowv1.AssembleRequest)}
+	for name, values := range header {
+		field, ours := strings.CutPrefix(name, headerPrefix)
+		value := strings.Join(values, ",")
+		switch {
+		case !ours || value == "":
+		case !utf8.ValidString(value):
+			return a, invalidf("%s is not valid UTF-8", name)
+		case len(values) > 1 && field != "Collections":
+			return a, invalidf("%s is given twice", name)
+		default:
+			if problem := a.set(field, value); problem != "" {
+				return a, invalidf("%s %s", name, problem)
+			}
+		}
+	}
+	switch {
+	case a.session != "" && a.User == "":
+		return a, invalidf("Winnow-Session needs Winnow-User, since a session belongs to its user")
+	case a.session != "" && a.Store != nil && !*a.Store:
+		return a, invalidf("Winnow-Session stores the conversation, which Winnow-Store forbids")
+	case a.Filter != nil && len(a.Collections) == 0:
+		return a, invalidf("Winnow-Filter needs Winnow-Collections")
+	}
+	return a, nil
+}
+
+func (a *asks) set(field, value string) (problem string) {
+	switch field {
+	case "Budget":
+		n, err := strconv.ParseInt(value, 10, 32)
+		if err != nil || n < 1 {
+			return "must be a number of tokens, such as 16000"
+		}
+		a.Budget = new(int32(n))
+	case "User":
+		a.User = value
+	case "Session":
+		a.session = value
+	case "Collections":
+		for name := range strings.SplitSeq(value, ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				a.Collections = append(a.Collections, name)
+			}
+		}
+	case "Filter":
+		a.Filter = new(structpb.Struct)
+		if json.Unmarshal([]byte(value), a.Filter) != nil {
+			return `must be a JSON object, such as {"language": "en"}`
+		}
+	case "Store":
+		store, err := strconv.ParseBool(value)
+		if err != nil {
+			return "must be true or false"
+		}
+		a.Store = &store
+	default:
+		return "is not known: the headers are Winnow-Budget, -User, -Session, -Collections, -Filter and -Store"
+	}
+	return ""
+}
+
+// The bounds on notes, under the 4 KB that some servers allow all of a reply's headers.
+const (
+	maxNotes = 5
+	maxNote  = 300
+)
+
+// report tells the caller what was sent.
+func (x *exchange) report(receipt *winnowv1.Receipt) {
+	if receipt.GetId() != "" {
+		x.header.Set("Winnow-Receipt", receipt.GetId())
+	}
+	x.header.Set("Winnow-Tokens", strconv.Itoa(int(receipt.GetTokens())))
+	x.header.Set("Winnow-Tokens-Saved", strconv.Itoa(int(max(receipt.GetUncompactedTokens()-receipt.GetTokens(), 0))))
+	for _, note := range receipt.GetNotes()[:min(len(receipt.GetNotes()), maxNotes)] {
+		x.note(note)
+	}
+}
+
+// note keeps to printable ASCII, since a note may quote the request.
+func (x *exchange) note(text string) {
+	text = strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, text)
+	x.header.Add("Winnow-Note", text[:min(len(text), maxNote)])
+}
