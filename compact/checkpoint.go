@@ -59,6 +59,7 @@ type state struct {
 	Digest        [sha256.Size]byte // of the turns before Next
 	HistoryTokens int
 	Compactions   int
+	CompactedAt   int
 	Task, Latest  int // positions of the first and last user message, or -1
 
 	Steps   []step

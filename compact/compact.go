@@ -83,6 +83,8 @@ type Result struct {
 	// each result's Messages extend the last one's, unless that one had to
 	// answer calls whose results had not yet come.
 	Compactions int
+	// CompactedAt is how long the history was at the last of them.
+	CompactedAt int
 	// Pruned lists, in order, the positions that are no longer whole.
 	Pruned []Span
 	// Mends lists the repairs that Messages hold.
@@ -90,6 +92,12 @@ type Result struct {
 
 	// Checkpoint resumes the fold. It is nil while nothing has been pruned.
 	Checkpoint *Checkpoint
+	// Landmark resumes it from just after this call's last compaction, and is nil
+	// if there was none. A caller that stores only these writes seldom, and folds
+	// again only turns that pass through untouched.
+	Landmark *Checkpoint
+	// Handles lists all that Messages and the checkpoints refer to.
+	Handles []string
 	// Originals are what the handles made by this call stand for.
 	Originals []Original
 	// Job is the summary that the next compaction could use, or nil.
@@ -171,6 +179,7 @@ func Fold(from *Checkpoint, turns []Turn, opts Options) (*Result, error) {
 		return nil, err
 	}
 	var checkpoint *Checkpoint
+	marked := f.Compactions
 	for len(turns) > 0 {
 		g := nextGroup(turns, f.Next)
 		if g.open {
@@ -180,6 +189,11 @@ func Fold(from *Checkpoint, turns []Turn, opts Options) (*Result, error) {
 		f.add(g, turns[:g.length])
 		if turns = turns[g.length:]; g.open {
 			return f.result(checkpoint)
+		}
+		if f.Compactions > marked {
+			if f.landmark = f.checkpoint(); f.landmark != nil {
+				marked = f.Compactions
+			}
 		}
 	}
 	return f.result(f.checkpoint())

@@ -14,7 +14,6 @@ const maxCue = 64
 
 // A cue is what the newest messages are about.
 type cue struct {
-	words   []string
 	weights map[string]float64 // by term
 	bar     float64
 	from    int // the index of the first of those messages
@@ -54,14 +53,10 @@ func (c *cue) add(words iter.Seq[string]) {
 		if len(c.weights) >= maxCue {
 			return
 		}
-		known := len(c.weights)
 		for term := range terms(word) {
 			if c.weights[term] = 1; isName(word) {
 				c.weights[term] = 2
 			}
-		}
-		if len(c.weights) > known {
-			c.words = append(c.words, word)
 		}
 	}
 }

@@ -20,6 +20,7 @@ type folder struct {
 
 	focus focus // during a compaction
 
+	landmark  *Checkpoint
 	originals []Original
 	missed    []string
 }

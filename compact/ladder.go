@@ -26,7 +26,7 @@ const minStub, maxStub = 40, 200
 
 // compact climbs the ladder until there is room for many more steps.
 func (f *folder) compact() {
-	f.Compactions++
+	f.Compactions, f.CompactedAt = f.Compactions+1, f.Next
 	f.focus = focusOf(f.Steps)
 	newest, recent := f.recent()
 	// An outsize newest step is no reason to wipe out all that came before it.

@@ -75,7 +75,7 @@ func (s *session) advance(history []compact.Turn, refold bool) {
 	s.last, s.lastOpen = r, awaitsResults(history)
 	if refold {
 		whole, err := compact.Fold(nil, history, s.opts)
-		if diff := cmp.Diff(r, whole, cmpopts.IgnoreFields(*r, "Checkpoint", "Originals", "Missed")); diff != "" {
+		if diff := cmp.Diff(r, whole, cmpopts.IgnoreFields(*r, "Checkpoint", "Originals", "Landmark", "Missed")); diff != "" {
 			t.Fatalf("at %d, resumed and folded whole differ (%v):\n%s", len(history), err, diff)
 		}
 	}

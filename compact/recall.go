@@ -44,18 +44,8 @@ func (r *Result) IsPruned(position int) bool {
 	return slices.ContainsFunc(r.Pruned, func(s Span) bool { return s.From <= position && position < s.To })
 }
 
-// Query returns the words with which to search the pruned turns for candidates,
-// or "" if there is no point in searching.
-func (r *Result) Query() string {
-	if len(r.Pruned) == 0 {
-		return ""
-	}
-	return strings.Join(cueOf(r.Messages).words, " ")
-}
-
 // Recall quotes, in at most size tokens, the lines of the candidates that the
-// newest messages of r call for and that r does not hold. A dozen candidates, the
-// best hits for [Result.Query] among pruned turns, are enough.
+// newest messages of r call for and that r does not hold. [Result.Search] finds them.
 func Recall(r *Result, candidates []Candidate, c Counter, size int) Recalled {
 	cue := cueOf(r.Messages)
 	if len(cue.weights) == 0 || len(candidates) == 0 {

@@ -34,14 +34,15 @@ func TestRecall(t *testing.T) {
 				test.newest(s)
 				r := fold(t, s.turns, options(2000))
 				var candidates []compact.Candidate
-				for i, turn := range s.turns[:12] {
-					if r.IsPruned(i) {
-						candidates = append(candidates, compact.Candidate{Position: i, Message: turn.Message})
+				for _, i := range r.Search(func(i int) compact.Terms { return compact.TermsOf(s.turns[i].Message) }) {
+					if !r.IsPruned(i) {
+						t.Errorf("it found turn %d, which is whole", i)
 					}
+					candidates = append(candidates, compact.Candidate{Position: i, Message: s.turns[i].Message})
 				}
 				got := compact.Recall(r, candidates, byteCounter{}, 200)
-				if test.want == "" && got.Text != "" || test.want != "" && r.Query() == "" {
-					t.Errorf("the query is %q, and it recalled:\n%s", r.Query(), got.Text)
+				if test.want == "" && got.Text != "" {
+					t.Errorf("it recalled:\n%s", got.Text)
 				}
 				wantText(t, got.Text, test.want)
 				if strings.Contains(got.Text, "called start") {

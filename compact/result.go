@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/winnow/winnow/chat"
@@ -14,9 +15,10 @@ func (f *folder) result(checkpoint *Checkpoint) (*Result, error) {
 		return nil, &OverflowError{Required: f.opts.Fixed + required, Budget: f.opts.Budget}
 	}
 	r := &Result{
-		HistoryTokens: f.HistoryTokens, Compactions: f.Compactions, Pruned: f.spans(),
-		Checkpoint: checkpoint, Originals: f.inUse(checkpoint), Job: f.job(), Missed: f.missed,
+		HistoryTokens: f.HistoryTokens, Compactions: f.Compactions, CompactedAt: f.CompactedAt, Pruned: f.spans(),
+		Checkpoint: checkpoint, Landmark: f.landmark, Job: f.job(), Missed: f.missed,
 	}
+	r.Handles, r.Originals = f.inUse(checkpoint)
 	var entries []entry
 	at := 0
 	for _, s := range f.Steps {
@@ -37,20 +39,21 @@ func (f *folder) result(checkpoint *Checkpoint) (*Result, error) {
 	return r, nil
 }
 
-// inUse returns the new originals whose handles the prompt or the checkpoint
-// still has, each once.
-func (f *folder) inUse(checkpoint *Checkpoint) []Original {
+// inUse returns the handles that the prompt or the checkpoint still has, and the
+// originals of those that are new, each once.
+func (f *folder) inUse(checkpoint *Checkpoint) (handles []string, originals []Original) {
 	used := map[string]bool{}
 	if f.handles(used); checkpoint != nil {
 		checkpoint.state.handles(used)
 	}
-	var originals []Original
+	delete(used, "")
+	handles = slices.Sorted(maps.Keys(used))
 	for _, o := range f.originals {
 		if used[o.Handle] {
 			originals, used[o.Handle] = append(originals, o), false
 		}
 	}
-	return originals
+	return handles, originals
 }
 
 // stable counts the leading messages that are pinned.

@@ -10,6 +10,11 @@ import (
 )
 
 // newAssembler wires up what builds prompts. Its background work ends with ctx.
-func (a *App) newAssembler(_ context.Context, c config.Config, documents *corpus.Corpus, memories *memory.Memory) *assemble.Assembler {
-	return &assemble.Assembler{Corpus: documents, Memory: memories, Receipts: a.db, Models: c.Models, Log: a.log}
+func (a *App) newAssembler(ctx context.Context, c config.Config, documents *corpus.Corpus, memories *memory.Memory) *assemble.Assembler {
+	assembler := &assemble.Assembler{Corpus: documents, Memory: memories, Store: a.db, Redactor: a.redactor, Models: c.Models, Log: a.log}
+	if model := a.chatModel(c.Chat); model != nil {
+		assembler.Summarizer = assemble.NewSummarizer(model, a.db, a.log)
+		a.work.Go(func() { assembler.Summarizer.Run(ctx) })
+	}
+	return assembler
 }

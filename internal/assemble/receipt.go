@@ -11,7 +11,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/winnow/winnow/budget"
-	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -22,23 +21,6 @@ const (
 	// saveDeadline is how long a prompt waits behind other writes for its receipt.
 	saveDeadline = time.Second
 )
-
-// Receipts stores receipts.
-type Receipts interface {
-	// PutReceipt fails if one of the receipt's sources no longer exists.
-	PutReceipt(ctx context.Context, r StoredReceipt) error
-	// Receipt returns the body of one of a user's receipts.
-	Receipt(ctx context.Context, tenant, user, id string) (body []byte, ok bool, err error)
-}
-
-// StoredReceipt is a receipt as the record holds it.
-type StoredReceipt struct {
-	Tenant, User, ID string
-	Time             time.Time
-	Body             []byte
-	// Sources are what it names. It is deleted with any of them.
-	Sources []int64
-}
 
 func newReceipt(r Request, model budget.Model) *winnowv1.Receipt {
 	return &winnowv1.Receipt{Time: timestamppb.Now(), Model: r.Model, Budget: int32(r.Budget), Margin: model.Margin}
@@ -73,20 +55,20 @@ func (j *job) spend(name string, tokens int) {
 	j.receipt.Tokens += int32(tokens)
 }
 
-// account fills in the receipt of a prompt of so many tokens, made of messages and
-// a selection of offers.
-func (j *job) account(messages []chat.Message, offers []offer, selection budget.Selection, tokens int) {
-	if len(j.Tools) > 0 {
-		j.spend("tools", j.count(messages)-j.counter.Request(budget.Request{Messages: messages}))
+// account fills in the receipt of a prompt of so many tokens.
+func (j *job) account(f *fold, t tail, tokens int) {
+	j.accountConversation(f)
+	j.spend("task state", j.counter.Text(t.state))
+	j.spend("recalled", t.recalled.Tokens)
+	for _, n := range t.recalled.Positions {
+		j.receipt.Included = append(j.receipt.Included, &winnowv1.Piece{Section: "recalled", Session: j.Session, Position: int32(j.turns[n].position)})
 	}
-	for _, m := range messages {
-		if m.IsInstruction() {
-			j.spend("instructions", j.counter.Message(m))
-		} else {
-			j.spend("conversation", j.counter.Message(m))
-		}
-	}
+	j.accountOffers(t.offers, t.selection)
+	j.spend("framing", tokens-int(j.receipt.Tokens))
+	j.receipt.Cost = j.model.PromptCost(tokens, int(j.receipt.CachedTokens))
+}
 
+func (j *job) accountOffers(offers []offer, selection budget.Selection) {
 	for _, block := range selection.Blocks {
 		first := offers[block.Pieces[0]]
 		entry := first.entry
@@ -97,7 +79,6 @@ func (j *job) account(messages []chat.Message, offers []offer, selection budget.
 		j.receipt.Included, j.sources = append(j.receipt.Included, entry), append(j.sources, first.hit.Parent)
 		j.spend(entry.Section, block.Tokens)
 	}
-	j.spend("framing", tokens-int(j.receipt.Tokens))
 
 	listed := 0
 	omit := func(o offer, reason string) {
@@ -121,7 +102,7 @@ func (a *Assembler) save(ctx context.Context, j *job) {
 	j.receipt.Id = "r" + strings.ToLower(rand.Text()[:16])
 	body, err := proto.Marshal(j.receipt)
 	if err == nil {
-		err = a.Receipts.PutReceipt(ctx, StoredReceipt{
+		err = a.Store.PutReceipt(ctx, StoredReceipt{
 			Tenant: j.Tenant, User: j.User, ID: j.receipt.Id, Time: j.receipt.Time.AsTime(), Body: body, Sources: j.sources,
 		})
 	}
@@ -134,7 +115,7 @@ func (a *Assembler) save(ctx context.Context, j *job) {
 
 // Receipt returns a stored receipt.
 func (a *Assembler) Receipt(ctx context.Context, tenant, user, id string) (*winnowv1.Receipt, error) {
-	body, ok, err := a.Receipts.Receipt(ctx, tenant, user, id)
+	body, ok, err := a.Store.Receipt(ctx, tenant, user, id)
 	if err != nil {
 		return nil, err
 	}

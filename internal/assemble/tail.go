@@ -3,9 +3,11 @@ package assemble
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/compact"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -13,42 +15,82 @@ const (
 	// conversationTail caps the tail beside a conversation, where it is paid for
 	// in full on every call while the rest is read from the cache.
 	conversationTail = 2000
+	// leastTail is room for a few recalled lines and their fence.
+	leastTail = 120
 	// lookBack is how many turns a follow-up question may be read with.
 	lookBack = 6
 )
 
-// addTail chooses what the sources have to offer, and returns messages with it in
-// place.
-func (a *Assembler) addTail(ctx context.Context, j *job, messages []chat.Message) ([]chat.Message, []Citation, error) {
-	base := j.count(messages)
+// A tail is what is chosen for one call.
+type tail struct {
+	state     string
+	recalled  compact.Recalled
+	offers    []offer
+	selection budget.Selection
+}
+
+func (t tail) text() string {
+	parts := slices.DeleteFunc([]string{t.state, t.recalled.Text, t.selection.Text}, func(s string) bool { return s == "" })
+	return strings.Join(parts, "\n\n")
+}
+
+// tailTokens returns the most that a tail adds to a request, wherever it is put.
+func (j *job) tailTokens(text string) int {
+	if text == "" {
+		return 0
+	}
+	return j.counter.Message(chat.New(j.Format, chat.User, text))
+}
+
+// addTail returns the compacted conversation with the task state, and whatever of
+// its pruned turns and of the sources is worth the room that is left.
+func (a *Assembler) addTail(ctx context.Context, j *job, f *fold, state string) (p Prompt, err error) {
+	messages, t := slices.Concat(j.prefix(), f.Messages), tail{state: state}
+	base := j.count(j.withTail(messages, state))
 	room := j.tailRoom(messages, base)
-	offers, err := a.gather(ctx, j, j.question(messages), room)
-	if err != nil {
-		return nil, nil, err
+	// With nothing to find, there is no need to wait for the index or a model.
+	if j.searches {
+		if t.offers, err = a.gather(ctx, j, j.question(messages), room); err != nil {
+			return p, err
+		}
+	} else if j.User != "" && j.Session == "" {
+		j.note("this user has no memories yet")
+	}
+	free := room - j.counter.Message(chat.New(j.Format, chat.User, ""))
+	if len(t.offers) == 0 {
+		t.recalled = a.recall(j, f, free)
+	} else {
+		// What was said in this conversation comes first, but leaves the others their part.
+		t.recalled = a.recall(j, f, max(free/2, min(free, leastTail)))
 	}
 
-	pieces := make([]budget.Piece, len(offers))
-	for i, o := range offers {
+	opts := budget.SelectOptions{Counter: j.counter, Tokens: free - t.recalled.Tokens}
+	pieces := make([]budget.Piece, len(t.offers))
+	for i, o := range t.offers {
 		pieces[i] = o.Piece
 	}
-	opts := budget.SelectOptions{Counter: j.counter, Tokens: room}
 	if len(pieces) > 0 {
-		for _, m := range messages {
+		for _, m := range j.withTail(messages, t.text()) {
 			opts.Held = append(opts.Held, m.Plain())
 		}
-		opts.Tokens -= j.counter.Message(chat.New(j.Format, chat.User, ""))
 	}
 	for {
-		selection := budget.Select(pieces, opts)
-		whole := withTail(messages, selection.Text)
-		tokens := j.count(whole)
+		t.selection = budget.Select(pieces, opts)
+		p.Messages = j.withTail(j.markCache(messages, f, t), t.text())
+		tokens := j.count(p.Messages)
 		// The promise rests on this count, not on the parts adding up.
-		if over := tokens - base - room; over > 0 && selection.Text != "" {
-			opts.Tokens = selection.Tokens - over
-			continue
+		switch over := tokens - base - room; {
+		case over > 0 && t.selection.Text != "":
+			opts.Tokens = t.selection.Tokens - over
+		case over > 0 && t.recalled.Text != "":
+			t.recalled = a.recall(j, f, t.recalled.Tokens-over)
+		case over > 0:
+			return p, &budget.OverError{Budget: j.Budget, Required: tokens}
+		default:
+			j.account(f, t, tokens)
+			p.Citations = cite(t.offers, t.selection.Blocks)
+			return p, nil
 		}
-		j.account(messages, offers, selection, tokens)
-		return whole, cite(offers, selection.Blocks), nil
 	}
 }
 
@@ -61,6 +103,25 @@ func (j *job) tailRoom(messages []chat.Message, base int) int {
 		return min(room, conversationTail)
 	}
 	return room
+}
+
+// markCache places Anthropic's breakpoints. None goes after any of the tail, which
+// the next prompt will not have.
+func (j *job) markCache(messages []chat.Message, f *fold, t tail) []chat.Message {
+	end := len(messages)
+	if at := lastTurn(messages); t.text() != "" && at >= 0 && messages[at].FromUser() {
+		end = at
+	}
+	return slices.Concat(chat.MarkCache(messages[:end], j.Tools, len(j.prefix())+f.Stable), messages[end:])
+}
+
+// lastTurn returns the index of the last message that is not an instruction, or -1.
+func lastTurn(messages []chat.Message) int {
+	at := len(messages) - 1
+	for at >= 0 && messages[at].IsInstruction() {
+		at--
+	}
+	return at
 }
 
 // A question is what the sources are searched for.
@@ -93,25 +154,25 @@ func (j *job) question(messages []chat.Message) question {
 
 // withTail puts the tail just before the new turn or, if the conversation ends in
 // tool results, after them.
-func withTail(messages []chat.Message, tail string) []chat.Message {
+func (j *job) withTail(messages []chat.Message, tail string) []chat.Message {
 	if tail == "" {
 		return messages
 	}
 	messages = slices.Clone(messages)
-	at := len(messages) - 1
-	for at > 0 && messages[at].IsInstruction() {
-		at--
+	at := lastTurn(messages)
+	if at < 0 {
+		return append(messages, chat.New(j.Format, chat.User, tail))
 	}
 	last := messages[at]
 	switch {
-	case last.Format() == chat.Anthropic && last.FromUser():
+	case j.Format == chat.Anthropic && last.FromUser():
 		messages[at] = last.WithPreface(tail)
 		return messages
-	case last.Format() == chat.Anthropic && last.Role() == chat.User:
+	case j.Format == chat.Anthropic && last.Role() == chat.User:
 		messages[at] = last.WithPostscript(tail)
 		return messages
 	case !last.FromUser():
 		at++
 	}
-	return slices.Insert(messages, at, chat.New(last.Format(), chat.User, tail))
+	return slices.Insert(messages, at, chat.New(j.Format, chat.User, tail))
 }

@@ -1,10 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/memory"
@@ -41,6 +45,48 @@ func (s *sessions) Append(ctx context.Context, r *winnowv1.AppendRequest) (*winn
 		}
 	}
 	return reply, nil
+}
+
+func (s *sessions) GetSession(ctx context.Context, r *winnowv1.GetSessionRequest) (*winnowv1.GetSessionResponse, error) {
+	session, err := s.Memory.Session(ctx, ownerOf(ctx, r.User), r.Session)
+	if err != nil {
+		return nil, err
+	}
+	turns, err := s.Memory.Turns(ctx, session, int(r.Position), cmp.Or(int(r.Limit), defaultPage))
+	return &winnowv1.GetSessionResponse{Session: toSession(session), Turns: each(turns, toTurn)}, err
+}
+
+func (s *sessions) ListSessions(ctx context.Context, r *winnowv1.ListSessionsRequest) (*winnowv1.ListSessionsResponse, error) {
+	after, err := fromPageToken(r.PageToken)
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.Memory.Sessions(ctx, ownerOf(ctx, r.User))
+	all = slices.DeleteFunc(all, func(s memory.Session) bool { return s.ID <= after })
+	all, next := page(all, cmp.Or(int(r.Limit), defaultPage), func(s memory.Session) int64 { return s.ID })
+	return &winnowv1.ListSessionsResponse{Sessions: each(all, toSession), NextPageToken: next}, err
+}
+
+func (s *sessions) ForkSession(ctx context.Context, r *winnowv1.ForkSessionRequest) (*winnowv1.ForkSessionResponse, error) {
+	fork, err := s.Memory.Fork(ctx, ownerOf(ctx, r.User), r.Session, r.Fork, upTo(r.Length))
+	return &winnowv1.ForkSessionResponse{Session: toSession(fork)}, err
+}
+
+func (s *sessions) DeleteSession(ctx context.Context, r *winnowv1.DeleteSessionRequest) (*winnowv1.DeleteSessionResponse, error) {
+	gone, err := s.Memory.Forget(ctx, ownerOf(ctx, r.User), memory.Selection{Session: r.Session})
+	return &winnowv1.DeleteSessionResponse{Sessions: int32(gone.Sessions), Turns: int32(gone.Turns)}, err
+}
+
+func (s *sessions) PinTurn(ctx context.Context, r *winnowv1.PinTurnRequest) (*winnowv1.PinTurnResponse, error) {
+	return &winnowv1.PinTurnResponse{}, s.Memory.PinTurn(ctx, ownerOf(ctx, r.User), r.Session, int(r.Position), !r.Unpin)
+}
+
+func toSession(s memory.Session) *winnowv1.Session {
+	return &winnowv1.Session{Name: s.Name, Format: string(s.Format), Length: int32(s.Length), Parent: s.Parent, Updated: timestamppb.New(s.Updated)}
+}
+
+func toTurn(t memory.Turn) *winnowv1.Turn {
+	return &winnowv1.Turn{Id: memory.TurnID(t.ID), Position: int32(t.Position), Message: t.Message.String(), Time: timestamppb.New(t.Time), Pinned: t.Pinned}
 }
 
 // formatOf returns the format that a request names, else its session's, else OpenAI's.

@@ -7,7 +7,7 @@ import (
 	"github.com/winnow/winnow/internal/assemble"
 )
 
-// PutReceipt implements [assemble.Receipts].
+// PutReceipt implements [assemble.Store].
 func (db *DB) PutReceipt(ctx context.Context, r assemble.StoredReceipt) error {
 	return db.write(ctx, func(q querier) error {
 		id, err := q.insert(`INSERT INTO receipts (tenant, user, name, created, body) VALUES (?, ?, ?, ?, ?)`,
@@ -21,7 +21,7 @@ func (db *DB) PutReceipt(ctx context.Context, r assemble.StoredReceipt) error {
 	})
 }
 
-// Receipt implements [assemble.Receipts].
+// Receipt implements [assemble.Store].
 func (db *DB) Receipt(ctx context.Context, tenant, user, id string) (body []byte, ok bool, err error) {
 	ok, err = found(db.read(ctx).row(`SELECT body FROM receipts WHERE name = ? AND tenant = ? AND user = ?`, id, tenant, user)(&body))
 	return body, ok, err

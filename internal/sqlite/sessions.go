@@ -8,11 +8,12 @@ import (
 	"github.com/winnow/winnow/retrieve"
 )
 
-const sessionColumns = `s.source, s.scope, s.name, s.format, s.length, s.revision, s.earliest, s.latest, s.updated`
+const sessionColumns = `s.source, s.scope, s.name, s.format, s.length, s.revision, s.earliest, s.latest, s.updated,
+	s.pin_version, coalesce((SELECT name FROM sessions WHERE source = s.parent), '')`
 
 func scanSession(scan scanner, s *memory.Session) error {
 	var earliest, latest, updated int64
-	err := scan(&s.ID, &s.Scope, &s.Name, &s.Format, &s.Length, &s.Revision, &earliest, &latest, &updated)
+	err := scan(&s.ID, &s.Scope, &s.Name, &s.Format, &s.Length, &s.Revision, &earliest, &latest, &updated, &s.PinVersion, &s.Parent)
 	s.Earliest, s.Latest, s.Updated = time.UnixMicro(earliest), time.UnixMicro(latest), time.UnixMicro(updated)
 	return err
 }
@@ -39,6 +40,12 @@ func findSession(q querier, owner memory.Owner, name string) (s memory.Session, 
 // Sessions implements [memory.SessionStore].
 func (db *DB) Sessions(ctx context.Context, scope retrieve.Scope) ([]memory.Session, error) {
 	return all(db.read(ctx), scanSession, `SELECT `+sessionColumns+` FROM sessions s WHERE s.scope = ? ORDER BY s.source`, scope)
+}
+
+// HoldsMore implements [memory.SessionStore].
+func (db *DB) HoldsMore(ctx context.Context, owner memory.Owner, session int64) (bool, error) {
+	return found(db.read(ctx).row(`SELECT 1 FROM scopes u CROSS JOIN sources s ON s.scope = u.id
+		WHERE u.tenant = ? AND u.kind = ? AND u.name = ? AND s.id != ? LIMIT 1`, owner.Tenant, userScope, owner.User, session)(new(int)))
 }
 
 func createSession(q querier, owner memory.Owner, s memory.Session) (memory.Session, error) {

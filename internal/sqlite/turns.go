@@ -1,11 +1,11 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/memory"
 )
 
@@ -34,6 +34,9 @@ func (db *DB) AppendTurns(ctx context.Context, a memory.Append) (done memory.App
 				return err
 			}
 		}
+		if err := keepAncestors(q, s); err != nil {
+			return err
+		}
 		done.Length += len(a.Turns)
 		return addTurns(q, s, a.Turns)
 	})
@@ -49,7 +52,7 @@ func addTurns(q querier, s memory.Session, turns []memory.Turn) error {
 	earliest, latest := s.Earliest.UnixMicro(), s.Latest.UnixMicro()
 	for i, t := range turns {
 		_, zone := t.Time.Zone()
-		role, name := speakerOf(t.Message)
+		role, name := memory.RoleOf(t.Message), t.Message.Name()
 		turn, err := q.insert(`INSERT INTO turns (source, position, time, zone, role, name, pinned, message) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 			s.ID, s.Length+i, t.Time.UnixMicro(), zone, role, name, t.Pinned, t.Message.String())
 		if err != nil {
@@ -72,13 +75,26 @@ func addTurns(q querier, s memory.Session, turns []memory.Turn) error {
 	return err
 }
 
-// speakerOf does not take a tool's output for the user's words, though
-// Anthropic's form gives both one role.
-func speakerOf(m chat.Message) (chat.Role, string) {
-	if m.Role() == chat.User && !m.FromUser() {
-		return chat.ToolRole, m.Name()
-	}
-	return m.Role(), m.Name()
+// Turns implements [memory.SessionStore].
+func (db *DB) Turns(ctx context.Context, s memory.Session, from, limit int) (turns []memory.Turn, err error) {
+	err = db.view(ctx, func(q querier) error {
+		if turns, err = storedTurns(q, s.ID, s.Format, from, limit); err != nil || s.Parent == "" {
+			return err
+		}
+		return withOriginalIDs(q, turns)
+	})
+	return turns, err
+}
+
+// PinTurn implements [memory.SessionStore].
+func (db *DB) PinTurn(ctx context.Context, session int64, position int, pinned bool) error {
+	return db.write(ctx, func(q querier) error {
+		if n, err := q.exec(`UPDATE turns SET pinned = ? WHERE source = ? AND position = ?`, pinned, session, position); n == 0 {
+			return cmp.Or(err, memory.ErrNotFound)
+		}
+		_, err := q.exec(`UPDATE sessions SET pin_version = pin_version + 1 WHERE source = ?`, session)
+		return err
+	})
 }
 
 // zoned returns a stored time as it was on the clock where it was given.

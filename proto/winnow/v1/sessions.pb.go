@@ -813,12 +813,11 @@ func (x *DeleteSessionResponse) GetTurns() int32 {
 
 // A turn to pin or unpin.
 type PinTurnRequest struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	User     string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
-	Session  string                 `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
-	Position int32                  `protobuf:"varint,3,opt,name=position,proto3" json:"position,omitempty"`
-	// True if left out.
-	Pinned        *bool `protobuf:"varint,4,opt,name=pinned,proto3,oneof" json:"pinned,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	User          string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	Session       string                 `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
+	Position      int32                  `protobuf:"varint,3,opt,name=position,proto3" json:"position,omitempty"`
+	Unpin         bool                   `protobuf:"varint,4,opt,name=unpin,proto3" json:"unpin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -874,9 +873,9 @@ func (x *PinTurnRequest) GetPosition() int32 {
 	return 0
 }
 
-func (x *PinTurnRequest) GetPinned() bool {
-	if x != nil && x.Pinned != nil {
-		return *x.Pinned
+func (x *PinTurnRequest) GetUnpin() bool {
+	if x != nil {
+		return x.Unpin
 	}
 	return false
 }
@@ -989,15 +988,14 @@ const file_winnow_v1_sessions_proto_rawDesc = "" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\asession\"I\n" +
 	"\x15DeleteSessionResponse\x12\x1a\n" +
 	"\bsessions\x18\x01 \x01(\x05R\bsessions\x12\x14\n" +
-	"\x05turns\x18\x02 \x01(\x05R\x05turns\"\xa3\x01\n" +
+	"\x05turns\x18\x02 \x01(\x05R\x05turns\"\x91\x01\n" +
 	"\x0ePinTurnRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12$\n" +
 	"\asession\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\asession\x12#\n" +
-	"\bposition\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\x12\x1b\n" +
-	"\x06pinned\x18\x04 \x01(\bH\x00R\x06pinned\x88\x01\x01B\t\n" +
-	"\a_pinned\"\x11\n" +
+	"\bposition\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\x12\x14\n" +
+	"\x05unpin\x18\x04 \x01(\bR\x05unpin\"\x11\n" +
 	"\x0fPinTurnResponse2\xfc\x04\n" +
 	"\x0eSessionService\x12T\n" +
 	"\x06Append\x12\x18.winnow.v1.AppendRequest\x1a\x19.winnow.v1.AppendResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
@@ -1072,7 +1070,6 @@ func file_winnow_v1_sessions_proto_init() {
 	}
 	file_winnow_v1_options_proto_init()
 	file_winnow_v1_sessions_proto_msgTypes[8].OneofWrappers = []any{}
-	file_winnow_v1_sessions_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -1,0 +1,126 @@
+package assemble
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/compact"
+	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/memory"
+)
+
+// handleFunc names content by a keyed hash, so that a handle says nothing of its
+// text. It is written in digits, which always make the same number of tokens: where
+// a history is cut then does not depend on whose it is.
+func (a *Assembler) handleFunc(ctx context.Context, owner memory.Owner) (func([]byte) string, error) {
+	key, err := a.Store.HandleKey(ctx)
+	return func(content []byte) string {
+		mac := hmac.New(sha256.New, key)
+		fmt.Fprintf(mac, "%q%q%s", owner.Tenant, owner.User, content)
+		return fmt.Sprintf("h%018d", binary.BigEndian.Uint64(mac.Sum(nil))%1e18)
+	}, err
+}
+
+// handles says where in the session or the request each original is.
+func (j *job) handles(originals []compact.Original) []Handle {
+	var handles []Handle
+	var loose []LooseTurn
+	for _, o := range originals {
+		h := Handle{Name: o.Handle, First: o.From}
+		if first := j.turns[o.From]; !o.Message.IsZero() && !o.Message.Equal(first.Message) {
+			h.Part = o.Message
+		} else {
+			h.Position, h.Stored = first.position, max(min(o.To, j.stored)-o.From, 0)
+			for n := j.stored + len(loose); n < o.To; n++ {
+				loose = append(loose, LooseTurn{Number: n, Prefix: j.turns[n].prefix, Message: j.turns[n].Message})
+			}
+			h.Loose = loose[:max(o.To-j.stored, 0)]
+		}
+		handles = append(handles, h)
+	}
+	return handles
+}
+
+// ExpandRequest names a handle, and how much of it is wanted. See
+// winnow.v1.ExpandRequest.
+type ExpandRequest struct {
+	memory.Owner
+	Handle              string
+	FirstTurn, LastTurn int // by the numbers that summaries show
+	FirstLine, LastLine int // from 1; 0 for the text's own end
+}
+
+// Expanded is what a handle stands for.
+type Expanded struct {
+	Text     string
+	Lines    int            // before any were left out
+	Messages []chat.Message // nil if lines were asked for
+}
+
+// Expand returns what was pruned.
+func (a *Assembler) Expand(ctx context.Context, r ExpandRequest) (Expanded, error) {
+	o, err := a.Store.Original(ctx, r.Owner, r.Handle)
+	if errors.Is(err, memory.ErrNotFound) {
+		return Expanded{}, fault.NotFound.Errorf("handle: there is no handle %q for this user: it may have expired, or stood for something since deleted", r.Handle)
+	} else if err != nil {
+		return Expanded{}, err
+	}
+	end := o.First + len(o.Messages) - 1
+	first, last := max(r.FirstTurn, o.First), min(r.LastTurn, end)
+	if first > last {
+		return Expanded{}, fault.Invalid.Errorf("first_turn, last_turn: the handle stands for turns %d to %d", o.First, end)
+	}
+
+	e := Expanded{Text: o.Messages[0].Plain(), Messages: o.Messages[first-o.First : last-o.First+1]}
+	if len(o.Messages) > 1 {
+		var texts []string
+		for i, m := range e.Messages {
+			texts = append(texts, fmt.Sprintf("#%d %s:\n%s", first+i, memory.RoleOf(m), m.Plain()))
+		}
+		e.Text = strings.Join(texts, "\n\n")
+	}
+	lines := slices.Collect(strings.Lines(e.Text))
+	if e.Lines = len(lines); r.FirstLine == 0 && r.LastLine == 0 {
+		return e, nil
+	}
+	if first, last = max(r.FirstLine, 1), e.Lines; r.LastLine > 0 {
+		last = min(r.LastLine, last)
+	}
+	if first > last {
+		return Expanded{}, fault.Invalid.Errorf("first_line, last_line: the text has lines 1 to %d", e.Lines)
+	}
+	return Expanded{Text: strings.Join(lines[first-1:last], ""), Lines: e.Lines}, nil
+}
+
+const (
+	expandName        = "expand"
+	expandDescription = "Return the original of something that was shortened in this conversation, by the handle shown in its place. " +
+		"Ask for a range of turns or lines unless you need it all."
+	expandSchema = `{"type":"object","properties":{"handle":{"type":"string"},` +
+		`"first_turn":{"type":"integer"},"last_turn":{"type":"integer"},` +
+		`"first_line":{"type":"integer"},"last_line":{"type":"integer"}},"required":["handle"]}`
+)
+
+// addExpandTool adds the tool from the first call on, since a change of tools
+// would empty the provider's cache.
+func (j *job) addExpandTool() error {
+	switch {
+	case !j.ExpandTool:
+	case !j.Store:
+		return fault.Invalid.Errorf("expand_tool: there are no handles to expand when store is false")
+	case slices.ContainsFunc(j.Tools, func(t chat.Tool) bool { return t.Name() == expandName }):
+		j.note(`the request has a tool named "expand" already, so none was added`)
+	default:
+		tool, err := chat.NewTool(j.Format, expandName, expandDescription, []byte(expandSchema))
+		j.Tools = append(slices.Clip(j.Tools), tool)
+		return err
+	}
+	return nil
+}

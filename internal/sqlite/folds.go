@@ -1,0 +1,103 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/winnow/winnow/internal/assemble"
+	"github.com/winnow/winnow/memory"
+	"github.com/winnow/winnow/retrieve"
+)
+
+// Fold implements [assemble.Store].
+func (db *DB) Fold(ctx context.Context, h assemble.Holder, settings string, prefixes []string) (f assemble.StoredFold, err error) {
+	err = db.viewUser(ctx, h.Owner, func(q querier, scope retrieve.Scope) error {
+		var used int64
+		_, err := found(q.row(`SELECT id, used, state FROM folds WHERE id = (
+			SELECT f.id FROM json_each(?) j CROSS JOIN folds f
+			ON f.scope = ? AND f.prefix = j.value AND f.settings = ? AND coalesce(f.source, 0) = ? ORDER BY j.key DESC LIMIT 1)`,
+			list(prefixes), scope, settings, h.Session)(&f.ID, &used, &f.State))
+		f.Used = time.UnixMicro(used)
+		return err
+	})
+	return f, err
+}
+
+// A foldWriter stores what was derived for one holder.
+type foldWriter struct {
+	querier
+	scope  retrieve.Scope
+	source int64 // 0 for no session
+	now    int64
+}
+
+// PutOutcome implements [assemble.Store].
+func (db *DB) PutOutcome(ctx context.Context, o assemble.Outcome) error {
+	return db.writeUser(ctx, o.Owner, func(q querier, scope retrieve.Scope) error {
+		w := foldWriter{q, scope, o.Session, time.Now().UnixMicro()}
+		if o.Session != 0 {
+			if ok, err := found(q.row(`SELECT 1 FROM sessions WHERE source = ? AND revision = ?`, o.Session, o.Revision)(new(int))); !ok {
+				return cmp.Or(err, memory.ErrConflict)
+			}
+		}
+		if err := w.putFold(o); err != nil {
+			return err
+		}
+		if err := w.putHandles(o); err != nil {
+			return err
+		}
+		return w.putSummaries(o)
+	})
+}
+
+func (w foldWriter) putFold(o assemble.Outcome) error {
+	if _, err := w.exec(`UPDATE folds SET used = ? WHERE id = ?`, w.now, o.Resumed); err != nil || o.State == nil {
+		return err
+	}
+	// The fold that was resumed stays, for a caller who edits the latest turns.
+	if _, err := w.exec(`DELETE FROM folds WHERE id = (SELECT previous FROM folds WHERE id = ?)`, o.Resumed); err != nil {
+		return err
+	}
+	_, err := w.exec(`INSERT OR REPLACE INTO folds (scope, source, settings, prefix, previous, used, state) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?)`,
+		w.scope, w.source, o.Settings, o.Prefix, o.Resumed, w.now, o.State)
+	return err
+}
+
+func (w foldWriter) putSummaries(o assemble.Outcome) error {
+	const insert = `INSERT OR IGNORE INTO summaries VALUES (?, nullif(?, 0), ?, ?, NULL)`
+	for job, text := range o.Summaries {
+		if _, err := w.exec(insert, w.scope, w.source, job, w.now); err != nil {
+			return err
+		}
+		// What a prompt has used stands, over an answer that came in meanwhile.
+		if _, err := w.exec(`UPDATE summaries SET text = ?, used = ? WHERE scope = ? AND job = ?`, text, w.now, w.scope, job); err != nil {
+			return err
+		}
+	}
+	if o.Job == "" {
+		return nil
+	}
+	_, err := w.exec(insert, w.scope, w.source, o.Job, w.now)
+	return err
+}
+
+// Summary implements [assemble.Store].
+func (db *DB) Summary(ctx context.Context, owner memory.Owner, job string) (s assemble.StoredSummary, err error) {
+	err = db.viewUser(ctx, owner, func(q querier, scope retrieve.Scope) error {
+		var text sql.NullString
+		ok, err := found(q.row(`SELECT text FROM summaries WHERE scope = ? AND job = ? ORDER BY text IS NULL`, scope, job)(&text))
+		s = assemble.StoredSummary{Text: text.String, Awaited: ok && !text.Valid, Settled: text.Valid}
+		return err
+	})
+	return s, err
+}
+
+// AnswerJob implements [assemble.Store].
+func (db *DB) AnswerJob(ctx context.Context, owner memory.Owner, job, text string) error {
+	return db.write(ctx, inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
+		_, err := q.exec(`UPDATE summaries SET text = ? WHERE scope = ? AND job = ? AND text IS NULL`, text, scope, job)
+		return err
+	}))
+}
