@@ -13,11 +13,12 @@ var (
 	// Code without a grammar here, configuration and data. They are listed,
 	// and prose is the default, because an id such as "doc.v2" or
 	// "example.com" only seems to have an extension.
-	lineExtensions = set(`.asm .awk .bash .bat .bazel .bzl .cfg .clj .cmake .conf .cs .css .csv .cue .dart
-		.diff .dockerfile .el .elm .erl .ex .exs .f90 .fish .fs .gradle .graphql .groovy .hcl .hs .htm .html
-		.ini .ipynb .jl .json .jsonc .jsonl .kt .kts .less .lisp .log .lua .m .mk .ml .mm .mod .ndjson .nim
-		.nix .patch .php .pl .pm .properties .proto .ps1 .r .rb .s .sass .scala .scss .sh .sol .sql .svelte
-		.svg .swift .tf .tmpl .toml .tsv .v .vb .vim .vue .xml .yaml .yml .zig .zsh`)
+	codeExtensions = set(`.asm .awk .bash .bat .bazel .bzl .clj .cmake .cs .css .cue .dart .dockerfile .el .elm .erl .ex .exs
+		.f90 .fish .fs .gradle .graphql .groovy .hcl .hs .htm .html .ipynb .jl .jsonc .kt .kts .less .lisp
+		.lua .m .mk .ml .mm .mod .nim .nix .php .pl .pm .proto .ps1 .r .rb .s .sass .scala .scss .sh .sol
+		.sql .svelte .swift .tf .tmpl .v .vb .vim .vue .zig .zsh`)
+	dataExtensions = set(`.cfg .conf .csv .diff .ini .json .jsonl .log .ndjson .patch .properties .svg .toml .tsv .xml .yaml
+		.yml`)
 	lineNames = set(`makefile gnumakefile dockerfile containerfile justfile gemfile rakefile jenkinsfile
 		vagrantfile procfile codeowners cmakelists.txt requirements.txt`)
 
@@ -40,10 +41,17 @@ func outlineOf(name, text string, target int) outline {
 	switch {
 	case markdownExtensions[ext]:
 		return markdownOutline(text)
-	case lineExtensions[ext] || lineNames[base] || name != "" && base == ext || strings.HasPrefix(text, "#!"):
+	case codeExtensions[ext] || dataExtensions[ext] || lineNames[base] || name != "" && base == ext || strings.HasPrefix(text, "#!"):
 		return outline{cuts: lineCuts(nil, text, all, 0)}
 	case !proseExtensions[ext] && (looksLikeMarkdown.MatchString(text) || strings.Contains(text, "\n\n## ")):
 		return markdownOutline(text)
 	}
 	return outline{cuts: proseCuts(nil, text, all)}
+}
+
+// IsCode reports whether a document of this name is source code, in any language
+// that the package knows the extension of.
+func IsCode(name string) bool {
+	ext := strings.ToLower(path.Ext(name))
+	return languages[ext] != nil || codeExtensions[ext]
 }

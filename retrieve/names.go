@@ -18,7 +18,7 @@ const (
 // nameTerms returns the terms of a symbol's definition: as it is spelled, and in
 // any case. No word's term begins as these do.
 func nameTerms(name string) [2]string {
-	name = clip(name)
+	name = clip(strings.Trim(name, "$#")) // a query's words do not hold these
 	return [2]string{"=" + name, "~" + fold(strings.ReplaceAll(name, "_", ""))}
 }
 

@@ -42,10 +42,10 @@ func (p *pool) add(ref Ref) *Hit {
 	return &p.hits[at]
 }
 
-// unembedded returns the candidates whose cosine is not known, of the first n added.
-func (p *pool) unembedded(n int) []int64 {
+// unembedded returns the hits whose cosine is not known.
+func unembedded(hits []Hit) []int64 {
 	var ids []int64
-	for _, hit := range p.hits[:min(n, len(p.hits))] {
+	for _, hit := range hits {
 		if !hit.HasVector {
 			ids = append(ids, hit.ID)
 		}

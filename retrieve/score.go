@@ -1,5 +1,12 @@
 package retrieve
 
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+)
+
 // Signals weighs the evidence for a hit. Each kind is measured from 0 to 1, where 1
 // is the best candidate's, and a hit's score is their weighted sum. Weights are in
 // log-odds: one more in score is e times as likely to be what was wanted.
@@ -77,7 +84,7 @@ func (p *pool) weigh(embedder Embedder) {
 }
 
 // score adds to each candidate what its surroundings earn.
-func (p *pool) score() {
+func (p *pool) score(ctx context.Context) error {
 	var topParent, topNearby float64
 	siblings := map[int64]float64{}
 	nearby := make([]float64, len(p.hits))
@@ -89,10 +96,14 @@ func (p *pool) score() {
 		topParent, topNearby = max(topParent, p.parents[hit.Parent]), max(topNearby, nearby[i])
 	}
 
+	priors, err := p.priors(ctx, slices.Collect(maps.Keys(siblings)))
+	if err != nil {
+		return err
+	}
 	s := p.Signals
 	for i := range p.hits {
 		hit := &p.hits[i]
-		hit.Score += s.Parent*share(p.parents[hit.Parent], topParent) + s.Sibling*siblings[hit.Parent] +
+		hit.Score += priors[hit.Parent] + s.Parent*share(p.parents[hit.Parent], topParent) + s.Sibling*siblings[hit.Parent] +
 			s.Nearby*share(nearby[i], topNearby) + s.Definition*min(p.defines[hit.ID], 2)
 		for n, weight := range s.Preceding {
 			hit.Score += weight * p.matchAt(hit.Parent, hit.Position-n-1)
@@ -101,6 +112,18 @@ func (p *pool) score() {
 			hit.Score += weight * p.matchAt(hit.Parent, hit.Position+n+1)
 		}
 	}
+	return nil
+}
+
+func (p *pool) priors(ctx context.Context, parents []int64) (map[int64]float64, error) {
+	if p.Prior == nil {
+		return nil, nil
+	}
+	terms := map[string]float64{}
+	for i, weight := range p.matches.weights {
+		terms[p.question.terms[i].text] = weight / p.matches.mass(math.MaxUint64)
+	}
+	return p.Prior(ctx, parents, terms)
 }
 
 func (p *pool) matchAt(parent int64, position int) float64 {

@@ -47,6 +47,9 @@ type Query struct {
 	Limit   int
 	Mode    Mode
 	Signals Signals
+	// Prior, if set, returns what to add to the scores of each parent's items. It is
+	// given the query's terms, each with its share of the query by rarity.
+	Prior func(ctx context.Context, parents []int64, terms map[string]float64) (map[int64]float64, error)
 	// Prefer holds parents that the caller will favour. Their best items are
 	// returned even if others crowd them out.
 	Prefer map[int64]bool
@@ -118,18 +121,18 @@ func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 		result.Notes = append(result.Notes, "searched without vectors: "+vectorErr.Error())
 	}
 
-	p.score()
+	if err := p.score(ctx); err != nil {
+		return Result{}, err
+	}
 	SortHits(p.hits)
 	result.Hits = p.hits
 	return result, ctx.Err()
 }
 
 // SortHits puts the best hit first. Of equals, the older goes first.
-func SortHits(hits []Hit) {
-	slices.SortFunc(hits, func(a, b Hit) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.ID, b.ID))
-	})
-}
+func SortHits(hits []Hit) { slices.SortFunc(hits, byScore) }
+
+func byScore(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.ID, b.ID)) }
 
 func (s *Searcher) searchKeywords(ctx context.Context, p *pool) error {
 	var terms, names []queryTerm
@@ -160,10 +163,8 @@ func (s *Searcher) searchVectors(ctx context.Context, p *pool) ([]float32, error
 	if err := s.compare(ctx, p, vector); err != nil {
 		return nil, err
 	}
-	if missing := p.unembedded(onDemand); len(missing) > 0 && !p.Hurry {
-		if err := s.Embedder.Fill(ctx, missing); err != nil {
-			return nil, err
-		}
+	if err := s.fill(ctx, p); err != nil {
+		return nil, err
 	}
 
 	filters := []Filter{p.Filter}
@@ -183,6 +184,21 @@ func (s *Searcher) searchVectors(ctx context.Context, p *pool) ([]float32, error
 		}
 	}
 	return vector, s.compare(ctx, p, vector)
+}
+
+// fill embeds those of the best candidates so far that have no vector.
+func (s *Searcher) fill(ctx context.Context, p *pool) error {
+	if p.Hurry || len(unembedded(p.hits)) == 0 {
+		return nil
+	}
+	p.weigh(s.Embedder)
+	if err := p.score(ctx); err != nil {
+		return err
+	}
+	if missing := unembedded(best(slices.Values(p.hits), onDemand, byScore)); len(missing) > 0 {
+		return s.Embedder.Fill(ctx, missing)
+	}
+	return nil
 }
 
 // embed gives a follow-up a vector between its own and that of the whole
@@ -214,7 +230,7 @@ func (s *Searcher) embed(ctx context.Context, q question) ([]float32, error) {
 
 // compare looks up the cosines that the candidates lack.
 func (s *Searcher) compare(ctx context.Context, p *pool, vector []float32) error {
-	ids := p.unembedded(len(p.hits))
+	ids := unembedded(p.hits)
 	if len(ids) == 0 {
 		return nil
 	}

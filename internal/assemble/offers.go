@@ -64,12 +64,17 @@ func (j *job) admit(offers []offer, what string) []offer {
 	var admitted []offer
 	for _, o := range offers {
 		chance := math.Exp(o.hit.Score - offers[0].hit.Score)
-		if relevance < retrieve.Relevant || chance < longShot {
-			j.irrelevant = append(j.irrelevant, o)
+		switch {
+		case relevance < retrieve.Relevant:
+			o.entry.Reason = "not relevant enough"
+		case chance < longShot:
+			o.entry.Reason = "far behind the best"
+		default:
+			o.Value = relevance * chance
+			admitted = append(admitted, o)
 			continue
 		}
-		o.Value = relevance * chance
-		admitted = append(admitted, o)
+		j.irrelevant = append(j.irrelevant, o)
 	}
 	return admitted
 }

@@ -15,16 +15,21 @@ type signals struct {
 	fileName float64
 	// supporting is added for tests, examples and generated code.
 	supporting float64
+	// prose is added for pages of text. A question in words matches them better than
+	// the code that they describe, by words and by vector alike. Where all is prose,
+	// it changes nothing.
+	prose float64
 }
 
 // defaults were fitted on the tuning halves of the benchmarks; docs/benchmarks.md
 // shows what each is worth.
 var defaults = signals{
 	Signals: retrieve.Signals{
-		Keyword: 3.5, Vector: 4, Parent: 1.5, Nearby: 2, Preceding: []float64{0.8}, Following: []float64{0.8}, Definition: 6,
+		Keyword: 3.3, Vector: 4.3, Parent: 2.5, Nearby: 2, Preceding: []float64{0.7}, Following: []float64{0.7}, Definition: 6,
 	},
-	fileName:   3.5,
+	fileName:   6,
 	supporting: -4.5,
+	prose:      -2,
 }
 
 // switches turn signals off, by the names that the API gives them.
@@ -34,6 +39,7 @@ var switches = map[string]func(*signals){
 	"neighbours": func(s *signals) { s.Nearby, s.Preceding, s.Following = 0, nil, nil },
 	"definition": func(s *signals) { s.Definition = 0 },
 	"filename":   func(s *signals) { s.fileName = 0 },
+	"prose":      func(s *signals) { s.prose = 0 },
 	"supporting": func(s *signals) { s.supporting = 0 },
 }
 

@@ -1,0 +1,25 @@
+package corpus
+
+import "testing"
+
+func TestSupportingRole(t *testing.T) {
+	for file, want := range map[string]string{
+		"server.go": "", "server_test.go": "test", "src/test/java/A.java": "test", "ParserTest.java": "test",
+		"test_app.py": "test", "app.spec.ts": "test", "src/__tests__/a.js": "test", "_examples/hello/main.go": "exampl",
+		"api.pb.go": "generat", "testing.py": "", "contest.go": "", "latest/spec.go": "",
+	} {
+		if got := supportingRole(file); got != want {
+			t.Errorf("%s: got %q, want %q", file, got, want)
+		}
+	}
+}
+
+func TestAFileIsNamedByAllOfItsNameBeforePartOfIt(t *testing.T) {
+	asked := map[string]float64{"json": 0.2, "reader": 0.4, "configur": 0.4}
+	files := []string{"a/JsonReader.java", "config/index.ts", "json.go", "json_tree_writer.py", "other.go"}
+	for i := 1; i < len(files); i++ {
+		if better, worse := named(files[i-1], asked), named(files[i], asked); better <= worse {
+			t.Errorf("%s has %v, and %s %v", files[i-1], better, files[i], worse)
+		}
+	}
+}
