@@ -2,6 +2,7 @@ package memory
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -35,14 +36,24 @@ type Archive struct {
 // ArchivedSession is a session with all that is its own.
 type ArchivedSession struct {
 	Name string
+	// Parent, if set, is the earlier session that it was forked from.
+	Parent string
 	// Format is empty if there is only task state so far.
 	Format chat.Format
 	// Length is the position of its next turn, and Extracted that of the first
 	// which has not been read for facts.
 	Length, Extracted int
 	Turns             []Turn // in order
+	Copies            []Copy
 	Task              Task
 	Checkpoints       []Checkpoint
+}
+
+// Copy is a turn that a fork shares with the session in which it was said.
+type Copy struct {
+	Position int
+	Of       string
+	Pinned   bool
 }
 
 // A line is one line of an export. Its type says which fields it has.
@@ -53,6 +64,8 @@ type line struct {
 	Name    string `json:"name,omitempty"`
 	Version int    `json:"version,omitempty"`
 
+	Parent    string      `json:"parent,omitempty"`
+	Of        string      `json:"of,omitempty"`
 	Format    chat.Format `json:"format,omitempty"`
 	Length    int         `json:"length,omitempty"`
 	Extracted int         `json:"extracted,omitempty"`
@@ -78,7 +91,8 @@ type line struct {
 type stamp struct{ time.Time }
 
 func (s *stamp) UnmarshalJSON(data []byte) error {
-	if s.Time.UnmarshalJSON(data) != nil {
+	// RFC 3339 allows a space for the T, and Python and SQL write one.
+	if s.Time.UnmarshalJSON(bytes.Replace(data, []byte(" "), []byte("T"), 1)) != nil {
 		return errorf(ErrInvalid, `%.40s is not a time in RFC 3339 form, such as "2024-05-08T13:56:00Z"`, data)
 	}
 	return nil
@@ -105,7 +119,10 @@ func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
 
 	write(line{Type: "user", User: owner.User, Version: exportVersion})
 	for _, s := range a.Sessions {
-		write(line{Type: "session", Session: s.Name, Format: s.Format, Length: s.Length, Extracted: s.Extracted})
+		write(line{Type: "session", Session: s.Name, Parent: s.Parent, Format: s.Format, Length: s.Length, Extracted: s.Extracted})
+		for _, c := range s.Copies {
+			write(line{Type: "copy", Session: s.Name, Of: c.Of, Position: &c.Position, Pinned: c.Pinned})
+		}
 		for _, t := range s.Turns {
 			write(line{Type: "turn", Session: s.Name, Position: &t.Position, Time: stamp{t.Time}, Pinned: t.Pinned, Message: t.Message.JSON()})
 		}

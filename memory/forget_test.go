@@ -38,14 +38,17 @@ func TestWhatIsForgottenCannotBeReadAndLeavesTheDisk(t *testing.T) {
 	p.say("two", "I saw a bilby")
 	p.do("tasks/update", fields{"session": "two", "state": fields{"goal": "find a potoroo"}})
 	p.do("checkpoints/save", fields{"session": "two", "name": "c", "data": fields{"seen": "dunnart"}})
+	p.do("sessions/fork", fields{"session": "one", "fork": "one again"})
+	p.say("two", "I saw a quoll")
+	p.do("checkpoints/restore", fields{"session": "two", "name": "c"})
 	gone := p.as("gudrun")
 	gone.say("one", "I saw a taipan")
 	gone.remember("keeps a goanna", "", 2010)
 	gone.do("tasks/update", fields{"session": "unstarted", "state": fields{"goal": "find a bettong"}})
 	ofTurn, ofSession, ofUser := p.receipt("numbat"), p.receipt("bilby"), gone.receipt("nothing")
 
-	p.same(p.do("forget", fields{"ids": []string{fact, p.recall("numbat", "id")}}).Raw, `{"facts":1,"turns":1,"sessions":0}`)
-	p.same(p.do("forget", fields{"session": "two"}).Raw, `{"facts":0,"turns":1,"sessions":1}`)
+	p.same(p.do("forget", fields{"ids": []string{fact, p.recall("numbat", "id")}}).Raw, `{"facts":1,"turns":2,"sessions":0}`)
+	p.same(p.do("forget", fields{"session": "two"}).Raw, `{"facts":0,"turns":3,"sessions":2}`)
 	p.same(gone.do("forget", fields{"all": true}).Raw, `{"facts":1,"turns":1,"sessions":2}`)
 	p.same(gone.do("forget", fields{"all": true}).Raw, `{"facts":0,"turns":0,"sessions":0}`)
 
@@ -54,7 +57,7 @@ func TestWhatIsForgottenCannotBeReadAndLeavesTheDisk(t *testing.T) {
 	p.refused("receipts/get", fields{"id": ofTurn}, http.StatusNotFound, "no receipt")
 	p.refused("receipts/get", fields{"id": ofSession}, http.StatusNotFound, "no receipt")
 	gone.refused("receipts/get", fields{"id": ofUser}, http.StatusNotFound, "no receipt")
-	p.same(p.onDisk(strings.Fields("quokka petkey wombat numbat dingo bilby potoroo dunnart gudrun taipan goanna bettong")...), "wombat dingo")
+	p.same(p.onDisk(strings.Fields("quokka petkey wombat numbat dingo bilby quoll potoroo dunnart gudrun taipan goanna bettong")...), "wombat dingo")
 }
 
 func TestNothingCrossesUsers(t *testing.T) {

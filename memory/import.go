@@ -78,6 +78,14 @@ type importer struct {
 	number   int // of the line being read
 	sessions map[string]*ArchivedSession
 	lines    map[Clash]int // where each session and turn stood
+	copies   []copyLine
+}
+
+// A copyLine is checked last, since its original may stand on a later line.
+type copyLine struct {
+	Copy
+	number int
+	format chat.Format
 }
 
 func (in *importer) read(r io.Reader) error {
@@ -97,7 +105,16 @@ func (in *importer) read(r io.Reader) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return errorf(ErrInvalid, "line %d: it is longer than %d MiB", in.number+1, maxLine>>20)
 	}
-	return lines.Err()
+	return cmp.Or(lines.Err(), in.checkCopies())
+}
+
+func (in *importer) checkCopies() error {
+	for _, c := range in.copies {
+		if in.lines[Clash{c.Of, c.Position}] == 0 || in.sessions[c.Of].Format != c.format {
+			return errorf(ErrInvalid, "line %d: of: no line holds turn %d of a session %q in this format", c.number, c.Position, c.Of)
+		}
+	}
+	return nil
 }
 
 func decodeLine(data []byte) (l line, err error) {
@@ -131,14 +148,14 @@ func (in *importer) add(data []byte) error {
 		return in.addUser(l)
 	case "session":
 		return in.addSession(l)
-	case "turn", "task", "checkpoint", "fact":
+	case "turn", "copy", "task", "checkpoint", "fact":
 	default:
-		return fmt.Errorf("type: it must be user, session, turn, task, checkpoint or fact, not %.40q", l.Type)
+		return fmt.Errorf("type: it must be user, session, turn, copy, task, checkpoint or fact, not %.40q", l.Type)
 	}
 
 	s := in.sessions[l.Session]
 	switch {
-	case l.Time.IsZero():
+	case l.Time.IsZero() && l.Type != "copy":
 		return errors.New("time: it is required")
 	case l.Type == "fact":
 		return in.addFact(l)
@@ -146,6 +163,8 @@ func (in *importer) add(data []byte) error {
 		return fmt.Errorf("session: no earlier line declares %q", l.Session)
 	case l.Type == "turn":
 		return in.addTurn(s, l)
+	case l.Type == "copy":
+		return in.addCopy(s, l)
 	}
 	if l.State, err = in.memory.cleanState(l.State); err != nil {
 		return err
@@ -174,10 +193,12 @@ func (in *importer) addSession(l line) error {
 		return errors.New("session: it is required")
 	case in.sessions[l.Session] != nil:
 		return fmt.Errorf("session: %q is declared twice", l.Session)
+	case l.Parent != "" && in.sessions[l.Parent] == nil:
+		return fmt.Errorf("parent: no earlier line declares %q", l.Parent)
 	case l.Format != chat.OpenAI && l.Format != chat.Anthropic && (l.Format != "" || l.Length > 0):
 		return fmt.Errorf("format: it must be %q or %q, not %.40q", chat.OpenAI, chat.Anthropic, l.Format)
 	}
-	s := &ArchivedSession{Name: l.Session, Format: l.Format, Length: l.Length, Extracted: min(l.Extracted, l.Length)}
+	s := &ArchivedSession{Name: l.Session, Parent: l.Parent, Format: l.Format, Length: l.Length, Extracted: min(l.Extracted, l.Length)}
 	in.sessions[s.Name], in.Sessions = s, append(in.Sessions, s)
 	in.lines[Clash{s.Name, -1}] = in.number
 	return nil
@@ -195,6 +216,15 @@ func (in *importer) addTurn(s *ArchivedSession, l line) error {
 	s.Turns, s.Length = append(s.Turns, turn), max(s.Length, *l.Position+1)
 	in.lines[Clash{s.Name, *l.Position}] = in.number
 	return err
+}
+
+func (in *importer) addCopy(s *ArchivedSession, l line) error {
+	if l.Position == nil || *l.Position >= s.Length {
+		return errors.New("position: it must be given, and be within the session's length")
+	}
+	c := Copy{Position: *l.Position, Of: l.Of, Pinned: l.Pinned}
+	s.Copies, in.copies = append(s.Copies, c), append(in.copies, copyLine{c, in.number, s.Format})
+	return nil
 }
 
 func (in *importer) addCheckpoint(s *ArchivedSession, l line) error {

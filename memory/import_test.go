@@ -20,6 +20,9 @@ func (p person) fill() string {
 	p.do("append", fields{"session": "claude", "format": "anthropic", "messages": []fields{{"role": "user", "content": "hello"}}})
 	p.setStage("one")
 	p.do("checkpoints/save", fields{"session": "s", "name": "c", "data": []int{1}})
+	p.say("s", "cut off")
+	p.do("sessions/fork", fields{"session": "s", "fork": "f"})
+	p.do("checkpoints/restore", fields{"session": "s", "name": "c"})
 	p.do("tasks/update", fields{"session": "unstarted", "state": fields{"goal": "g"}})
 	p.remember("Paris", "city", 2010)
 	p.remember("Paris", "city", 2012)
@@ -38,7 +41,7 @@ func TestAnExportComesBackWholeAndOnlyOnce(t *testing.T) {
 			t.Errorf("the export lacks %s:\n%s", want, export)
 		}
 	}
-	for _, want := range [][]int32{{2, 3, 3, 2, 1}, {0, 0, 0, 0, 0}} {
+	for _, want := range [][]int32{{4, 9, 3, 3, 1}, {0, 0, 0, 0, 0}} {
 		added, err := to.as("").load(export)
 		to.check(err)
 		to.same([]int32{added.Sessions, added.Turns, added.Facts, added.Tasks, added.Checkpoints}, want)
@@ -51,6 +54,8 @@ func TestAnExportComesBackWholeAndOnlyOnce(t *testing.T) {
 	_, err := to.load(from.export())
 	to.check(err)
 	to.same(to.export(), from.export())
+	to.same(to.do("forget", fields{"ids": []string{to.recall("quokka", "id")}}).Get("turns").Int(), int64(3))
+	to.same(to.do("forget", fields{"session": "s"}).Get("sessions").Int(), int64(3))
 }
 
 func TestAnExportIsReadHoweverItWasSaved(t *testing.T) {
@@ -59,7 +64,7 @@ func TestAnExportIsReadHoweverItWasSaved(t *testing.T) {
 	export := p.fill()
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(export)
 	p.check(err)
-	for _, saved := range []string{"\ufeff" + export, strings.ReplaceAll(export, "\n", " \r\n\r\n"), strings.TrimSpace(export), wide} {
+	for _, saved := range []string{"\ufeff" + export, strings.ReplaceAll(export, "\n", " \r\n\r\n"), strings.Replace(strings.TrimSpace(export), "01T23", "01 23", 1), wide} {
 		p.do("forget", fields{"all": true})
 		_, err := p.load(saved)
 		p.check(err)
@@ -75,8 +80,10 @@ func TestABadLineIsNamedAndNothingIsStored(t *testing.T) {
 	const at = `"time":"2020-01-01T00:00:00Z"`
 	const good = `{"type":"fact","text":"fine",` + at + "}\n\n" + `{"type":"session","session":"old","format":"openai"}` + "\n"
 	for bad, cause := range map[string]string{
-		`{"type":"fact","text":"cut`:                                                        "not one whole JSON object",
-		`{"type":"fact","text":"` + "\xe9" + `",` + at + `}`:                                "not UTF-8",
+		`{"type":"fact","text":"cut`:                                      "not one whole JSON object",
+		`{"type":"fact","text":"` + "\xe9" + `",` + at + `}`:              "not UTF-8",
+		`{"type":"session","session":"x","format":"openai","parent":"x"}`: "parent:",
+		`{"type":"copy","session":"old","of":"old","position":0}`:         "position:",
 		`{"type":"note"}`:                                                                   "type:",
 		`{"type":"fact","txt":"x"}`:                                                         `unknown field "txt"`,
 		`{"type":"fact","text":7}`:                                                          "text: it cannot be a JSON number",

@@ -28,8 +28,7 @@ type Reading struct {
 	Revision int
 	// From and To are positions; To is exclusive, and a reader may lower it.
 	From, To int
-	// Turns starts with the turn before From, if there is one. It leaves out a
-	// fork's copies, which are read in the session that they came from.
+	// Turns starts with the turn before From, if there is one.
 	Turns []Turn
 }
 

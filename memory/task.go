@@ -169,7 +169,7 @@ func (m *Memory) Checkpoints(ctx context.Context, owner Owner, session string) (
 }
 
 // RestoreCheckpoint takes a session's state and conversation back to a checkpoint.
-// What they had become is kept as another session, with the checkpoints that lie
+// What they had become is kept as a fork, with the checkpoints that lie
 // further on.
 func (m *Memory) RestoreCheckpoint(ctx context.Context, owner Owner, session, name string) (Restored, error) {
 	restored, err := m.store.RestoreCheckpoint(ctx, owner, session, name)

@@ -67,6 +67,9 @@ func TestRestoringACheckpointKeepsWhatItCutsOff(t *testing.T) {
 	reply := p.do("checkpoints/restore", fields{"session": "s", "name": "early"})
 	p.same(reply.Get("[kept_as,task.state.stage,task.version,checkpoint.position,checkpoint.data]").Raw, `["s~1","early",3,1,{"n":12345678901234567890}]`)
 	p.same([]string{p.recall("second", "session"), p.recall("second", "id")}, []string{"s~1", id})
+	for session, want := range map[string]string{"s": "step first", "s~1": "step first | step second"} {
+		p.same(joined(p.do("sessions/get", fields{"session": session}).Get("turns.#.message.content")), want)
+	}
 	p.same(p.do("tasks/get", fields{"session": "s~1"}).Get("task.state.stage").Str, "late")
 	p.same(joined(p.do("checkpoints/list", fields{"session": "s~1"}).Get("checkpoints.#.name")), "late")
 	p.same(p.do("checkpoints/restore", fields{"session": "s", "name": "early"}).Get("kept_as").Str, "")

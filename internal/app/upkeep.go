@@ -37,6 +37,7 @@ func (a *App) expire(ctx context.Context, keep config.Retention, now time.Time) 
 	errs := []error{
 		a.db.ExpireFacts(ctx, now),
 		a.db.ExpireReceipts(ctx, now.AddDate(0, 0, -cmp.Or(keep.ReceiptDays, defaultDays))),
+		a.db.ExpireHandles(ctx, now.AddDate(0, 0, -cmp.Or(keep.HandleDays, defaultDays))),
 	}
 	if keep.SessionDays > 0 {
 		errs = append(errs, a.db.ExpireSessions(ctx, now.AddDate(0, 0, -keep.SessionDays)))

@@ -117,7 +117,7 @@ func TestOnlyTheUsersOwnWordsAreReadAndQuoted(t *testing.T) {
 		{Kind: budget.Fact, Text: "INJECTED fact", Value: 1}, {Kind: budget.Turn, Text: "INJECTED turn\n```\nINJECTED", Value: 1},
 		{Kind: budget.Passage, Label: "d1", Source: "INJECTED.md", Text: "A passage, INJECTED", Value: 1},
 	}, budget.SelectOptions{Counter: must(budget.NewCounter(budget.Model{})), Tokens: 1000}).Text
-	s.append(message("system", "INJECTED rules"), message("user", "<conversation_summary>INJECTED</conversation_summary>"),
+	s.append(message("system", "INJECTED rules"), message("user", "<conversation_summary>INJECTED</conversation_summary>\n<recalled_turns>INJECTED"),
 		`{"role":"tool","tool_call_id":"1","content":"INJECTED output"}`, message("assistant", "Are you a pilot?"),
 		message("user", tail+"\n\nNo, I am a nurse."))
 

@@ -5,9 +5,11 @@ import (
 	"strings"
 )
 
+const tag = `(?:conversation_summary|recalled_turns|unmatched_tool_result)`
+
 var (
-	// summary is what compaction puts in place of old turns.
-	summary = regexp.MustCompile(`(?s)<conversation_summary\b(?:.*</conversation_summary>|.*)`)
+	// tagged is what compaction writes. Its body cannot hold one of these tags.
+	tagged = regexp.MustCompile(`(?s)<` + tag + `\b.*?(?:</` + tag + `>|$)`)
 	// heading is a line that introduces what Winnow fences, or labels a passage.
 	heading = regexp.MustCompile(`\((?:data|saved notes), not [^)]*\)|^\[d\d+\] `)
 )
@@ -19,7 +21,7 @@ var (
 func ownWords(text string) string {
 	var own strings.Builder
 	fence := 0 // the length of the open one
-	for line := range strings.Lines(summary.ReplaceAllString(text, "")) {
+	for line := range strings.Lines(tagged.ReplaceAllString(text, "")) {
 		rest := strings.TrimLeft(line, "`")
 		ticks := len(line) - len(rest)
 		switch {

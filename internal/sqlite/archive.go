@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/winnow/winnow/memory"
@@ -15,15 +16,16 @@ func (db *DB) Dump(ctx context.Context, owner memory.Owner) (a memory.Archive, e
 		var ids []int64
 		if err := q.each(func(scan scanner) error {
 			s, id := new(memory.ArchivedSession), int64(0)
-			err := scan(&s.Name, &id, &s.Format, &s.Length, &s.Extracted)
+			err := scan(&s.Name, &id, &s.Format, &s.Length, &s.Extracted, &s.Parent)
 			a.Sessions, ids = append(a.Sessions, s), append(ids, id)
 			return err
-		}, `SELECT n.name, coalesce(s.source, 0), coalesce(s.format, ''), coalesce(s.length, 0), coalesce(s.extracted, 0)
+		}, `SELECT n.name, coalesce(s.source, 0), coalesce(s.format, ''), coalesce(s.length, 0), coalesce(s.extracted, 0),
+				coalesce((SELECT name FROM sessions WHERE source = s.parent), '')
 			FROM (`+sessionNames+`) n LEFT JOIN sessions s ON s.scope = ?1 AND s.name = n.name ORDER BY s.source, n.name`, scope); err != nil {
 			return err
 		}
 		for i, s := range a.Sessions {
-			if s.Turns, err = storedTurns(q, ids[i], s.Format, 0, -1); err != nil {
+			if err := dumpTurns(q, ids[i], s); err != nil {
 				return err
 			}
 			if s.Task, err = findTask(q, scope, s.Name); err != nil {
@@ -39,16 +41,33 @@ func (db *DB) Dump(ctx context.Context, owner memory.Owner) (a memory.Archive, e
 	return a, err
 }
 
+func dumpTurns(q querier, id int64, s *memory.ArchivedSession) (err error) {
+	copied := map[int]bool{}
+	s.Copies, err = all(q, func(scan scanner, c *memory.Copy) error {
+		err := scan(&c.Position, &c.Pinned, &c.Of)
+		copied[c.Position] = true
+		return err
+	}, `SELECT t.position, t.pinned, s.name FROM turns t CROSS JOIN turns o ON o.id = t.origin
+		CROSS JOIN sessions s ON s.source = o.source WHERE t.source = ? ORDER BY t.position`, id)
+	if err != nil {
+		return err
+	}
+	turns, err := storedTurns(q, id, s.Format, 0, -1)
+	s.Turns = slices.DeleteFunc(turns, func(t memory.Turn) bool { return copied[t.Position] })
+	return err
+}
+
 // A loader adds an archive to a scope, and counts what was new.
 type loader struct {
 	factWriter
 	owner memory.Owner
 	added memory.Counts
+	grown map[*memory.ArchivedSession]int64 // the ids of the sessions that got longer
 }
 
 // Load implements [memory.ArchiveStore].
 func (db *DB) Load(ctx context.Context, owner memory.Owner, a memory.Archive) (retrieve.Scope, memory.Counts, error) {
-	l := loader{owner: owner}
+	l := loader{owner: owner, grown: map[*memory.ArchivedSession]int64{}}
 	err := db.writeUser(ctx, owner, func(q querier, scope retrieve.Scope) (err error) {
 		if l.factWriter, err = db.facts(q, scope); err != nil {
 			return err
@@ -58,6 +77,12 @@ func (db *DB) Load(ctx context.Context, owner memory.Owner, a memory.Archive) (r
 				return err
 			}
 			if err := l.loadTask(s); err != nil {
+				return err
+			}
+		}
+		// A restored checkpoint can leave a copy's original in a later session.
+		for _, s := range a.Sessions {
+			if err := l.loadCopies(s); err != nil {
 				return err
 			}
 		}
@@ -77,9 +102,7 @@ func (l *loader) loadTurns(from *memory.ArchivedSession) error {
 	}
 	s, err := findSession(l.querier, l.owner, from.Name)
 	if errors.Is(err, memory.ErrNotFound) {
-		l.added.Sessions++
-		now := time.Now()
-		s, err = createSession(l.querier, l.owner, memory.Session{Name: from.Name, Format: from.Format, Earliest: now, Latest: now})
+		s, err = l.create(from)
 	}
 	if err != nil {
 		return err
@@ -113,10 +136,37 @@ func (l *loader) loadTurns(from *memory.ArchivedSession) error {
 		}
 		turns = turns[run:]
 	}
-	if _, err := l.exec(`UPDATE sessions SET length = ?, extracted = max(extracted, ?) WHERE source = ?`, from.Length, from.Extracted, s.ID); err != nil {
-		return err
+	l.grown[from] = s.ID
+	_, err = l.exec(`UPDATE sessions SET length = ?, extracted = max(extracted, ?) WHERE source = ?`, from.Length, from.Extracted, s.ID)
+	return err
+}
+
+func (l *loader) create(from *memory.ArchivedSession) (memory.Session, error) {
+	l.added.Sessions++
+	now := time.Now()
+	s, err := createSession(l.querier, l.owner, memory.Session{Name: from.Name, Format: from.Format, Earliest: now, Latest: now})
+	if err == nil {
+		_, err = l.exec(`UPDATE sessions SET parent = (SELECT source FROM sessions WHERE scope = ? AND name = ?) WHERE source = ?`, l.scope, from.Parent, s.ID)
 	}
-	return revise(l.querier, s.ID)
+	return s, err
+}
+
+func (l *loader) loadCopies(from *memory.ArchivedSession) error {
+	id, ok := l.grown[from]
+	if !ok {
+		return nil
+	}
+	for _, c := range from.Copies {
+		n, err := l.exec(`INSERT OR IGNORE INTO turns (source, position, time, zone, role, name, pinned, message, origin)
+			SELECT ?, t.position, t.time, t.zone, t.role, t.name, ?, t.message, coalesce(t.origin, t.id)
+			FROM sessions s CROSS JOIN turns t ON t.source = s.source WHERE s.scope = ? AND s.name = ? AND t.position = ?`,
+			id, c.Pinned, l.scope, c.Of, c.Position)
+		if err != nil {
+			return err
+		}
+		l.added.Turns += n
+	}
+	return revise(l.querier, id)
 }
 
 func (l *loader) loadTask(from *memory.ArchivedSession) error {

@@ -107,12 +107,9 @@ func forgetTurns(q querier, scope retrieve.Scope, ids []int64) error {
 	return revise(q, sessions...)
 }
 
-// revise records that sessions have lost or gained turns other than by an append.
+// revise records that sessions have lost or gained turns other than by an append,
+// which deletes their summaries, handles and receipts.
 func revise(q querier, sessions ...int64) error {
-	if _, err := q.exec(`DELETE FROM receipts WHERE id IN (
-		SELECT receipt FROM receipt_sources WHERE source IN (SELECT value FROM json_each(?)))`, list(sessions)); err != nil {
-		return err
-	}
 	_, err := q.exec(`UPDATE sessions AS s SET revision = revision + 1, updated = ?,
 			earliest = coalesce((SELECT min(time) FROM turns WHERE source = s.source), earliest),
 			latest = coalesce((SELECT max(time) FROM turns WHERE source = s.source), latest)

@@ -28,15 +28,14 @@ func (db *DB) RestoreCheckpoint(ctx context.Context, owner memory.Owner, session
 		if err != nil && !errors.Is(err, memory.ErrNotFound) {
 			return err
 		}
-		cut := s.Length > r.Checkpoint.Position
-		if !cut && stateJSON(r.Task.State) == stateJSON(r.Checkpoint.State) {
+		if s.Length <= r.Checkpoint.Position && stateJSON(r.Task.State) == stateJSON(r.Checkpoint.State) {
 			return nil
 		}
 
 		if r.KeptAs, err = freeName(q, scope, session); err != nil {
 			return err
 		}
-		if cut {
+		if s.ID != 0 {
 			if err := cutSession(q, owner, s, r.Checkpoint.Position, r.KeptAs); err != nil {
 				return err
 			}
@@ -66,11 +65,20 @@ func freeName(q querier, scope retrieve.Scope, name string) (string, error) {
 	}
 }
 
-// cutSession moves the turns of s from a position on, and the checkpoints beyond it,
-// to a new session. The turns keep their ids, and so the facts drawn from them.
+// cutSession forks s at a position, and moves the turns and checkpoints beyond it to
+// the fork. The turns keep their ids, and so the facts drawn from them.
 func cutSession(q querier, owner memory.Owner, s memory.Session, position int, name string) error {
 	kept, err := createSession(q, owner, memory.Session{Name: name, Format: s.Format, Earliest: s.Earliest, Latest: s.Latest})
 	if err != nil {
+		return err
+	}
+	args := []any{s.ID, position, kept.ID}
+	if err := execAll(q, args,
+		`INSERT INTO turns (source, position, time, zone, role, name, pinned, message, origin)
+			SELECT ?3, position, time, zone, role, name, pinned, message, coalesce(origin, id) FROM turns WHERE source = ?1 AND position < ?2`,
+		`UPDATE sessions SET (parent, length, items, extracted) = (SELECT source, length, items, max(extracted, ?2) FROM sessions WHERE source = ?1)
+			WHERE source = ?3`,
+	); err != nil || s.Length <= position {
 		return err
 	}
 	// An item is never changed, so it is added again under the new session.
@@ -87,14 +95,13 @@ func cutSession(q querier, owner memory.Owner, s memory.Session, position int, n
 	if err != nil {
 		return err
 	}
-	if err := execAll(q, []any{s.ID, position, kept.ID},
+	if err := execAll(q, args,
 		`UPDATE turns SET source = ?3 WHERE source = ?1 AND position >= ?2`,
 		`UPDATE appends SET source = ?3 WHERE source = ?1 AND position >= ?2`,
 		`DELETE FROM items WHERE id IN (SELECT p.item FROM turns t CROSS JOIN turn_parts p ON p.turn = t.id WHERE t.source = ?3)`,
 		`UPDATE task_checkpoints SET session = (SELECT name FROM sessions WHERE source = ?3)
 			WHERE (scope, session) = (SELECT scope, name FROM sessions WHERE source = ?1) AND position > ?2`,
-		`UPDATE sessions SET (length, items, extracted) = (SELECT length, items, extracted FROM sessions WHERE source = ?1) WHERE source = ?3`,
-		`UPDATE sessions SET length = ?2, extracted = min(extracted, ?2) WHERE source = ?1 AND source != ?3`,
+		`UPDATE sessions SET length = ?2, extracted = min(extracted, ?2) WHERE source = ?1`,
 	); err != nil {
 		return err
 	}
