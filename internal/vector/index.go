@@ -83,6 +83,7 @@ func (x *Index) Apply(ctx context.Context, _ string, changes []follow.Change) er
 		s := x.known(vectors[i].Scope)
 		s.mu.Lock()
 		err = s.shelf.put(vectors[i].Item, vectors[i].Vector)
+		s.shelf.settle()
 		s.mu.Unlock()
 	}
 	return err
@@ -126,6 +127,7 @@ func (x *Index) load(ctx context.Context, id retrieve.Scope, s *scope) error {
 	err := x.record.ScopeVectors(context.WithoutCancel(ctx), x.space, id, func(v Stored) error {
 		return s.shelf.put(v.Item, v.Vector)
 	})
+	s.shelf.settle()
 	s.loaded = err == nil
 	return err
 }
@@ -138,7 +140,7 @@ func (x *Index) Nearest(ctx context.Context, q retrieve.VectorQuery) ([]retrieve
 		if err := s.check(query); err != nil {
 			return err
 		}
-		s.scan(query, q.Filter, &top)
+		s.search(query, q.Filter, &top)
 		return nil
 	})
 	return top.sorted(), err
@@ -153,8 +155,8 @@ func (x *Index) Cosines(ctx context.Context, scopes []retrieve.Scope, vector []f
 			return err
 		}
 		for _, id := range ids {
-			if cosine, ok := s.cosine(id, query); ok {
-				cosines[id] = cosine
+			if row, ok := s.rows[id]; ok {
+				cosines[id] = s.cosine(int(row), query)
 			}
 		}
 		return nil

@@ -20,6 +20,7 @@ type shelf struct {
 	scales []float32
 	refs   []retrieve.Ref
 	rows   map[int64]int32 // by item id
+	sketch *sketch         // nil while the shelf is small
 }
 
 func (s *shelf) values(row int) []int8 {
@@ -53,7 +54,20 @@ func (s *shelf) put(ref retrieve.Ref, v Packed) error {
 	}
 	*last = append(*last, v.Values...)
 	s.scales, s.refs, s.rows[ref.ID] = append(s.scales, v.Scale), append(s.refs, ref), int32(row)
+	if s.sketch != nil {
+		s.sketch.bits = s.sketch.appendBits(s.sketch.bits, v)
+	}
 	return nil
+}
+
+// settle draws a sketch once the shelf is large, and again when it has doubled,
+// by when its mean may have moved.
+func (s *shelf) settle() {
+	if len(s.refs) < minSketched {
+		s.sketch = nil
+	} else if s.sketch == nil || len(s.refs) >= 2*s.sketch.drawn {
+		s.sketch = newSketch(s)
+	}
 }
 
 // remove moves the last vector into the place of id's.
@@ -67,20 +81,33 @@ func (s *shelf) remove(id int64) {
 	s.scales[row], s.refs[row] = s.scales[last], s.refs[last]
 	s.rows[s.refs[row].ID] = row
 	delete(s.rows, id)
+	if s.sketch != nil {
+		s.sketch.remove(int(row))
+	}
 
 	s.scales, s.refs = s.scales[:last], s.refs[:last]
 	s.blocks[last/blockRows] = s.blocks[last/blockRows][:last%blockRows*s.dims]
 	s.blocks = slices.Delete(s.blocks, (last+blockRows-1)/blockRows, len(s.blocks))
 }
 
-func (s *shelf) cosine(id int64, query Packed) (float64, bool) {
-	row, ok := s.rows[id]
-	if !ok {
-		return 0, false
-	}
+func (s *shelf) cosine(row int, query Packed) float64 {
 	var dot [1]int32
-	simd.DotRows(dot[:], s.values(int(row)), query.Values)
-	return float64(float32(dot[0]) * s.scales[row] * query.Scale), true
+	simd.DotRows(dot[:], s.values(row), query.Values)
+	return float64(float32(dot[0]) * s.scales[row] * query.Scale)
+}
+
+// search offers top the vectors that pass filter and may be among the closest.
+func (s *shelf) search(query Packed, filter retrieve.Filter, top *nearest) {
+	if s.sketch == nil {
+		s.scan(query, filter, top)
+		return
+	}
+	allowed := func(row int) bool { return filter.Allows(s.refs[row]) }
+	for _, row := range s.sketch.shortlist(query, max(shortlisted*top.limit, minShortlist), allowed) {
+		if cosine := s.cosine(row, query); cosine >= top.bar {
+			top.add(retrieve.Neighbor{Ref: s.refs[row], Cosine: cosine})
+		}
+	}
 }
 
 // scan offers every vector that passes filter to top.
