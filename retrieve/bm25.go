@@ -25,27 +25,43 @@ func placeOf(parent int64, position int) place {
 	return place(parent)<<28 + place(position)
 }
 
-// A match is an item that holds some of a query's terms.
+// A match is what an item holds of a query's terms.
 type match struct {
-	Ref
 	score float64
 	terms uint64 // bit i is set if it holds term i
 }
 
-// matches is what the keyword index found.
+// matches is what the keyword index found. A common word is in too many items to
+// score them all, so the best are picked first, and then only the parents that a
+// search comes to care about are studied.
 type matches struct {
-	list []match
-	at   map[place]int32
+	Postings
+	terms []queryTerm
 	// weights holds each term's rarity, times its weight in the query.
 	weights []float64
+
+	studied idSet
+	items   map[place]match
+	parents map[int64]float64 // their BM25 scores, as if their items were one text
+	// spread holds how many parents have each term, once that is needed.
+	spread []int
 }
 
-// of returns the zero match for an item that holds no term.
-func (m *matches) of(parent int64, position int) match {
-	if i, ok := m.at[placeOf(parent, position)]; ok && position >= 0 {
-		return m.list[i]
+func newMatches(terms []queryTerm, p Postings) matches {
+	m := matches{Postings: p, terms: terms, items: map[place]match{}, parents: map[int64]float64{}}
+	for i, term := range terms {
+		m.weights = append(m.weights, term.weight*rarity(len(p.Terms[i]), p.Items))
 	}
-	return match{}
+	return m
+}
+
+// of returns the zero match for an item that holds no term. Its parent must have
+// been studied.
+func (m *matches) of(parent int64, position int) match {
+	if position < 0 {
+		return match{}
+	}
+	return m.items[placeOf(parent, position)]
 }
 
 // mass returns the weight of a set of the query's terms.
@@ -58,52 +74,60 @@ func (m *matches) mass(terms uint64) (sum float64) {
 	return sum
 }
 
-// scoreItems gives every item that holds a term its BM25 score. The statistics are
-// those of the scopes, whatever the filter.
-func scoreItems(terms []queryTerm, p Postings, filter Filter) matches {
-	m := matches{weights: make([]float64, len(terms))}
-	longest := 0
-	for i, term := range terms {
-		longest = max(longest, len(p.Terms[i]))
-		m.weights[i] = term.weight * rarity(len(p.Terms[i]), p.Items)
-	}
-	m.list, m.at = make([]match, 0, longest), make(map[place]int32, longest)
-
-	mean := float64(p.Length) / float64(p.Items)
-	for i, term := range terms {
-		weight := term.weight * idf(len(p.Terms[i]), p.Items)
-		for _, posting := range p.Terms[i] {
-			if !filter.Allows(posting.Ref) {
-				continue
-			}
-			key := placeOf(posting.Parent, posting.Position)
-			at, ok := m.at[key]
-			if !ok {
-				at = int32(len(m.list))
-				m.at[key], m.list = at, append(m.list, match{Ref: posting.Ref})
-			}
-			m.list[at].score += weight * saturate(float64(posting.Count), float64(posting.Length), mean)
-			m.list[at].terms |= 1 << i
-		}
-	}
-	return m
+// weight is what term i counts for in BM25. The statistics are those of the
+// scopes, whatever the filter.
+func (m *matches) weight(i int) float64 {
+	return m.terms[i].weight * idf(len(m.Terms[i]), m.Items)
 }
 
-// scoreParents returns the BM25 score of each parent, as if its items were one
-// text.
-func scoreParents(terms []queryTerm, p Postings) map[int64]float64 {
-	mean := float64(p.Length) / float64(len(p.Parents))
-	scores := map[int64]float64{}
-	counts := map[int64]int32{}
-	for i, term := range terms {
+func (m *matches) meanLength(of int) float64 { return float64(m.Length) / float64(of) }
+
+// study scores the items of the given parents that pass filter. If it has their
+// lengths, it scores the parents too.
+func (m *matches) study(parents []int64, lengths map[int64]int64, filter Filter) {
+	var wanted idSet
+	for _, parent := range parents {
+		wanted.add(parent)
+	}
+	mean := m.meanLength(m.Items)
+	counts := make(map[int64]int32, len(parents))
+	for i := range m.terms {
+		weight := m.weight(i)
 		clear(counts)
-		for _, posting := range p.Terms[i] {
-			counts[posting.Parent] += posting.Count
+		for _, p := range m.Terms[i] {
+			if !wanted.has(p.Parent) {
+				continue
+			}
+			counts[p.Parent] += p.Count
+			if filter.Allows(p.Ref) {
+				key := placeOf(p.Parent, p.Position)
+				so := m.items[key]
+				m.items[key] = match{so.score + weight*saturate(float64(p.Count), float64(p.Length), mean), so.terms | 1<<i}
+			}
 		}
-		weight := term.weight * idf(len(counts), len(p.Parents))
-		for parent, count := range counts {
-			scores[parent] += weight * saturate(float64(count), float64(p.Parents[parent]), mean)
+		if lengths != nil {
+			m.scoreParents(i, counts, lengths)
 		}
 	}
-	return scores
+}
+
+// scoreParents adds what term i earns. It is called for the terms in order.
+func (m *matches) scoreParents(i int, counts map[int64]int32, lengths map[int64]int64) {
+	if i == len(m.spread) {
+		m.spread = append(m.spread, distinctParents(m.Terms[i]))
+	}
+	weight, mean := m.terms[i].weight*idf(m.spread[i], m.Parents), m.meanLength(m.Parents)
+	for parent, count := range counts {
+		m.parents[parent] += weight * saturate(float64(count), float64(lengths[parent]), mean)
+	}
+}
+
+func distinctParents(postings []Posting) (n int) {
+	var seen idSet
+	for _, p := range postings {
+		if seen.add(p.Parent) {
+			n++
+		}
+	}
+	return n
 }

@@ -2,6 +2,8 @@ package retrieve
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"slices"
 )
 
@@ -23,7 +25,6 @@ type pool struct {
 	at   map[place]int // into hits
 
 	matches matches
-	parents map[int64]float64 // their BM25 scores
 	defines map[int64]float64 // how surely an item defines what the query names
 }
 
@@ -64,37 +65,53 @@ func (p *pool) setCosines(cosines map[int64]float64) {
 // addPostings takes the postings of the question's terms, and then of its names.
 func (p *pool) addPostings(terms, names []queryTerm, postings Postings) {
 	p.items = postings.Items
-	p.matches = scoreItems(terms, postings, p.Filter)
-	if p.Signals.Parent != 0 {
-		p.parents = scoreParents(terms, postings)
-	}
+	p.matches = newMatches(terms, postings)
 	for i, name := range names {
 		for _, posting := range postings.Terms[len(terms)+i] {
 			p.defines[posting.ID] += name.weight
 		}
 	}
 
-	p.addBest(p.depth, func(match) bool { return true })
+	p.addBest(p.depth, p.Filter.Allows)
 	if len(p.Prefer) > 0 {
-		p.addBest(p.depth, func(m match) bool { return p.Prefer[m.Parent] })
+		p.addBest(p.depth, func(ref Ref) bool { return p.Prefer[ref.Parent] && p.Filter.Allows(ref) })
 	}
 	if len(p.defines) > 0 {
-		p.addBest(p.depth/2, func(m match) bool { return p.defines[m.ID] > 0 })
+		var defining idSet
+		for id := range p.defines {
+			defining.add(id)
+		}
+		p.addBest(p.depth/2, func(ref Ref) bool { return defining.has(ref.ID) && p.Filter.Allows(ref) })
 	}
 }
 
 // addBest adds the n best matches of those that pass keep.
-func (p *pool) addBest(n int, keep func(match) bool) {
-	kept := func(yield func(match) bool) {
-		for _, m := range p.matches.list {
-			if keep(m) && !yield(m) {
-				return
-			}
+func (p *pool) addBest(n int, keep func(Ref) bool) {
+	for _, c := range p.matches.top(n, keep) {
+		p.add(c.Ref)
+	}
+}
+
+// study scores the words of the parents that have come to have a candidate, as
+// weighing and scoring need.
+func (p *pool) study(ctx context.Context, index Keywords) (err error) {
+	var parents []int64
+	for _, hit := range p.hits {
+		if p.matches.studied.add(hit.Parent) {
+			parents = append(parents, hit.Parent)
 		}
 	}
-	for _, m := range best(kept, n, func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.ID, b.ID)) }) {
-		p.add(m.Ref)
+	if len(parents) == 0 || len(p.matches.terms) == 0 {
+		return nil
 	}
+	var lengths map[int64]int64
+	if p.Signals.Parent != 0 {
+		if lengths, err = index.Lengths(ctx, p.Scopes, parents); err != nil {
+			return fmt.Errorf("keyword search: %w", err)
+		}
+	}
+	p.matches.study(parents, lengths, p.Filter)
+	return nil
 }
 
 // vacancies returns the places beside the best candidates that are not candidates

@@ -88,15 +88,13 @@ func contentTerms(text string) []string {
 
 // termsOf returns the distinct terms of the words of text that pass keep.
 func termsOf(text string, keep func(word string) bool) []string {
-	a := analyzers.Get().(*analyzer)
-	defer analyzers.Put(a)
 	var terms []string
 	seen := map[string]bool{}
 	scan(text, func(word string) {
 		if !keep(word) {
 			return
 		}
-		for _, term := range a.terms(word) {
+		for _, term := range wordTerms(word) {
 			if !seen[term] {
 				seen[term] = true
 				terms = append(terms, term)

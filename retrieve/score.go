@@ -93,7 +93,7 @@ func (p *pool) score(ctx context.Context) error {
 		if p.Signals.Nearby != 0 {
 			nearby[i] = p.nearby(hit.Ref)
 		}
-		topParent, topNearby = max(topParent, p.parents[hit.Parent]), max(topNearby, nearby[i])
+		topParent, topNearby = max(topParent, p.matches.parents[hit.Parent]), max(topNearby, nearby[i])
 	}
 
 	priors, err := p.priors(ctx, slices.Collect(maps.Keys(siblings)))
@@ -103,7 +103,7 @@ func (p *pool) score(ctx context.Context) error {
 	s := p.Signals
 	for i := range p.hits {
 		hit := &p.hits[i]
-		hit.Score += priors[hit.Parent] + s.Parent*share(p.parents[hit.Parent], topParent) + s.Sibling*siblings[hit.Parent] +
+		hit.Score += priors[hit.Parent] + s.Parent*share(p.matches.parents[hit.Parent], topParent) + s.Sibling*siblings[hit.Parent] +
 			s.Nearby*share(nearby[i], topNearby) + s.Definition*min(p.defines[hit.ID], 2)
 		for n, weight := range s.Preceding {
 			hit.Score += weight * p.matchAt(hit.Parent, hit.Position-n-1)

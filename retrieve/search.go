@@ -99,6 +99,9 @@ func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 	if q.Mode == VectorOnly || q.Mode == Hybrid && s.Embedder != nil {
 		vector, vectorErr = s.searchVectors(ctx, p)
 	}
+	if err := p.study(ctx, s.Keywords); err != nil {
+		return Result{}, err
+	}
 	p.weigh(s.Embedder)
 	if places := p.vacancies(); len(places) > 0 {
 		neighbors, err := s.Record.Locate(ctx, places)
@@ -190,6 +193,9 @@ func (s *Searcher) searchVectors(ctx context.Context, p *pool) ([]float32, error
 func (s *Searcher) fill(ctx context.Context, p *pool) error {
 	if p.Hurry || len(unembedded(p.hits)) == 0 {
 		return nil
+	}
+	if err := p.study(ctx, s.Keywords); err != nil {
+		return err
 	}
 	p.weigh(s.Embedder)
 	if err := p.score(ctx); err != nil {

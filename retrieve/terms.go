@@ -1,8 +1,9 @@
 package retrieve
 
 import (
+	"hash/maphash"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -20,7 +21,7 @@ const (
 	// maxWord is longer than any word or name. What is past it, in a hash or
 	// in base64, adds nothing to a match.
 	maxWord = 96
-	// maxKnownWords bounds each analyzer's cache at a few megabytes.
+	// maxKnownWords bounds the cache of words at a few megabytes.
 	maxKnownWords = 1 << 16
 )
 
@@ -31,11 +32,9 @@ const (
 // and as its parts. Scripts without spaces give each character and each pair.
 func (it Item) Terms() (counts map[string]int, length int) {
 	counts = make(map[string]int, min(len(it.Text)/8, 256))
-	a := analyzers.Get().(*analyzer)
-	defer analyzers.Put(a)
 	for _, text := range []string{it.Text, it.Tags} {
 		scan(text, func(word string) {
-			for _, term := range a.terms(word) {
+			for _, term := range wordTerms(word) {
 				counts[term]++
 				length++
 			}
@@ -49,18 +48,23 @@ func (it Item) Terms() (counts map[string]int, length int) {
 	return counts, length
 }
 
-// An analyzer remembers the terms of the words it has met, since stemming
-// costs more than everything else in indexing.
-type analyzer struct {
-	known map[string][]string
+// known remembers the terms of recent words, since stemming costs more than
+// everything else in reading a text. A word takes the place of any with its hash.
+var (
+	known     [maxKnownWords]atomic.Pointer[knownWord]
+	knownSeed = maphash.MakeSeed()
+)
+
+type knownWord struct {
+	word  string
+	terms []string
 }
 
-var analyzers = sync.Pool{New: func() any { return &analyzer{known: map[string][]string{}} }}
-
-// terms returns the whole word's term, then those of its parts if it has several.
-func (a *analyzer) terms(word string) []string {
-	if terms, ok := a.known[word]; ok {
-		return terms
+// wordTerms returns the whole word's term, then those of its parts if it has several.
+func wordTerms(word string) []string {
+	slot := &known[maphash.String(knownSeed, word)%maxKnownWords]
+	if k := slot.Load(); k != nil && k.word == word {
+		return k.terms
 	}
 	word = strings.Clone(word) // or the cache would hold on to the whole text
 	var terms []string
@@ -76,10 +80,7 @@ func (a *analyzer) terms(word string) []string {
 			}
 		}
 	}
-	if len(a.known) >= maxKnownWords {
-		clear(a.known)
-	}
-	a.known[word] = terms
+	slot.Store(&knownWord{word, terms})
 	return terms
 }
 

@@ -3,6 +3,7 @@ package keyword
 import (
 	"encoding/binary"
 	"errors"
+	"strings"
 
 	"github.com/blevesearch/bleve/v2/document"
 	index "github.com/blevesearch/bleve_index_api"
@@ -51,13 +52,34 @@ func (f *termsField) Analyze() {
 	counts[""] = 1
 	f.length = length
 	f.counts = make(index.TokenFrequencies, len(counts))
-	frequencies := make([]index.TokenFreq, 0, len(counts))
+	// bleve walks these twice, and waits on memory as it does. So the keys share one
+	// string, and the counts are shared by every item.
+	prefix := scoped(f.item.Scope, "")
+	var keys strings.Builder
+	keys.Grow(len(counts) * (len(prefix) + 8))
 	for term, count := range counts {
-		frequencies = append(frequencies, index.TokenFreq{Term: scoped(f.item.Scope, term)})
-		frequency := &frequencies[len(frequencies)-1]
-		frequency.SetFrequency(count)
-		f.counts[string(frequency.Term)] = frequency
+		start := keys.Len()
+		keys.Write(prefix)
+		keys.WriteString(term)
+		f.counts[keys.String()[start:]] = frequency(count)
 	}
+}
+
+// commonFrequencies are never changed: bleve reads only their counts.
+var commonFrequencies = func() (table [64]index.TokenFreq) {
+	for count := range table {
+		table[count].SetFrequency(count)
+	}
+	return table
+}()
+
+func frequency(count int) *index.TokenFreq {
+	if count < len(commonFrequencies) {
+		return &commonFrequencies[count]
+	}
+	f := new(index.TokenFreq)
+	f.SetFrequency(count)
+	return f
 }
 
 // AnalyzedLength comes back as each posting's norm, where 0 would mean "none".

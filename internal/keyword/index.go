@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/winnow/winnow/internal/follow"
 	"github.com/winnow/winnow/retrieve"
@@ -38,15 +40,18 @@ const (
 	cursorKey = "cursor/"
 )
 
+// minPart is the fewest items that are worth a segment of their own, which pays
+// again for every distinct word.
+const minPart = 512
+
 // Index implements [retrieve.Keywords] and [follow.Index]. Lookups may run beside
 // anything but Close.
 type Index struct {
+	dir    string
 	record Record
 	queue  *index.AnalysisQueue
 	scorch *scorch.Scorch
 
-	// mu makes a write and the dropping of its scopes' totals one step for readers.
-	mu     sync.RWMutex
 	totals sync.Map // retrieve.Scope to *totals
 	refs   sync.Map // a segment's id to *refTable
 }
@@ -54,7 +59,7 @@ type Index struct {
 // Open opens the index in dir. One that is damaged, or that was not made from
 // this record under these rules, starts again empty and is rebuilt by following.
 func Open(ctx context.Context, dir string, record Record) (*Index, error) {
-	x := &Index{record: record, queue: index.NewAnalysisQueue(runtime.GOMAXPROCS(0))}
+	x := &Index{dir: dir, record: record, queue: index.NewAnalysisQueue(runtime.GOMAXPROCS(0))}
 	if err := x.open(dir); err == nil {
 		if x.matchesRecord(ctx) {
 			return x, nil
@@ -135,36 +140,50 @@ func (x *Index) Cursor(_ context.Context, tenant string) (int64, error) {
 func (x *Index) Apply(ctx context.Context, tenant string, changes []follow.Change) error {
 	batch := index.NewBatch()
 	var added []int64
-	touched := map[retrieve.Scope]bool{}
 	for _, change := range changes {
 		switch change.Op {
 		case follow.Added:
 			added = append(added, change.Item.ID)
 		case follow.Removed:
 			batch.Delete(encodeRef(change.Item))
-		default:
-			continue
 		}
-		touched[change.Scope] = true
 	}
-	if len(touched) == 0 {
+	if len(added)+len(batch.IndexOps) == 0 {
 		return nil // not worth a write: these are passed over again after a restart
 	}
-	items, err := x.record.Items(ctx, added)
-	if err != nil {
+	if err := x.add(ctx, batch, added); err != nil {
 		return err
 	}
-	for _, item := range items {
-		batch.Update(newDocument(item))
-	}
 	batch.SetInternal([]byte(cursorKey+tenant), binary.AppendVarint(nil, changes[len(changes)-1].Seq))
-
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	for scope := range touched {
-		x.totals.Delete(scope)
-	}
 	return x.scorch.Batch(batch)
+}
+
+// add puts a few items in batch. Many are written at once instead, a part on each
+// core, since bleve builds a segment on one. The batch, which has the cursor, still
+// comes last.
+func (x *Index) add(ctx context.Context, batch *index.Batch, ids []int64) error {
+	fill := func(batch *index.Batch, ids []int64) error {
+		items, err := x.record.Items(ctx, ids)
+		for _, item := range items {
+			batch.Update(newDocument(item))
+		}
+		return err
+	}
+	parts := min(runtime.GOMAXPROCS(0), len(ids)/minPart)
+	if parts < 2 {
+		return fill(batch, ids)
+	}
+	var group errgroup.Group
+	for part := range slices.Chunk(ids, (len(ids)+parts-1)/parts) {
+		group.Go(func() error {
+			own := index.NewBatch()
+			if err := fill(own, part); err != nil {
+				return err
+			}
+			return x.scorch.Batch(own)
+		})
+	}
+	return group.Wait()
 }
 
 // flush writes batch and waits until it is on disk, with all before it.

@@ -2,7 +2,6 @@ package keyword
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
@@ -12,52 +11,56 @@ import (
 	"github.com/winnow/winnow/retrieve"
 )
 
-// totals are one scope's statistics, kept until the scope is next written.
-type totals struct {
-	items   int
-	length  int64
-	parents map[int64]int64
-}
-
 // Lookup implements [retrieve.Keywords].
 func (x *Index) Lookup(ctx context.Context, scopes []retrieve.Scope, terms []string) (retrieve.Postings, error) {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	snapshot, err := x.snapshot()
-	if err != nil {
-		return retrieve.Postings{}, err
-	}
-	defer snapshot.Close()
-	segments, err := x.segments(snapshot)
-	if err != nil {
-		return retrieve.Postings{}, err
-	}
-
 	found := retrieve.Postings{Terms: make([][]retrieve.Posting, len(terms))}
-	for _, scope := range scopes {
-		t, err := x.totalsOf(segments, scope)
-		if err != nil {
-			return retrieve.Postings{}, err
+	err := x.read(func(segments []openSegment) (err error) {
+		for _, scope := range scopes {
+			err := x.withTotals(segments, scope, func(t *totals) {
+				found.Items += t.items
+				found.Parents += len(t.parents)
+				found.Length += t.length
+			})
+			if err != nil {
+				return err
+			}
 		}
-		found.Items += t.items
-		found.Length += t.length
-		if found.Parents == nil {
-			found.Parents = t.parents
-		} else {
-			found.Parents = maps.Clone(found.Parents)
-			maps.Copy(found.Parents, t.parents)
-		}
-
 		for i, term := range terms {
 			if err := ctx.Err(); err != nil {
-				return retrieve.Postings{}, err
+				return err
 			}
-			if found.Terms[i], err = appendPostings(found.Terms[i], segments, scoped(scope, term)); err != nil {
-				return retrieve.Postings{}, err
+			if found.Terms[i], err = postingsOf(segments, scopes, term); err != nil {
+				return err
 			}
 		}
+		return nil
+	})
+	return found, err
+}
+
+// postingsOf counts before it reads, since a common word's postings are too many
+// to copy as they grow.
+func postingsOf(segments []openSegment, scopes []retrieve.Scope, term string) ([]retrieve.Posting, error) {
+	lists := make([]segment.PostingsList, 0, len(scopes)*len(segments))
+	count := 0
+	for _, scope := range scopes {
+		key := scoped(scope, term)
+		for _, s := range segments {
+			list, err := s.postings(key)
+			if err != nil {
+				return nil, err
+			}
+			lists, count = append(lists, list), count+int(list.Count())
+		}
 	}
-	return found, nil
+	postings := slices.Grow([]retrieve.Posting(nil), count)
+	for i, list := range lists {
+		err := segments[i%len(segments)].each(list, func(_ uint64, p retrieve.Posting) { postings = append(postings, p) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return postings, nil
 }
 
 func (x *Index) snapshot() (*scorch.IndexSnapshot, error) {
@@ -68,60 +71,74 @@ func (x *Index) snapshot() (*scorch.IndexSnapshot, error) {
 	return reader.(*scorch.IndexSnapshot), nil
 }
 
-func (x *Index) totalsOf(segments []openSegment, scope retrieve.Scope) (*totals, error) {
-	if t, ok := x.totals.Load(scope); ok {
-		return t.(*totals), nil
-	}
-	all, err := appendPostings(nil, segments, scoped(scope, ""))
-	if err != nil {
-		return nil, err
-	}
-	t := &totals{items: len(all), parents: map[int64]int64{}}
-	for _, posting := range all {
-		t.length += int64(posting.Length)
-		t.parents[posting.Parent] += int64(posting.Length)
-	}
-	x.totals.Store(scope, t)
-	return t, nil
-}
-
 // An openSegment is one immutable part of the index, ready to be read.
 type openSegment struct {
 	*scorch.SegmentSnapshot
-	terms segment.TermDictionary
-	refs  func() ([]retrieve.Ref, error) // by document number
+	deleted int64 // how many of its items are
+	terms   segment.TermDictionary
+	table   *refTable
 }
 
-func (x *Index) segments(snapshot *scorch.IndexSnapshot) ([]openSegment, error) {
-	var segments []openSegment
-	live := map[uint64]bool{}
-	for _, s := range snapshot.Segments() {
+// read calls use with the segments of the index as it now stands.
+func (x *Index) read(use func([]openSegment) error) error {
+	snapshot, err := x.snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	segments := make([]openSegment, len(snapshot.Segments()))
+	for i, s := range snapshot.Segments() {
 		terms, err := s.Segment().Dictionary(fieldName)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		live[s.Id()] = true
-		segments = append(segments, openSegment{s, terms, func() ([]retrieve.Ref, error) { return x.refsOf(s) }})
+		table, _ := x.refs.LoadOrStore(s.Id(), new(refTable))
+		segments[i] = openSegment{s, s.FullSize() - s.LiveSize(), terms, table.(*refTable)}
 	}
 	for id := range x.refs.Range {
-		if !live[id.(uint64)] {
+		if !slices.ContainsFunc(segments, func(s openSegment) bool { return s.Id() == id.(uint64) }) {
 			x.refs.Delete(id)
 		}
 	}
-	return segments, nil
+	return use(segments)
+}
+
+func (s openSegment) postings(key []byte) (segment.PostingsList, error) {
+	return s.terms.PostingsList(key, s.Deleted(), nil)
+}
+
+// lengthPosting is what every posting of a zap segment is.
+type lengthPosting interface{ NormUint64() uint64 }
+
+// each calls use with every posting of a list, and its item's number in the segment.
+func (s openSegment) each(list segment.PostingsList, use func(number uint64, p retrieve.Posting)) error {
+	if list.Count() == 0 {
+		return nil
+	}
+	refs, err := s.refs()
+	if err != nil {
+		return err
+	}
+	for postings := list.Iterator(true, true, false, nil); ; {
+		posting, err := postings.Next()
+		if posting == nil || err != nil {
+			return err
+		}
+		number := posting.Number()
+		use(number, retrieve.Posting{Ref: refs[number], Count: int32(posting.Frequency()), Length: int32(posting.(lengthPosting).NormUint64())})
+	}
 }
 
 // refTable decodes a segment's ids once, since asking bleve for a posting's id
 // costs ten times as much as reading the posting.
 type refTable struct {
 	once sync.Once
-	refs []retrieve.Ref
+	refs []retrieve.Ref // by number
 	err  error
 }
 
-func (x *Index) refsOf(s *scorch.SegmentSnapshot) ([]retrieve.Ref, error) {
-	entry, _ := x.refs.LoadOrStore(s.Id(), new(refTable))
-	table := entry.(*refTable)
+func (s openSegment) refs() ([]retrieve.Ref, error) {
+	table := s.table
 	table.once.Do(func() {
 		table.refs = make([]retrieve.Ref, s.FullSize())
 		for n := 0; n < len(table.refs) && table.err == nil; n++ {
@@ -132,41 +149,4 @@ func (x *Index) refsOf(s *scorch.SegmentSnapshot) ([]retrieve.Ref, error) {
 		}
 	})
 	return table.refs, table.err
-}
-
-// lengthPosting is what every posting of a zap segment is.
-type lengthPosting interface{ NormUint64() uint64 }
-
-func appendPostings(out []retrieve.Posting, segments []openSegment, term []byte) ([]retrieve.Posting, error) {
-	for _, s := range segments {
-		list, err := s.terms.PostingsList(term, s.Deleted(), nil)
-		if err != nil {
-			return nil, err
-		}
-		count := list.Count()
-		if count == 0 {
-			continue
-		}
-		refs, err := s.refs()
-		if err != nil {
-			return nil, err
-		}
-		out = slices.Grow(out, int(count))
-		postings := list.Iterator(true, true, false, nil)
-		for {
-			posting, err := postings.Next()
-			if err != nil {
-				return nil, err
-			}
-			if posting == nil {
-				break
-			}
-			out = append(out, retrieve.Posting{
-				Ref:    refs[posting.Number()],
-				Count:  int32(posting.Frequency()),
-				Length: int32(posting.(lengthPosting).NormUint64()),
-			})
-		}
-	}
-	return out, nil
 }

@@ -1,0 +1,122 @@
+package keyword
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/winnow/winnow/retrieve"
+)
+
+// totals are one scope's statistics. Segments never change, except by having items
+// marked as deleted, so a write costs a count of the new segments alone.
+type totals struct {
+	mu      sync.Mutex
+	items   int
+	length  int64
+	parents map[int64]int64   // their lengths
+	shares  map[uint64]*share // by segment id
+}
+
+// A share is what one segment has added to a scope's totals.
+type share struct {
+	deleted int64 // how many of the segment's items were, of any scope
+	items   []countedItem
+}
+
+type countedItem struct {
+	parent int64
+	number uint32 // within its segment
+	length int32
+}
+
+// withTotals calls use with a scope's totals, as they stand in segments.
+func (x *Index) withTotals(segments []openSegment, scope retrieve.Scope, use func(*totals)) error {
+	entry, ok := x.totals.Load(scope)
+	if !ok {
+		entry, _ = x.totals.LoadOrStore(scope, &totals{parents: map[int64]int64{}, shares: map[uint64]*share{}})
+	}
+	t := entry.(*totals)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	for id, counted := range t.shares {
+		i := slices.IndexFunc(segments, func(s openSegment) bool { return s.Id() == id })
+		switch {
+		case i < 0 || segments[i].deleted < counted.deleted: // merged away, or a reader of the past
+			t.drop(counted, func(uint32) bool { return true })
+			delete(t.shares, id)
+		case segments[i].deleted > counted.deleted:
+			t.drop(counted, segments[i].Deleted().Contains)
+			counted.deleted = segments[i].deleted
+		}
+	}
+	for _, s := range segments {
+		if t.shares[s.Id()] == nil {
+			if err := t.count(s, scope); err != nil {
+				return err
+			}
+		}
+	}
+	use(t)
+	return nil
+}
+
+func (t *totals) count(s openSegment, scope retrieve.Scope) error {
+	list, err := s.postings(scoped(scope, ""))
+	if err != nil {
+		return err
+	}
+	items := make([]countedItem, 0, list.Count())
+	err = s.each(list, func(number uint64, p retrieve.Posting) {
+		items = append(items, countedItem{p.Parent, uint32(number), p.Length})
+	})
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		t.add(item, 1)
+	}
+	t.shares[s.Id()] = &share{deleted: s.deleted, items: items}
+	return nil
+}
+
+func (t *totals) drop(from *share, gone func(number uint32) bool) {
+	from.items = slices.DeleteFunc(from.items, func(item countedItem) bool {
+		if !gone(item.number) {
+			return false
+		}
+		t.add(item, -1)
+		return true
+	})
+}
+
+func (t *totals) add(item countedItem, sign int) {
+	length := int64(sign) * int64(item.length)
+	t.items += sign
+	t.length += length
+	if t.parents[item.parent] += length; t.parents[item.parent] == 0 {
+		delete(t.parents, item.parent) // no item's length is 0
+	}
+}
+
+// Lengths implements [retrieve.Keywords].
+func (x *Index) Lengths(_ context.Context, scopes []retrieve.Scope, parents []int64) (map[int64]int64, error) {
+	lengths := make(map[int64]int64, len(parents))
+	err := x.read(func(segments []openSegment) error {
+		for _, scope := range scopes {
+			err := x.withTotals(segments, scope, func(t *totals) {
+				for _, parent := range parents {
+					if length, ok := t.parents[parent]; ok {
+						lengths[parent] = length
+					}
+				}
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return lengths, err
+}
