@@ -73,6 +73,9 @@ func (f *Filler) Busy() bool { return f.queue.busy() }
 // failed. Meanwhile the scope goes first within its tenant, on every core.
 func (f *Filler) Wait(ctx context.Context, t Target) error { return f.queue.wait(ctx, t) }
 
+// Hold makes the background stand back, as it does for a query, until release is called.
+func (f *Filler) Hold() (release func()) { return f.queries.enter() }
+
 // Query embeds a query, ahead of the background.
 func (f *Filler) Query(ctx context.Context, text string) ([]float32, error) {
 	defer f.queries.enter()()

@@ -26,12 +26,13 @@ type queue struct {
 	mu      sync.Mutex
 	jobs    map[Target]*job
 	tenants map[string]int64 // when each was last served
+	done    map[Target]int64 // where the last whole pass ended, and so where the next begins
 	clock   int64
 	changed chan struct{} // closed and replaced when there may be work
 }
 
 func newQueue() *queue {
-	return &queue{jobs: map[Target]*job{}, tenants: map[string]int64{}, changed: make(chan struct{})}
+	return &queue{jobs: map[Target]*job{}, tenants: map[string]int64{}, done: map[Target]int64{}, changed: make(chan struct{})}
 }
 
 func (q *queue) wake() {
@@ -48,7 +49,7 @@ func (q *queue) add(t Target) {
 func (q *queue) start(t Target) *job {
 	j := q.jobs[t]
 	if j == nil {
-		j = &job{Target: t, ended: make(chan struct{})}
+		j = &job{Target: t, after: q.done[t], ended: make(chan struct{})}
 		q.jobs[t] = j
 	}
 	j.more = true
@@ -72,7 +73,7 @@ func (q *queue) wait(ctx context.Context, t Target) error {
 	j := q.start(t)
 	if j.err != nil {
 		// Someone is asking, so what failed is tried again now.
-		j.after, j.err, j.rested = 0, nil, time.Time{}
+		j.after, j.err, j.rested = q.done[t], nil, time.Time{}
 	}
 	j.waiters++
 	ended := j.ended
@@ -141,10 +142,11 @@ func (q *queue) release(j *job, err error, rest time.Duration) {
 		})
 	case j.more || j.working > 0:
 	case j.err != nil:
-		j.after, j.err, j.more = 0, nil, true // another pass, for what was passed over
+		j.after, j.err, j.more = q.done[j.Target], nil, true // another pass, for what was passed over
 		q.wake()
 	default:
 		close(j.ended)
 		delete(q.jobs, j.Target)
+		q.done[j.Target] = j.after
 	}
 }

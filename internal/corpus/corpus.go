@@ -12,13 +12,14 @@ import (
 
 // Corpus is every tenant's collections. It is safe for concurrent use.
 type Corpus struct {
-	store  Store
-	engine *search.Engine
+	store   Store
+	engine  *search.Engine
+	filters *filterCache
 }
 
 // New returns the corpus that store holds and engine searches.
 func New(store Store, engine *search.Engine) *Corpus {
-	return &Corpus{store: store, engine: engine}
+	return &Corpus{store: store, engine: engine, filters: newFilterCache()}
 }
 
 func (c *Corpus) scope(ctx context.Context, tenant, collection string) (retrieve.Scope, error) {

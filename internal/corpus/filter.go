@@ -2,11 +2,14 @@ package corpus
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/unicode/norm"
 
@@ -24,8 +27,37 @@ type Filter struct {
 	Paths []string
 }
 
-// resolve returns the filter that allows the matching documents.
+// recentFilters is how many resolved filters are kept. An editor or an agent sends
+// the same one with every search, and resolving it reads every document's label.
+const recentFilters = 32
+
+type filterCache = lru.Cache[[sha256.Size]byte, retrieve.Filter]
+
+func newFilterCache() *filterCache {
+	cache, _ := lru.New[[sha256.Size]byte, retrieve.Filter](recentFilters) // it refuses only a size of 0
+	return cache
+}
+
+// resolve returns the filter that allows the matching documents, which is not to be
+// changed. The engine must have caught up with their tenant. A document's chunks are
+// replaced whenever its label is, so the scopes' versions say when to look again.
 func (c *Corpus) resolve(ctx context.Context, scopes []retrieve.Scope, f Filter) (retrieve.Filter, error) {
+	about := fmt.Appendf(nil, "%q", f)
+	for _, scope := range scopes {
+		about = fmt.Appendf(about, " %d@%d", scope, c.engine.Version(scope))
+	}
+	key := sha256.Sum256(about)
+	if filter, ok := c.filters.Get(key); ok {
+		return filter, nil
+	}
+	filter, err := c.match(ctx, scopes, f)
+	if err == nil && filter.Parents != nil {
+		c.filters.Add(key, filter)
+	}
+	return filter, err
+}
+
+func (c *Corpus) match(ctx context.Context, scopes []retrieve.Scope, f Filter) (retrieve.Filter, error) {
 	wanted := map[string]map[string]bool{}
 	for key, value := range gjson.Parse(f.Metadata).ForEach {
 		wanted[key.Str] = map[string]bool{}

@@ -125,6 +125,9 @@ func (in *Ingestion) End(ctx context.Context, complete bool) error {
 func (in *Ingestion) Scope() retrieve.Scope { return in.scope }
 
 func (in *Ingestion) write(ctx context.Context, drafts []draft, prune bool) (refusals []error, err error) {
+	if len(drafts) > 0 {
+		in.corpus.engine.Expect()
+	}
 	stored, err := in.stored(ctx, drafts)
 	if err != nil {
 		return nil, err

@@ -53,15 +53,15 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 		names[scope] = name
 	}
 	scopes := slices.Sorted(maps.Keys(names))
+	searcher, err := c.engine.Searcher(ctx, q.Tenant)
+	if err != nil {
+		return Result{}, err
+	}
 	filter, err := c.resolve(ctx, scopes, q.Filter)
 	if err != nil {
 		return Result{}, err
 	}
 
-	searcher, err := c.engine.Searcher(ctx, q.Tenant)
-	if err != nil {
-		return Result{}, err
-	}
 	found, err := searcher.Search(ctx, retrieve.Query{
 		Scopes: scopes, Text: q.Text, Before: q.Before, Filter: filter, Limit: q.Limit, Mode: q.Mode,
 		Signals: signals.Signals, Prior: c.prior(signals),

@@ -66,6 +66,8 @@ type Follower struct {
 
 	mu      sync.Mutex
 	cursors map[string]int64
+	// versions holds the last change that added or removed an item of each scope.
+	versions map[retrieve.Scope]int64
 }
 
 // New returns a follower that feeds index from log.
@@ -73,7 +75,7 @@ func New(log Log, index Index) *Follower {
 	return &Follower{
 		log: log, index: index,
 		wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		cursors: map[string]int64{},
+		cursors: map[string]int64{}, versions: map[retrieve.Scope]int64{},
 	}
 }
 
@@ -127,7 +129,20 @@ func (f *Follower) step(ctx context.Context, tenant string) (applied int, err er
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.cursors[tenant] = cursor
+	for _, change := range changes {
+		if change.Op != Embedded {
+			f.versions[change.Scope] = change.Seq
+		}
+	}
 	return len(changes), nil
+}
+
+// Version returns a number that changes whenever the follower applies the coming or
+// going of one of a scope's items.
+func (f *Follower) Version(scope retrieve.Scope) int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.versions[scope]
 }
 
 // CatchUpAll is CatchUp for every tenant.

@@ -23,13 +23,18 @@ type Record interface {
 	backfill.Record
 	// Coverage counts a scope's items, and those that have a vector in space.
 	Coverage(ctx context.Context, space string, scope retrieve.Scope) (items, embedded int, err error)
+	// Head returns the number of a tenant's last change.
+	Head(ctx context.Context, tenant string) (int64, error)
+	// Trim drops from the log what a tenant's changes before seq say of items
+	// that no longer exist. Every index must have made those changes durable.
+	Trim(ctx context.Context, tenant string, before int64) error
 }
 
 // KeywordIndex is a back end for keywords.
 type KeywordIndex interface {
 	retrieve.Keywords
 	follow.Index
-	// Scrub takes the items that it has been told are deleted off the disk.
+	// Scrub takes the items that it has been told are deleted off the disk, for good.
 	Scrub(ctx context.Context) error
 }
 
@@ -122,6 +127,13 @@ func (e *Engine) Searcher(ctx context.Context, tenant string) (*retrieve.Searche
 	return s, nil
 }
 
+// Version returns a number that is the same for as long as a scope's items are, as of
+// the last call of Searcher or Index.
+func (e *Engine) Version(scope retrieve.Scope) int64 { return e.follower.Version(scope) }
+
+// Expect tells the engine that a write is coming, so that the model loads meanwhile.
+func (e *Engine) Expect() { e.space.start() }
+
 // Wrote tells the engine that a scope has changed. It does not block.
 func (e *Engine) Wrote(tenant string, scope retrieve.Scope) {
 	e.follower.Wake()
@@ -135,6 +147,9 @@ func (e *Engine) Wrote(tenant string, scope retrieve.Scope) {
 // Index returns once the keyword index holds every write of tenant, which spares
 // the next search the wait.
 func (e *Engine) Index(ctx context.Context, tenant string) error {
+	if s, _ := e.space.peek(); s != nil {
+		defer s.filler.Hold()()
+	}
 	return e.follower.CatchUp(ctx, tenant)
 }
 
@@ -159,6 +174,25 @@ func (e *Engine) Coverage(ctx context.Context, scope retrieve.Scope) (items, emb
 	return e.record.Coverage(ctx, name, scope)
 }
 
+// Indexed is Coverage for a scope that is in use. It asks the indexes, which need
+// not count, but may have to load the scope.
+func (e *Engine) Indexed(ctx context.Context, tenant string, scope retrieve.Scope) (items, embedded int, err error) {
+	if err := e.Index(ctx, tenant); err != nil {
+		return 0, 0, err
+	}
+	scopes := []retrieve.Scope{scope}
+	totals, err := e.keywords.Lookup(ctx, scopes, nil)
+	s, _ := e.space.peek()
+	if err != nil || s == nil {
+		return totals.Items, 0, err
+	}
+	if err := s.follower.CatchUp(ctx, tenant); err != nil {
+		return 0, 0, err
+	}
+	embedded, err = s.index.Count(ctx, scopes)
+	return totals.Items, min(embedded, totals.Items), err
+}
+
 // Model describes the embedding model.
 func (e *Engine) Model() ModelStatus {
 	_, status := e.space.peek()
@@ -178,10 +212,33 @@ func (e *Engine) Busy() bool {
 	return status.State == Loading || s != nil && s.filler.Busy()
 }
 
-// Scrub takes deleted items out of the indexes' files.
+// Scrub takes deleted items out of the indexes' files, and then out of the log.
 func (e *Engine) Scrub(ctx context.Context) error {
+	tenants, err := e.record.Tenants(ctx)
+	if err != nil {
+		return err
+	}
+	heads := make([]int64, len(tenants))
+	for i, tenant := range tenants {
+		if heads[i], err = e.record.Head(ctx, tenant); err != nil {
+			return err
+		}
+	}
 	if err := e.follower.CatchUpAll(ctx); err != nil {
 		return err
 	}
-	return e.keywords.Scrub(ctx)
+	if err := e.keywords.Scrub(ctx); err != nil {
+		return err
+	}
+	if s, _ := e.space.peek(); s != nil {
+		if err := s.follower.CatchUpAll(ctx); err != nil {
+			return err
+		}
+	}
+	for i, tenant := range tenants {
+		if err := e.record.Trim(ctx, tenant, heads[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -49,7 +49,7 @@ func (s *documents) settle(ctx context.Context, in *corpus.Ingestion, wait bool)
 			summary.Notes = append(summary.Notes, notEmbedded(err))
 		}
 	}
-	items, embedded, err := s.Engine.Coverage(ctx, in.Scope())
+	items, embedded, err := s.Engine.Indexed(ctx, tenantOf(ctx), in.Scope())
 	summary.Coverage = toCoverage(items, embedded)
 	return summary, err
 }
@@ -161,7 +161,7 @@ func (s *documents) finish(stream filesStream, in *corpus.Ingestion, finish *win
 		if !finish.Wait {
 			return nil
 		}
-		items, embedded, err := s.Engine.Coverage(ctx, in.Scope())
+		items, embedded, err := s.Engine.Indexed(ctx, tenantOf(ctx), in.Scope())
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
 	"runtime"
 
@@ -36,6 +38,12 @@ func Open(ctx context.Context, path string) (*DB, error) {
 func (db *DB) open(ctx context.Context, path string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
+		return err
+	}
+	// SQLite would let everyone read it, and gives its other files the same mode.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close() // nothing was written
+	} else if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	db.writer, err = openPool(path, 1, url.Values{"_pragma": {
