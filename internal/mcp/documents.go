@@ -130,7 +130,7 @@ func describeIngest(collection string, s *upload.Summary) (string, error) {
 }
 
 func (s *Server) listCollections(ctx context.Context, _ struct{}) (string, error) {
-	notes := s.refresh(ctx)
+	notes := s.refresh()
 	all, err := s.api.ListCollections(ctx, &winnowv1.ListCollectionsRequest{})
 	if err != nil {
 		return "", err

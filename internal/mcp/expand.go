@@ -39,7 +39,7 @@ func (s *Server) expand(ctx context.Context, in expandInput) (string, error) {
 	var notes []string
 	read := s.pruned
 	if in.Document != "" {
-		read, notes = s.document, s.refresh(ctx)
+		read, notes = s.document, s.refresh()
 	}
 	text, err := read(ctx, in)
 	if err != nil {

@@ -52,7 +52,10 @@ type project struct {
 	// asks hands out the pass that will start next. It is not received from while
 	// one is under way, since that one may have read a file before its edit.
 	asks chan *pass
-	read atomic.Int64 // the files that the latest pass has read
+	// Of the pass under way: how many files it has stored, and whether a call has
+	// given up on it.
+	stored atomic.Int64
+	slow   atomic.Bool
 }
 
 // A pass is one walk of the whole folder.
@@ -74,8 +77,9 @@ func (p *project) follow(ctx context.Context) {
 	for next := (&pass{done: make(chan struct{})}); ; {
 		next.summary, next.err = upload.Folder(ctx, p.api, p.root, upload.Options{
 			Collection: p.name, Data: p.data,
-			Progress: func(step upload.Progress) { p.read.Store(int64(step.Read)) },
+			Progress: func(step upload.Progress) { p.stored.Store(int64(step.Stored)) },
 		})
+		p.slow.Store(false)
 		close(next.done)
 
 		next = &pass{done: make(chan struct{})}
@@ -97,19 +101,22 @@ func (p *project) follow(ctx context.Context) {
 // refresh waits for a pass that starts after the call, and returns what the
 // caller should know about it. Failing that, a stale answer that says so is
 // better than none.
-func (p *project) refresh(ctx context.Context, patience time.Duration) (notes []string) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+func (p *project) refresh(patience time.Duration) (notes []string) {
+	if p.slow.Load() {
+		patience /= 10 // a first pass may take minutes, and every call would pay in full
+	}
+	tired := time.After(patience)
 	select {
 	case next := <-p.asks:
 		select {
 		case <-next.done:
 			return next.notes()
-		case <-ctx.Done():
+		case <-tired:
 		}
-	case <-ctx.Done():
+	case <-tired:
 	}
-	return []string{fmt.Sprintf("the project is still being indexed (%d files read so far), so hits may be missing or stale; try again shortly", p.read.Load())}
+	p.slow.Store(true)
+	return []string{fmt.Sprintf("the project is still being indexed (%d files so far), so hits may be missing or stale; try again shortly", p.stored.Load())}
 }
 
 func (p *pass) notes() []string {

@@ -6,8 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -18,6 +21,9 @@ const (
 	// smallChunk is the size in tokens, heading included, that decides how many
 	// hits to ask for. Most are twice that.
 	smallChunk = 125
+	// searchDeadline bounds the wait for the keyword index to take in a large
+	// ingest. With defaultPatience, it is half of what clients allow a call.
+	searchDeadline = 20 * time.Second
 )
 
 type searchInput struct {
@@ -41,7 +47,7 @@ func (s *Server) addSearch() {
 }
 
 func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
-	notes := s.refresh(ctx, in.Collections...)
+	notes := s.refresh(in.Collections...)
 	collections, others := in.Collections, 0
 	var err error
 	if len(collections) == 0 {
@@ -52,11 +58,15 @@ func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
 	found, none := &winnowv1.SearchResponse{}, "Nothing matched."
 	switch {
 	case len(collections) > 0:
+		ctx, cancel := context.WithTimeout(ctx, searchDeadline)
+		defer cancel()
 		found, err = s.api.Search(ctx, &winnowv1.SearchRequest{
 			Collections: collections, Query: in.Query, Paths: s.belowProject(in.Paths),
 			Limit: int32(min(max(in.Budget, defaultBudget), maxBudget) / smallChunk),
 		})
-		if err != nil {
+		if status.Code(err) == codes.DeadlineExceeded {
+			none, others = "The index is still catching up: search again shortly.", 0
+		} else if err != nil {
 			return "", err
 		}
 	case s.project == nil:
@@ -77,11 +87,11 @@ func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
 }
 
 // refresh picks up the project's changed files, unless only other collections are named.
-func (s *Server) refresh(ctx context.Context, named ...string) (notes []string) {
+func (s *Server) refresh(named ...string) (notes []string) {
 	if s.project == nil || len(named) > 0 && !slices.Contains(named, s.project.name) {
 		return nil
 	}
-	return s.project.refresh(ctx, s.opts.Patience)
+	return s.project.refresh(s.opts.Patience)
 }
 
 // defaults returns the collections that a call gets if it names none, and how many
