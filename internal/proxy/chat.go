@@ -70,8 +70,11 @@ func (x *exchange) read(w http.ResponseWriter, r *winnowv1.AssembleRequest) (err
 	} else if err != nil {
 		return invalidf("cannot read the request: %v", err)
 	}
-	if !utf8.Valid(x.body) || !json.Valid(x.body) {
-		return invalidf("the request must be JSON, in UTF-8 and not compressed")
+	if !utf8.Valid(x.body) {
+		return invalidf("the request must be in UTF-8, and not compressed")
+	}
+	if !json.Valid(x.body) {
+		return invalidf("the request is not JSON: %v", json.Unmarshal(x.body, new(any)))
 	}
 	body := gjson.ParseBytes(x.body).Map()
 	if !body["messages"].IsArray() {

@@ -162,12 +162,14 @@ func TestBadUpstreams(t *testing.T) {
 	r := newRig(t)
 	mute := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer mute.Close()
-	for want, base := range map[string]func(own string) string{
-		"508 winnow: the upstream is Winnow itself":  func(own string) string { return own + "/v1" },
-		"502 winnow: no answer from the upstream":    func(string) string { return mute.URL + "?key=sk-secret" },
-		"500 winnow: the server's proxy.openai ": func(string) string { return "sk-secret" },
+	for want, base := range map[string]string{
+		"508 winnow: the upstream is Winnow itself": "OWN/v1",
+		"502 winnow: no answer from the upstream":   mute.URL + "?key=sk-secret",
+		"500 winnow: the server's proxy.openai ":    "sk-secret",
 	} {
-		r.start(func(own string) proxy.Options { return proxy.Options{OpenAI: base(own), Anthropic: mute.URL} })
+		r.start(func(own string) proxy.Options {
+			return proxy.Options{OpenAI: strings.Replace(base, "OWN", own, 1), Anthropic: mute.URL}
+		})
 		reply := r.send(openAI, talk("Hello"))
 		contains(t, strconv.Itoa(reply.status)+" "+gjson.Get(reply.body, "error.message").Str, want)
 		if strings.Contains(reply.body, "sk-secret") {

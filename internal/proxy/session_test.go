@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/winnow/winnow/chat"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -141,5 +142,22 @@ func TestStreamedRepliesAreRemembered(t *testing.T) {
 				r.holds("Look.", c.stored, "done", c.stored)
 			}
 		})
+	}
+}
+
+func TestForgettingTheUserLeavesNoPrunedTurns(t *testing.T) {
+	r := newRig(t)
+	reply := r.send(openAI, run(chat.OpenAI, 40), append([]string{"Winnow-Budget: 3000"}, inSession...)...)
+	receipt, err := r.service.GetReceipt(t.Context(), &winnowv1.GetReceiptRequest{User: "ada", Id: reply.header.Get("Winnow-Receipt")})
+	check(t, err)
+	pruned := &winnowv1.ExpandRequest{User: "ada", Handle: receipt.GetReceipt().GetChanges()[0].GetHandle()}
+	_, err = r.service.Expand(t.Context(), pruned)
+	check(t, err)
+
+	_, err = r.service.Forget(t.Context(), &winnowv1.ForgetRequest{User: "ada", All: true})
+	check(t, err)
+	r.holds()
+	if _, err = r.service.Expand(t.Context(), pruned); status.Code(err) != codes.NotFound {
+		t.Errorf("the handle gives %v", err)
 	}
 }
