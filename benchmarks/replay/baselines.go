@@ -61,7 +61,7 @@ func (b baselines) clear(history []chat.Message, limit int) []chat.Message {
 func mask(history []chat.Message, keep int) []chat.Message {
 	prompt := slices.Clone(history)
 	for i, m := range slices.Backward(prompt) {
-		if m.Role() == chat.ToolRole {
+		if isOutput(m) {
 			if keep--; keep < 0 {
 				prompt[i] = m.WithText("[cleared]")
 			}
@@ -91,8 +91,10 @@ func (b baselines) halve(history []chat.Message, limit int) []chat.Message {
 
 // pastResults moves a cut forward until it parts no result from its call.
 func pastResults(history []chat.Message, cut int) int {
-	for cut < len(history) && history[cut].Role() == chat.ToolRole {
+	for cut < len(history) && isOutput(history[cut]) {
 		cut++
 	}
 	return cut
 }
+
+func isOutput(m chat.Message) bool { return len(m.Results()) > 0 }

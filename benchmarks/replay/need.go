@@ -38,7 +38,7 @@ func needs(messages []chat.Message, history []string, next chat.Message) need {
 	n.lines = slices.DeleteFunc(n.lines, func(l string) bool { return len(l) < minLine })
 	n.identifiers, n.lines = fromMiddle(history, n.identifiers, containsWord), fromMiddle(history, n.lines, containsLine)
 	for _, line := range n.lines {
-		if slices.ContainsFunc(messages, func(m chat.Message) bool { return m.Role() == chat.ToolRole && containsLine(m.Plain(), line) }) {
+		if slices.ContainsFunc(messages, func(m chat.Message) bool { return isOutput(m) && containsLine(m.Plain(), line) }) {
 			n.outputLines = append(n.outputLines, line)
 		}
 	}

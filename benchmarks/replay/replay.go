@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/winnow/winnow/benchmarks"
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
 )
@@ -61,53 +62,76 @@ type Score struct {
 func Play(ctx context.Context, policy Policy, runs []Run, counter *budget.Counter, limit int) (Score, error) {
 	t := tally{counter: counter, limit: limit}
 	for _, run := range runs {
-		if err := t.play(ctx, policy, run); err != nil {
+		if err := t.play(ctx, policy, run, callsOf(run, counter, limit)); err != nil {
 			return Score{}, fmt.Errorf("run %s: %w", run.ID, err)
 		}
 	}
-	t.Identifiers, t.Lines, t.OutputLines, t.Cost = t.identifiers.or(1), t.lines.or(1), t.outputLines.or(1), t.cost.or(0)
+	t.Identifiers, t.Lines, t.OutputLines, t.Cost = t.identifiers.mean(1), t.lines.mean(1), t.outputLines.mean(1), t.cost.mean(0)
 	return t.Score, nil
+}
+
+// A call is the one that an assistant message answered.
+type call struct {
+	position int
+	need     need // zero while the history is within the budget
+}
+
+func callsOf(run Run, counter *budget.Counter, limit int) []call {
+	var calls []call
+	texts := plainTexts(run.Messages)
+	historyTokens := tokens(counter, nil)
+	for i, next := range run.Messages {
+		if next.Role() == chat.Assistant && (len(calls) > 0 || slices.ContainsFunc(run.Messages[:i], chat.Message.FromUser)) {
+			c := call{position: i}
+			if historyTokens > limit {
+				c.need = needs(run.Messages[:i], texts[:i], next)
+			}
+			calls = append(calls, c)
+		}
+		historyTokens += counter.Message(next)
+	}
+	return calls
 }
 
 type tally struct {
 	Score
 	counter                               *budget.Counter
 	limit                                 int
-	identifiers, lines, outputLines, cost mean
+	run                                   string // the last that was played
+	identifiers, lines, outputLines, cost cases
 }
 
-type mean struct{ sum, n float64 }
+type cases []benchmarks.Case
 
-func (m *mean) add(sum, n float64) { m.sum, m.n = m.sum+sum, m.n+n }
+func (c *cases) add(id string, value float64) { *c = append(*c, benchmarks.Case{ID: id, Value: value}) }
 
-func (m mean) or(empty float64) float64 {
-	if m.n == 0 {
+func (c cases) mean(empty float64) float64 {
+	if len(c) == 0 {
 		return empty
 	}
-	return m.sum / m.n
+	sum := 0.0
+	for _, one := range c {
+		sum += one.Value
+	}
+	return sum / float64(len(c))
 }
 
-func (t *tally) play(ctx context.Context, policy Policy, run Run) error {
+func (t *tally) play(ctx context.Context, policy Policy, run Run, calls []call) error {
+	t.run = run.ID
 	var last []chat.Message
-	texts := plainTexts(run.Messages)
-	historyTokens := tokens(t.counter, nil)
-	for i, next := range run.Messages {
-		if history := run.Messages[:i:i]; next.Role() == chat.Assistant && i > 0 {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			prompt, err := policy.Prompt(ctx, run.ID, history, t.limit)
-			if err != nil {
-				return fmt.Errorf("before message %d: %w", i, err)
-			}
-			t.check(history, prompt)
-			t.bill(last, prompt)
-			if historyTokens > t.limit {
-				t.recall(needs(history, texts[:i], next), prompt)
-			}
-			last = prompt
+	for _, c := range calls {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		historyTokens += t.counter.Message(next)
+		history, id := slices.Clip(run.Messages[:c.position]), fmt.Sprint(run.ID, "#", c.position)
+		prompt, err := policy.Prompt(ctx, run.ID, history, t.limit)
+		if err != nil {
+			return fmt.Errorf("before message %d: %w", c.position, err)
+		}
+		t.check(history, prompt)
+		t.cost.add(id, t.bill(last, prompt))
+		t.recall(id, c.need, prompt)
+		last = prompt
 	}
 	return nil
 }
@@ -129,23 +153,34 @@ func (t *tally) check(history, prompt []chat.Message) {
 	}
 }
 
-func (t *tally) bill(last, prompt []chat.Message) {
+func (t *tally) bill(last, prompt []chat.Message) float64 {
 	cached := 0
-	for i := 0; i < min(len(last), len(prompt)) && last[i].Equal(prompt[i]); i++ {
+	for i := 0; i < min(len(last), len(prompt)) && cachesAlike(last[i], prompt[i]); i++ {
 		cached += t.counter.Message(prompt[i])
 	}
 	if cached < minCached {
 		cached = 0
 	}
-	t.cost.add(cacheRead*float64(cached)+cacheWrite*float64(tokens(t.counter, prompt)-cached), 1)
+	return cacheRead*float64(cached) + cacheWrite*float64(tokens(t.counter, prompt)-cached)
 }
 
-func (t *tally) recall(need need, prompt []chat.Message) {
+// cachesAlike lets Anthropic's breakpoints move, which changes a message's JSON and
+// not what its provider reads.
+func cachesAlike(a, b chat.Message) bool {
+	return a.Equal(b) || a.Format() == chat.Anthropic && a.Role() == b.Role() && a.Plain() == b.Plain()
+}
+
+func (t *tally) recall(id string, need need, prompt []chat.Message) {
+	if len(need.identifiers)+len(need.lines) == 0 {
+		return
+	}
 	texts := plainTexts(prompt)
-	t.identifiers.add(held(texts, need.identifiers, containsWord), float64(len(need.identifiers)))
-	addShare := func(m *mean, lines []string) {
+	for i := range need.identifiers {
+		t.identifiers.add(id, held(texts, need.identifiers[i:i+1], containsWord))
+	}
+	addShare := func(c *cases, lines []string) {
 		if len(lines) > 0 {
-			m.add(held(texts, lines, containsLine)/float64(len(lines)), 1)
+			c.add(id, held(texts, lines, containsLine)/float64(len(lines)))
 		}
 	}
 	addShare(&t.lines, need.lines)

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 
+	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/client"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -15,7 +15,6 @@ func init() { register(newAssemble) }
 
 func newAssemble(e *env) *cobra.Command {
 	var s scope
-	var budget int32
 	req := &winnowv1.AssembleRequest{}
 	cmd := &cobra.Command{
 		Use:     "assemble QUERY",
@@ -24,40 +23,60 @@ func newAssemble(e *env) *cobra.Command {
 		Long: `Build a cited prompt that fits a token budget.
 
 The prompt goes to standard output, ready to paste or pipe. Its receipt goes to
-standard error: what went in, at what cost, and what was left out and why.`,
+standard error: what went in, at what cost, and what was left out and why.
+
+With --session, the prompt is that conversation, compacted, and then QUERY if
+there is one. Nothing is appended to it.`,
 		Example: `  winnow assemble "how are documents chunked?" --from . --budget 2000
   winnow assemble "what is our refund policy?" --collection handbook --model gpt-4.1
+  winnow assemble "and on Android?" --user ada --session support --budget 8000
   winnow assemble "why does this deadlock?" --from pool.go --json | jq .messages`,
-		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if !cmd.Flags().Changed("budget") {
-				return nil
-			}
-			if budget < 1 {
-				return usageErrorf("--budget must be 1 or more, not %d", budget)
-			}
-			req.Budget = &budget
-			return nil
-		},
-		RunE: e.run(func(ctx context.Context, c *client.Client, args []string) error {
-			if err := e.prepare(ctx, c, &s); err != nil {
-				return err
-			}
-			req.Query, req.Collections, req.Roots, req.Paths = strings.Join(args, " "), s.collections, s.roots, s.paths
-			req.Filter, req.Rerank, req.Ranking = s.filter.proto(), s.rerank, s.ranking()
-			reply, err := c.Assemble(ctx, req)
-			if err != nil {
-				return err
-			}
-			defer e.note(reply.GetReceipt().GetNotes()...)
-			return e.show(reply, func(out *output) {
-				printPrompt(out, reply.GetMessages())
-				printReceipt(e.stderr, reply.GetReceipt())
-				e.tellf("\n%s\n", e.stderr.dim(describeCoverage(reply.GetReceipt().GetCoverage(), s.mode)))
-			})
-		}),
 	}
+	cmd.RunE = e.run(func(ctx context.Context, c *client.Client, args []string) error {
+		given := cmd.Flags().Changed
+		if req.Session == "" && !given("user") {
+			req.User = ""
+		}
+		// Beside a user's memory, documents are searched only if they are named.
+		if req.User != "" && !given("collection") && !given("from") {
+			s.collections = nil
+		} else if err := e.prepare(ctx, c, &s); err != nil {
+			return err
+		}
+		req.Query, req.Collections, req.Roots, req.Paths = strings.Join(args, " "), s.collections, s.roots, s.paths
+		req.Filter, req.Rerank, req.Ranking = s.filter.proto(), s.rerank, s.ranking()
+		if req.Session != "" && len(args) > 0 {
+			req.Query, req.Messages = "", []string{chat.New(chat.OpenAI, chat.User, req.Query).String()}
+		}
+		reply, err := c.Assemble(ctx, req)
+		if err != nil {
+			return err
+		}
+		defer e.note(reply.GetReceipt().GetNotes()...)
+		return e.show(reply, func(out *output) {
+			messages := reply.GetMessages()
+			if reply.System != nil {
+				messages = append([]string{`{"role":"system","content":` + reply.GetSystem() + `}`}, messages...)
+			}
+			printPrompt(out, messages)
+			printReceipt(e.stderr, reply.GetReceipt())
+			if coverage := reply.GetReceipt().GetCoverage(); coverage != nil {
+				e.tellf("\n%s\n", e.stderr.dim(describeCoverage(coverage, s.mode)))
+			}
+		})
+	})
 	s.add(cmd)
-	cmd.Flags().Int32VarP(&budget, "budget", "b", 0, "the most `tokens` to spend (default: the model's window less a reserve for its answer)")
+	query := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if req.Session != "" && len(args) == 0 {
+			return s.check(cmd, args)
+		}
+		return query(cmd, args)
+	}
+	budgetFlag(cmd, &req.Budget, modelsWindow)
+	userFlag(cmd, &req.User)
+	cmd.Flag("user").Usage, cmd.Flag("user").DefValue = "bring in the memory of the user of this `name`", ""
+	cmd.Flags().StringVarP(&req.Session, "session", "s", "", "continue the user's session of this `name`")
 	cmd.Flags().StringVarP(&req.Model, "model", "m", defaultModel, "the `name` of the model that will read the prompt")
 	return cmd
 }
@@ -65,21 +84,20 @@ standard error: what went in, at what cost, and what was left out and why.`,
 // printPrompt prints the messages' text and nothing else, so that what is piped
 // on costs no more tokens than were counted. A terminal also gets their roles.
 func printPrompt(out *output, messages []string) {
-	last := ""
-	for i, message := range messages {
+	var last chat.Role
+	for i, raw := range messages {
 		if i > 0 {
 			out.printf("\n")
 		}
-		if role := gjson.Get(message, "role").String(); out.terminal && role != last {
-			out.printf("%s\n", out.dim("── "+safeLine(role)+" ──"))
-			last = role
+		// The reply does not name its form, and OpenAI's refuses what only Anthropic's has.
+		m, err := chat.Parse(chat.OpenAI, []byte(raw))
+		if err != nil {
+			m, _ = chat.Parse(chat.Anthropic, []byte(raw))
 		}
-		// Array makes a list of one of a plain string.
-		for _, part := range gjson.Get(message, "content").Array() {
-			if part.IsObject() {
-				part = part.Get("text")
-			}
-			out.printf("%s\n", strings.TrimSuffix(out.data(part.String()), "\n"))
+		if out.terminal && m.Role() != last {
+			out.printf("%s\n", out.dim("── "+string(m.Role())+" ──"))
+			last = m.Role()
 		}
+		out.printf("%s\n", strings.TrimSuffix(out.data(m.Plain()), "\n"))
 	}
 }

@@ -82,8 +82,8 @@ func newBench(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bench SUITE DATA",
 		GroupID: groupUse,
-		Short:   "Measure retrieval on public data, beside baselines",
-		Long: `Measure retrieval on public data, beside baselines.
+		Short:   "Measure retrieval and compaction on public data, beside baselines",
+		Long: `Measure retrieval and compaction on public data, beside baselines.
 
 A suite runs on a scratch store that is removed afterwards. Embedding takes
 minutes, so to run one again, keep a store for it with --data or --addr.`,
@@ -94,6 +94,7 @@ minutes, so to run one again, keep a store for it with --data or --addr.`,
 	for _, s := range suites {
 		cmd.AddCommand(newSuite(e, s))
 	}
+	cmd.AddCommand(newReplay(e))
 	return cmd
 }
 
@@ -115,9 +116,7 @@ Each row is a system:
 		Example: "  winnow bench " + name + " " + s.example,
 		Args:    cobra.MatchAll(needs("its data"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts.Progress = func(stage string, done, total int) {
-				e.progress.set(taskWork, fmt.Sprintf("%s %s %s of %s", stage, gauge(done, total, 20), commas(done), commas(total)))
-			}
+			opts.Progress = e.showStage
 			return e.onBenchStore(cmd, func(ctx context.Context, c *client.Client) error {
 				report, err := s.run(ctx, c, args[0], opts)
 				if err != nil {
@@ -160,19 +159,29 @@ func (e *env) onBenchStore(cmd *cobra.Command, f func(context.Context, *client.C
 	return f(ctx, c)
 }
 
+func (e *env) showStage(stage string, done, total int) {
+	e.progress.set(taskWork, fmt.Sprintf("%s %s %s of %s", safeLine(stage), gauge(done, total, 20), commas(done), commas(total)))
+}
+
 func (e *env) showReport(report *benchmarks.Report) error {
+	return e.showValue(report, func(out *output) {
+		var b strings.Builder
+		_ = report.WriteTable(&b) // a strings.Builder takes every write
+		out.printf("%s", safeText(b.String()))
+	})
+}
+
+// showValue is show for a result that is not a message of the API.
+func (e *env) showValue(value any, human func(out *output)) error {
 	e.progress.clear()
-	var b strings.Builder
-	if e.json {
-		if err := json.NewEncoder(&b).Encode(report); err != nil {
-			return err
-		}
-		e.stdout.printf("%s\n", safeJSON(strings.TrimSpace(b.String())))
+	if !e.json {
+		human(e.stdout)
 		return e.stdout.err
 	}
-	if err := report.WriteTable(&b); err != nil {
+	data, err := json.Marshal(value)
+	if err != nil {
 		return err
 	}
-	e.stdout.printf("%s", safeText(b.String()))
+	e.stdout.printf("%s\n", safeJSON(string(data)))
 	return e.stdout.err
 }

@@ -8,8 +8,8 @@ import (
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
-// shownOmitted is how many near misses are worth a glance; --json has the rest.
-const shownOmitted = 5
+// How many near misses and changes are worth a glance; --json has the rest.
+const shownOmitted, shownChanges = 5, 20
 
 // printReceipt shows where a prompt's tokens went, and what was left out.
 func printReceipt(out *output, r *winnowv1.Receipt) {
@@ -42,12 +42,46 @@ func printReceipt(out *output, r *winnowv1.Receipt) {
 		}
 	}
 	out.table("lrrl", rows)
+	printChanges(out, r)
+}
+
+// printChanges shows what compaction did, and what the call should cost.
+func printChanges(out *output, r *winnowv1.Receipt) {
+	if changes := r.GetChanges(); len(changes) > 0 {
+		rows := [][]string{nil, out.heading(fmt.Sprintf("Changed, from %s", plural(r.GetUncompactedTokens(), "token")))}
+		for _, c := range changes[:min(len(changes), shownChanges)] {
+			turns := fmt.Sprint("  turn ", c.GetFirstPosition())
+			if c.GetLastPosition() > c.GetFirstPosition() {
+				turns = fmt.Sprintf("  turns %d-%d", c.GetFirstPosition(), c.GetLastPosition())
+			}
+			rows = append(rows, []string{turns, safeLine(c.GetKind()), out.cyan(safeLine(c.GetHandle())) + out.dim(safeLine(c.GetDetail()))})
+		}
+		if more := len(changes) - shownChanges; more > 0 {
+			rows = append(rows, []string{out.dim(fmt.Sprintf("  and %s more", commas(more)))})
+		}
+		out.table("lll", rows)
+	}
+	if r.GetCachedTokens() > 0 {
+		out.printf("\nExpected: %s from the provider's cache, and a cost of %s.\n", plural(r.GetCachedTokens(), "token"), dollars(r.GetCost()))
+	}
+}
+
+func dollars(cost float64) string {
+	switch {
+	case cost == 0:
+		return "unknown"
+	case cost < 1:
+		return fmt.Sprintf("$%.4f", cost)
+	}
+	return fmt.Sprintf("$%.2f", cost)
 }
 
 func pieceRow(out *output, p *winnowv1.Piece, included bool) []string {
 	name := place(cmp.Or(p.GetPath(), p.GetDocumentId()), p.GetFirstLine(), p.GetLastLine())
 	if p.GetSession() != "" {
 		name = fmt.Sprintf("%s, turn %d", safeLine(p.GetSession()), p.GetPosition())
+	} else if p.GetSection() == "recalled" {
+		name = fmt.Sprint("turn ", p.GetPosition())
 	}
 	if p.GetLabel() != "" && (included || name == "") {
 		name = out.cyan("["+safeLine(p.GetLabel())+"]") + " " + name

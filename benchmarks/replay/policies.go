@@ -1,0 +1,74 @@
+package replay
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+
+	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/transcript"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// served resends each history to a server, as this user. Where the server says that
+// the required parts cannot fit, the prompt is the history, which counts as over budget.
+func served(server *client.Client, model, user string) Policy {
+	return PolicyFunc(func(ctx context.Context, _ string, history []chat.Message, limit int) ([]chat.Message, error) {
+		format := history[0].Format()
+		r := &winnowv1.AssembleRequest{Model: model, Budget: new(int32(limit)), Format: string(format), User: user}
+		for _, m := range history {
+			r.Messages = append(r.Messages, m.String())
+		}
+		reply, err := server.Assemble(ctx, r)
+		if client.OverBudget(err) != nil {
+			return history, nil
+		} else if err != nil {
+			return nil, err
+		}
+		var prompt []chat.Message
+		if reply.System != nil {
+			system, err := chat.ParseSystem([]byte(reply.GetSystem()))
+			if err != nil {
+				return nil, err
+			}
+			prompt = append(prompt, system)
+		}
+		for _, raw := range reply.GetMessages() {
+			m, err := chat.Parse(format, []byte(raw))
+			if err != nil {
+				return nil, err
+			}
+			prompt = append(prompt, m)
+		}
+		return prompt, nil
+	})
+}
+
+// command runs a shell command for each call. See [Options.Command].
+func command(line, model string) Policy {
+	return PolicyFunc(func(ctx context.Context, runID string, history []chat.Message, limit int) ([]chat.Message, error) {
+		format := history[0].Format()
+		var stdin, stderr bytes.Buffer
+		enc := json.NewEncoder(&stdin)
+		enc.SetEscapeHTML(false)
+		if err := enc.Encode(map[string]any{"id": runID, "model": model, "budget": limit, "format": format, "messages": history}); err != nil {
+			return nil, err
+		}
+		cmd := exec.CommandContext(ctx, "sh", "-c", line)
+		cmd.Stdin, cmd.Stderr = &stdin, &stderr
+		stdout, err := cmd.Output()
+		if err != nil {
+			return nil, fmt.Errorf("the command failed: %w\n%s", err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
+		}
+		prompts, err := transcript.Read(bytes.NewReader(stdout), format)
+		if err != nil {
+			return nil, fmt.Errorf("the command's output: %w", err)
+		} else if len(prompts) > 1 {
+			return nil, fmt.Errorf("the command's output holds %d prompts, not one", len(prompts))
+		}
+		return prompts[0].Messages, nil
+	})
+}

@@ -1,0 +1,200 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/benchmarks"
+	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/client"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+// Options adjust [Suite]. The zero value runs it in full.
+type Options struct {
+	// Budgets replace each set's usual one.
+	Budgets []int
+	// Model decides how tokens are counted. The default is "gpt-4o".
+	Model string
+	// Half is "tune" or "held-out" to play only those runs. They belong to each in turn.
+	Half string
+	// Limit, if set, plays only the first so many runs of each set.
+	Limit int
+	// Command, if set, is a shell command to score as one more policy. For each call
+	// it reads {"id", "model", "budget", "format", "messages"} on standard input, and
+	// prints the prompt as a list of messages or an object with "messages".
+	Command string
+	// Progress, if set, is told how many runs each stage has played.
+	Progress func(stage string, done, total int)
+}
+
+var halves = []string{"tune", "held-out"}
+
+// usualBudgets are those at which most runs of the public sets need compacting.
+// Any other set gets defaultBudget.
+var usualBudgets = map[string]int{"coding": 32000, "airline": 3000}
+
+const defaultBudget = 16000
+
+// Suite plays a file of runs, or each in a folder, through a server and through the
+// [Baselines]. It leaves nothing stored.
+func Suite(ctx context.Context, server *client.Client, path string, opts Options) (report *benchmarks.Report, err error) {
+	switch {
+	case opts.Half != "" && !slices.Contains(halves, opts.Half):
+		return nil, fmt.Errorf("unknown half %q: use %s", opts.Half, strings.Join(halves, " or "))
+	case opts.Limit < 0 || slices.ContainsFunc(opts.Budgets, func(b int) bool { return b <= 0 || b > math.MaxInt32 }):
+		return nil, fmt.Errorf("a budget must be between 1 and %d tokens, and the limit not negative", math.MaxInt32)
+	}
+	files, err := filesIn(path)
+	if err != nil {
+		return nil, err
+	}
+	opts.Model = cmp.Or(opts.Model, "gpt-4o")
+	model, _ := budget.LookupModel(opts.Model, nil)
+	s := suite{Options: opts, report: benchmarks.Report{Suite: "replay", Notes: notes}}
+	if s.counter, err = budget.NewCounter(model); err != nil {
+		return nil, err
+	}
+	user := "replay-" + rand.Text()
+	defer func() {
+		_, forgotten := server.Forget(context.WithoutCancel(ctx), &winnowv1.ForgetRequest{User: user, All: true})
+		err = cmp.Or(err, forgotten)
+	}()
+	s.policies = append(Baselines(s.counter), Baseline{"winnow", served(server, opts.Model, user)})
+	if opts.Command != "" {
+		s.policies = append(s.policies, Baseline{"command", command(opts.Command, opts.Model)})
+	}
+
+	for _, file := range files {
+		runs, err := Load(file)
+		if err != nil {
+			return nil, err
+		}
+		set, _, _ := strings.Cut(filepath.Base(file), ".json")
+		budgets := slices.Compact(slices.Sorted(slices.Values(opts.Budgets)))
+		if len(budgets) == 0 {
+			budgets = []int{cmp.Or(usualBudgets[set], defaultBudget)}
+		}
+		for _, limit := range budgets {
+			if err := s.play(ctx, fmt.Sprintf("%s at %d", set, limit), runs, limit); err != nil {
+				return nil, fmt.Errorf("%s: %w", file, err)
+			}
+		}
+	}
+	if len(s.report.Rows) == 0 {
+		return nil, errors.New("there are no calls to play")
+	}
+	return &s.report, nil
+}
+
+var notes = []string{
+	"These figures measure what reaches a model, not what it then does.",
+	"Cost is the tokens billed for a call, at 0.1 from the cache and 1.25 otherwise; its ratio is to sending everything.",
+	"Intervals take calls to be independent, which those of one run are not.",
+}
+
+func filesIn(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	var files []string
+	for _, entry := range entries {
+		if name := strings.TrimSuffix(strings.ToLower(entry.Name()), ".gz"); strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".jsonl") {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no .json or .jsonl file", path)
+	}
+	return files, err
+}
+
+type suite struct {
+	Options
+	counter  *budget.Counter
+	policies []Baseline // the first sends everything
+	report   benchmarks.Report
+}
+
+// play adds the figures of one set at one budget.
+func (s *suite) play(ctx context.Context, name string, runs []Run, limit int) error {
+	played := map[string][][]tally{} // by group, then by policy and run
+	left := cmp.Or(s.Limit, len(runs))
+	for i, run := range runs {
+		half := halves[i%2]
+		if s.Half != "" && half != s.Half || left == 0 {
+			continue
+		}
+		if left--; s.Progress != nil {
+			s.Progress(name, i, len(runs))
+		}
+		for _, group := range []string{"all", half} {
+			if played[group] == nil {
+				played[group] = make([][]tally, len(s.policies))
+			}
+		}
+		calls := callsOf(run, s.counter, limit)
+		for p, policy := range s.policies {
+			t := tally{counter: s.counter, limit: limit}
+			if err := t.play(ctx, policy, run, calls); err != nil {
+				return fmt.Errorf("%s, run %s: %w", policy.Name, run.ID, err)
+			}
+			played["all"][p], played[half][p] = append(played["all"][p], t), append(played[half][p], t)
+		}
+	}
+	s.addFaults(name+", faults a run", played["all"])
+	s.addScores(name, played["all"])
+	if len(played) > len(halves) {
+		for _, half := range halves {
+			s.addScores(name+", "+half, played[half])
+		}
+	}
+	return nil
+}
+
+func (s *suite) addFaults(group string, byPolicy [][]tally) {
+	for p, runs := range byPolicy {
+		for f, figure := range []string{"over budget", "invalid", "task lost", "latest lost"} {
+			var cases []benchmarks.Case
+			for _, t := range runs {
+				if t.Calls > 0 {
+					cases = append(cases, benchmarks.Case{ID: t.run, Value: float64([]int{t.OverBudget, t.Invalid, t.TaskLost, t.LatestLost}[f])})
+				}
+			}
+			s.report.Add(s.policies[p].Name, group, figure, cases)
+		}
+	}
+}
+
+func (s *suite) addScores(group string, byPolicy [][]tally) {
+	var everything float64
+	for p, runs := range byPolicy {
+		var identifiers, lines, outputLines, cost cases
+		for _, t := range runs {
+			identifiers, lines = append(identifiers, t.identifiers...), append(lines, t.lines...)
+			outputLines, cost = append(outputLines, t.outputLines...), append(cost, t.cost...)
+		}
+		if p == 0 {
+			everything = cost.mean(1)
+		}
+		ratio := slices.Clone(cost)
+		for i := range ratio {
+			ratio[i].Value /= everything
+		}
+		add := func(figure string, c cases) { s.report.Add(s.policies[p].Name, group, figure, c) }
+		add("identifiers", identifiers)
+		add("lines", lines)
+		add("output lines", outputLines)
+		add("cost", cost)
+		add("cost ratio", ratio)
+	}
+}

@@ -1,0 +1,161 @@
+package transcript
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/winnow/winnow/chat"
+)
+
+// A logged message is one that a log spreads over several records.
+type logged struct {
+	Role    string `json:"role"`
+	Content []any  `json:"content,omitempty"`
+	Calls   []any  `json:"tool_calls,omitempty"`
+	CallID  string `json:"tool_call_id,omitempty"`
+
+	place string
+}
+
+type object = map[string]any
+
+func textBlock(text string) object { return object{"type": "text", "text": text} }
+
+func (d *draft) add(messages []*logged) {
+	for _, m := range messages {
+		var b strings.Builder
+		enc := json.NewEncoder(&b)
+		enc.SetEscapeHTML(false)
+		_ = enc.Encode(m) // it holds only strings and valid JSON
+		d.messages = append(d.messages, value{gjson.Parse(b.String()), m.place})
+	}
+}
+
+// fromClaudeCode reads the main conversation in the order written, as if Claude Code
+// had not compacted it. A reply has a record for each block, all with its id, and
+// the results of its calls may come between them.
+func fromClaudeCode(records []value) draft {
+	d := draft{Transcript: Transcript{Format: chat.Anthropic}}
+	records = slices.DeleteFunc(slices.Clone(records), func(r value) bool {
+		// A synthetic reply is the program's own report of an error.
+		return !r.Get("message.role").Exists() || r.Get("isCompactSummary").Bool() || r.Get("message.model").Str == "<synthetic>"
+	})
+	// A sub-agent's records are marked, in its parent's log and in its own.
+	aside := func(r value) bool { return r.Get("isSidechain").Bool() }
+	if slices.ContainsFunc(records, func(r value) bool { return !aside(r) }) {
+		records = slices.DeleteFunc(records, aside)
+	}
+
+	var messages []*logged
+	replies, seen := map[string]*logged{}, map[string]bool{}
+	var results *logged // the message that the next result belongs in
+	for _, r := range records {
+		uuid, message := r.Get("uuid").Str, r.Get("message")
+		if seen[uuid] {
+			continue
+		}
+		seen[uuid] = uuid != ""
+		role, id, content := message.Get("role").Str, message.Get("id").Str, message.Get("content")
+		isResult := content.Get("0.type").Str == "tool_result"
+
+		m := replies[id]
+		if isResult {
+			m = results
+		} else if n := len(messages); role == "user" && n > 0 && messages[n-1].Role == role {
+			m = messages[n-1] // the program's own notices come apart from the request that they go with
+		}
+		if m == nil {
+			m, results = &logged{Role: role, place: r.place}, nil
+			messages = append(messages, m)
+			if isResult {
+				results = m
+			} else if id != "" {
+				replies[id] = m
+			}
+			if usage := message.Get("usage"); usage.Exists() {
+				cached := usage.Get("cache_read_input_tokens").Int()
+				d.Billed = append(d.Billed, Usage{int(usage.Get("input_tokens").Int() + usage.Get("cache_creation_input_tokens").Int() + cached), int(cached)})
+			}
+		}
+		for _, block := range content.Array() {
+			if block.Type == gjson.String {
+				m.Content = append(m.Content, textBlock(block.Str))
+			} else {
+				m.Content = append(m.Content, json.RawMessage(block.Raw))
+			}
+		}
+		d.ID, d.Model = cmp.Or(r.Get("sessionId").Str, d.ID), cmp.Or(message.Get("model").Str, d.Model)
+	}
+	d.add(slices.DeleteFunc(messages, func(m *logged) bool { return m.Content == nil }))
+	return d
+}
+
+// fromCodex turns a rollout's items, which are those of OpenAI's Responses API, into
+// chat messages. Reasoning is encrypted there, and has no place in them.
+func fromCodex(records []value) draft {
+	d := draft{Transcript: Transcript{Format: chat.OpenAI}}
+	var messages []*logged
+	var total int64
+	for _, r := range records {
+		p := r.Get("payload")
+		add := func(role string) *logged {
+			if n := len(messages); role == "tool" || n == 0 || messages[n-1].Role != role {
+				messages = append(messages, &logged{Role: role, place: r.place})
+			}
+			return messages[len(messages)-1]
+		}
+		call := func(name, arguments string) {
+			m := add("assistant")
+			m.Calls = append(m.Calls, object{"id": p.Get("call_id").Str, "type": "function", "function": object{"name": name, "arguments": arguments}})
+		}
+		switch r.Get("type").Str + " " + p.Get("type").Str {
+		case "session_meta ":
+			if text := p.Get("base_instructions.text").Str; len(messages) == 0 && text != "" {
+				add("system").Content = []any{textBlock(text)}
+			}
+			d.ID = cmp.Or(d.ID, p.Get("id").Str)
+		case "turn_context ":
+			d.Model = cmp.Or(p.Get("model").Str, d.Model)
+		case "event_msg token_count":
+			// The event is sent again, with the same total, when only the rate limits change.
+			if sum := p.Get("info.total_token_usage.input_tokens").Int(); sum != total && sum > 0 {
+				last := p.Get("info.last_token_usage")
+				total, d.Billed = sum, append(d.Billed, Usage{int(last.Get("input_tokens").Int()), int(last.Get("cached_input_tokens").Int())})
+			}
+		case "response_item message":
+			m := add(p.Get("role").Str)
+			m.Content = append(m.Content, codexContent(p.Get("content"))...)
+		case "response_item function_call":
+			call(p.Get("name").Str, p.Get("arguments").Str)
+		case "response_item custom_tool_call":
+			call(p.Get("name").Str, `{"input":`+cmp.Or(p.Get("input").Raw, `""`)+`}`)
+		case "response_item local_shell_call":
+			call("local_shell", p.Get("action").Raw)
+		case "response_item function_call_output", "response_item custom_tool_call_output":
+			m := add("tool")
+			m.CallID, m.Content = p.Get("call_id").Str, codexContent(p.Get("output"))
+		}
+	}
+	d.add(messages)
+	return d
+}
+
+// codexContent takes a string or a list of items, and returns at least one part.
+func codexContent(content gjson.Result) []any {
+	var parts []any
+	for _, item := range content.Array() {
+		if url := item.Get("image_url").Str; url != "" {
+			parts = append(parts, object{"type": "image_url", "image_url": object{"url": url}})
+		} else {
+			parts = append(parts, textBlock(cmp.Or(item.Str, item.Get("text").Str, item.Get("content").Str)))
+		}
+	}
+	if parts == nil {
+		return []any{textBlock("")}
+	}
+	return parts
+}

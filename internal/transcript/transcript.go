@@ -1,0 +1,213 @@
+// Package transcript reads saved conversations: OpenAI's and Anthropic's JSON, as
+// one value or as JSON Lines, and the logs that Claude Code and Codex write.
+package transcript
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/winnow/winnow/chat"
+)
+
+// maxBytes bounds a file once unpacked, since it is held in memory.
+const maxBytes = 1 << 30
+
+// Transcript is one conversation.
+type Transcript struct {
+	ID, Model string // if the file names them
+	Format    chat.Format
+	// Messages begins with Anthropic's system field, if there is one.
+	Messages []chat.Message
+	Tools    []chat.Tool
+	// Billed is what the provider reported for each call, where a log records it.
+	Billed []Usage
+}
+
+// Usage is the prompt tokens of one call.
+type Usage struct {
+	Tokens, Cached int
+}
+
+// Load reads a file, which is gzipped if its name ends in ".gz".
+func Load(path string, format chat.Format) ([]Transcript, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var r io.Reader = file
+	if strings.EqualFold(filepath.Ext(path), ".gz") {
+		if r, err = gzip.NewReader(file); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	transcripts, err := Read(r, format)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return transcripts, nil
+}
+
+// Read returns one conversation or more. Unless format is given, messages are taken
+// to be in OpenAI's form if nothing in them is Anthropic's.
+func Read(r io.Reader, format chat.Format) ([]Transcript, error) {
+	values, err := decode(r)
+	if err != nil {
+		return nil, err
+	}
+	has := func(path string) bool {
+		return slices.ContainsFunc(values, func(v value) bool { return v.Get(path).Exists() })
+	}
+	var drafts []draft
+	switch {
+	case values[0].IsArray() || has("messages"):
+		for _, v := range values {
+			drafts = append(drafts, fromRequest(v, format))
+		}
+	case has("role"):
+		drafts = []draft{{messages: values, Transcript: Transcript{Format: format}}}
+	case has("message.role"):
+		drafts = []draft{fromClaudeCode(values)}
+	case has("payload.role"):
+		drafts = []draft{fromCodex(values)}
+	default:
+		return nil, errors.New(`it holds no conversation: give a list of messages, an object with "messages", or a log of Claude Code or Codex`)
+	}
+	transcripts := make([]Transcript, len(drafts))
+	for i, d := range drafts {
+		if transcripts[i], err = d.parse(); err != nil {
+			return nil, err
+		}
+	}
+	return transcripts, nil
+}
+
+// A value is some JSON, and where in the file it is.
+type value struct {
+	gjson.Result
+	place string
+}
+
+// decode returns the file's values, of which there is at least one.
+func decode(r io.Reader) ([]value, error) {
+	// The decoder drops a byte order mark, and reads UTF-16 if it finds one.
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if err != nil {
+		return nil, err
+	} else if len(data) > maxBytes {
+		return nil, fmt.Errorf("it is over the limit of %d GB", maxBytes>>30)
+	}
+	var values []value
+	line, counted := 1, 0
+	lineAt := func(offset int) string {
+		line, counted = line+bytes.Count(data[counted:offset], []byte("\n")), offset
+		return fmt.Sprint("line ", line)
+	}
+	for dec := json.NewDecoder(bytes.NewReader(data)); ; {
+		var raw json.RawMessage
+		err := dec.Decode(&raw)
+		start := len(data) - len(bytes.TrimLeft(data[int(dec.InputOffset())-len(raw):], " \t\r\n"))
+		switch {
+		case errors.Is(err, io.EOF) && len(values) == 0:
+			return nil, errors.New("it is empty")
+		case errors.Is(err, io.EOF):
+			return values, nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, fmt.Errorf("%s: the JSON that starts here is cut off", lineAt(start))
+		case err != nil:
+			// Unlike a decoder's, this offset counts from a known place.
+			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data[start:], &raw)); ok {
+				start += int(syntax.Offset) - 1
+			}
+			return nil, fmt.Errorf("%s: not JSON: %w", lineAt(start), err)
+		case !utf8.Valid(raw):
+			return nil, fmt.Errorf("%s: not valid UTF-8: save the file as UTF-8", lineAt(start))
+		}
+		values = append(values, value{gjson.ParseBytes(raw), lineAt(start)})
+	}
+}
+
+// A draft is a transcript whose JSON has yet to be parsed.
+type draft struct {
+	Transcript
+	place           string
+	system          gjson.Result
+	messages, tools []value
+}
+
+// fromRequest reads a list of messages, or a request's body.
+func fromRequest(v value, format chat.Format) draft {
+	each := func(field string, list gjson.Result) (values []value) {
+		for i, item := range list.Array() {
+			values = append(values, value{item, fmt.Sprintf("%s: %s[%d]", v.place, field, i)})
+		}
+		return values
+	}
+	d := draft{Transcript: Transcript{Format: format}, place: v.place + ": "}
+	if v.IsArray() {
+		d.messages = each("messages", v.Result)
+		return d
+	}
+	d.ID, d.Model, d.system = v.Get("id").String(), v.Get("model").Str, v.Get("system")
+	d.messages, d.tools = each("messages", v.Get("messages")), each("tools", v.Get("tools"))
+	return d
+}
+
+func (d draft) parse() (Transcript, error) {
+	t := d.Transcript
+	if len(d.messages) == 0 {
+		return t, fmt.Errorf("%sthere are no messages", d.place)
+	}
+	if t.Format == "" {
+		t.Format = d.format()
+	}
+	if d.system.Type != gjson.Null {
+		system, err := chat.ParseSystem([]byte(d.system.Raw))
+		if err != nil {
+			return t, fmt.Errorf("%ssystem: %w", d.place, err)
+		}
+		t.Messages = append(t.Messages, system)
+	}
+	for _, v := range d.messages {
+		m, err := chat.Parse(t.Format, []byte(v.Raw))
+		if err != nil {
+			return t, fmt.Errorf("%s: %w", v.place, err)
+		}
+		t.Messages = append(t.Messages, m)
+	}
+	for _, v := range d.tools {
+		tool, err := chat.ParseTool(t.Format, []byte(v.Raw))
+		if err != nil {
+			return t, fmt.Errorf("%s: %w", v.place, err)
+		}
+		t.Tools = append(t.Tools, tool)
+	}
+	return t, nil
+}
+
+var anthropicBlocks = []string{"tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document"}
+
+func (d draft) format() chat.Format {
+	anthropic := d.system.Type != gjson.Null ||
+		slices.ContainsFunc(d.tools, func(v value) bool { return v.Get("input_schema").Exists() }) ||
+		slices.ContainsFunc(d.messages, func(v value) bool {
+			return slices.ContainsFunc(v.Get("content.#.type").Array(), func(kind gjson.Result) bool { return slices.Contains(anthropicBlocks, kind.Str) })
+		})
+	if anthropic {
+		return chat.Anthropic
+	}
+	return chat.OpenAI
+}
