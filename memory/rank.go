@@ -18,6 +18,9 @@ const (
 	toldBefore = 2 * day
 )
 
+// namedRelevance is what a turn gains when the query names its speaker or its time.
+const namedRelevance = 0.2
+
 var (
 	firstPerson = wordSet("i me my we our")
 	timeWords   = wordSet(`yesterday today tonight tomorrow last next ago recently week weeks weekend month months year years
@@ -73,9 +76,12 @@ func (r *ranker) rank(turns []TurnHit) {
 		t := &turns[i]
 		words := wordsOf(t.Text)
 		saysWhen := hasAny(words, timeWords)
+		spoke, near := one(speaker != "" && t.Name == speaker), r.nearness(t.Time, t.Time)
+		// "What did I do last Friday?" has little to match, yet it asks for just these turns.
+		t.Hit.Relevance = min(1, t.Hit.Relevance+namedRelevance*max(spoke, near))
 		t.Hit.Score += r.answer*questions[retrieve.Ref{Parent: t.Item.Parent, Position: t.Item.Position}] +
-			r.speaker*one(speaker != "" && t.Name == speaker) +
-			r.period*r.nearness(t.Time, t.Time) +
+			r.speaker*spoke +
+			r.period*near +
 			r.when*one(r.asksWhen && saysWhen) +
 			r.event*one(saysWhen) +
 			r.personal*one(hasAny(words, firstPerson)) +

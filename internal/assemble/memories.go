@@ -11,7 +11,7 @@ import (
 // memories returns what the user said in other sessions that might fill room,
 // best first.
 func (a *Assembler) memories(ctx context.Context, j *job, q question, room int) ([]offer, error) {
-	found, err := a.Memory.Recall(ctx, memory.Query{
+	found, err := a.Memory.RecallTurns(ctx, memory.Query{
 		Owner: memory.Owner{Tenant: j.Tenant, User: j.User}, Text: q.text, Before: q.before, Now: j.Now, Except: j.Session,
 		// Turns are near 30 tokens, so this is a few times what can fit.
 		Limit: min(100+room/20, 1000),
