@@ -74,7 +74,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 		Record:    a.db,
 		Keywords:  a.keywords,
 		Vectors:   func(space string) search.VectorIndex { return vector.New(a.db, space) },
-		Embedding: embedding(opts.Config.Embedding),
+		Embedding: a.embedding(opts.Config.Embedding),
 		Reranker:  embed.Config{Model: opts.Config.Reranker.Model},
 		Log:       a.log,
 	})
@@ -119,11 +119,11 @@ func (a *App) chatModel(c config.Chat) redact.Asker {
 	return nil
 }
 
-func embedding(c config.Embedding) *embed.Config {
+func (a *App) embedding(c config.Embedding) *embed.Config {
 	if c.Model == config.NoModel {
 		return nil
 	}
-	return &embed.Config{Model: c.Model, URL: c.URL, APIKey: c.APIKey}
+	return &embed.Config{Model: c.Model, URL: c.URL, APIKey: c.APIKey, Redact: a.redactor.Text}
 }
 
 // Handler serves gRPC, the JSON routes, the proxy and /healthz.

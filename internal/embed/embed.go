@@ -52,6 +52,8 @@ type Config struct {
 	// MaxBatch and MaxInputBytes are the most texts in a request to URL, and
 	// where each is cut. The defaults suit OpenAI.
 	MaxBatch, MaxInputBytes int
+	// Redact, if set, rewrites each text before it is sent to URL.
+	Redact func(string) string
 	// Progress, if set, follows the download. It is not called for a cached model.
 	Progress Progress
 }

@@ -30,7 +30,8 @@ type hosted struct {
 	model, key string
 	space      string
 	prefixes   prefixes
-	inputs     int // in a request
+	redact     func(string) string // or nil
+	inputs     int                 // in a request
 	inputBytes int
 
 	dimension atomic.Int64          // of the first vector seen
@@ -63,6 +64,7 @@ func openHosted(cfg Config) (*hosted, error) {
 		),
 		model:      cfg.Model,
 		key:        cfg.APIKey,
+		redact:     cfg.Redact,
 		prefixes:   choosePrefixes(cfg, prefixes{}),
 		inputs:     cmp.Or(cfg.MaxBatch, maxInputs),
 		inputBytes: cmp.Or(cfg.MaxInputBytes, maxInputBytes),
@@ -110,6 +112,9 @@ func (m *hosted) send(ctx context.Context, prefix string, texts []string) ([][]f
 		var inputs []string
 		size := 0
 		for _, text := range texts[done:min(done+m.inputs, len(texts))] {
+			if m.redact != nil {
+				text = m.redact(text)
+			}
 			input := m.fit(prefix + text)
 			if size += len(input); size > maxRequestBytes && len(inputs) > 0 {
 				break
