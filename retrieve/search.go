@@ -3,18 +3,13 @@ package retrieve
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
+	"sync"
 )
 
-// onDemand is how many keyword candidates a query embeds for itself. On SciFact,
-// twenty give nearly all the quality of embedding everything.
-const onDemand = 20
-
-// Searcher searches items. Embedder and Reranker may be nil.
+// Searcher searches items. Embedder and Reranker may be nil. A search uses Keywords
+// and Vectors at the same time.
 type Searcher struct {
 	Record   Record
 	Keywords Keywords
@@ -86,6 +81,17 @@ type Result struct {
 // hits are to be read from the record.
 func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 	p := newPool(q)
+	var (
+		found     probe
+		vectorErr error
+		probing   sync.WaitGroup
+	)
+	defer probing.Wait()
+	probeCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if q.Mode == VectorOnly || q.Mode == Hybrid && s.Embedder != nil {
+		probing.Go(func() { found, vectorErr = s.probe(probeCtx, p) })
+	}
 	if err := s.searchKeywords(ctx, p); err != nil {
 		return Result{}, fmt.Errorf("keyword search: %w", err)
 	}
@@ -93,11 +99,8 @@ func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 	if p.items == 0 {
 		return result, nil
 	}
-
-	var vector []float32
-	var vectorErr error
-	if q.Mode == VectorOnly || q.Mode == Hybrid && s.Embedder != nil {
-		vector, vectorErr = s.searchVectors(ctx, p)
+	if probing.Wait(); found.vector != nil {
+		vectorErr = s.addVectors(ctx, p, found)
 	}
 	if err := p.study(ctx, s.Keywords); err != nil {
 		return Result{}, err
@@ -111,12 +114,12 @@ func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 		for _, ref := range neighbors {
 			p.add(ref)
 		}
-		if vector != nil {
-			vectorErr = s.compare(ctx, p, vector)
+		if found.vector != nil && vectorErr == nil {
+			vectorErr = s.compare(ctx, p, found.vector)
 		}
 		p.weigh(s.Embedder)
 	}
-	if vector != nil && vectorErr == nil {
+	if found.vector != nil && vectorErr == nil {
 		result.Embedded, vectorErr = s.Vectors.Count(ctx, q.Scopes)
 		result.Embedded = min(result.Embedded, p.items)
 	}
@@ -155,92 +158,4 @@ func (s *Searcher) searchKeywords(ctx context.Context, p *pool) error {
 	}
 	p.addPostings(terms, names, postings)
 	return nil
-}
-
-// searchVectors returns the query's vector, unless it fails.
-func (s *Searcher) searchVectors(ctx context.Context, p *pool) ([]float32, error) {
-	vector, err := s.embed(ctx, p.question)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.compare(ctx, p, vector); err != nil {
-		return nil, err
-	}
-	if err := s.fill(ctx, p); err != nil {
-		return nil, err
-	}
-
-	filters := []Filter{p.Filter}
-	if len(p.Prefer) > 0 {
-		preferred := maps.Clone(p.Prefer)
-		maps.DeleteFunc(preferred, func(parent int64, _ bool) bool { return !p.Filter.Allows(Ref{Parent: parent}) })
-		filters = append(filters, Filter{Parents: preferred, Before: p.Filter.Before})
-	}
-	for _, filter := range filters {
-		nearest, err := s.Vectors.Nearest(ctx, VectorQuery{Scopes: p.Scopes, Vector: vector, Filter: filter, Limit: p.depth})
-		if err != nil {
-			return nil, err
-		}
-		for _, n := range nearest {
-			hit := p.add(n.Ref)
-			hit.Cosine, hit.HasVector = n.Cosine, true
-		}
-	}
-	return vector, s.compare(ctx, p, vector)
-}
-
-// fill embeds those of the best candidates so far that have no vector.
-func (s *Searcher) fill(ctx context.Context, p *pool) error {
-	if p.Hurry || len(unembedded(p.hits)) == 0 {
-		return nil
-	}
-	if err := p.study(ctx, s.Keywords); err != nil {
-		return err
-	}
-	p.weigh(s.Embedder)
-	if err := p.score(ctx); err != nil {
-		return err
-	}
-	if missing := unembedded(best(slices.Values(p.hits), onDemand, byScore)); len(missing) > 0 {
-		return s.Embedder.Fill(ctx, missing)
-	}
-	return nil
-}
-
-// embed gives a follow-up a vector between its own and that of the whole
-// exchange, whose earlier question would otherwise drown it.
-func (s *Searcher) embed(ctx context.Context, q question) ([]float32, error) {
-	if s.Embedder == nil {
-		return nil, errors.New("there is no embedding model")
-	}
-	own, err := s.Embedder.Query(ctx, q.text)
-	if err != nil || q.earlier == "" {
-		return own, err
-	}
-	// The earlier turns go last, because a model cuts the end off a long text.
-	whole, err := s.Embedder.Query(ctx, q.text+q.earlier)
-	if err != nil {
-		return nil, err
-	}
-	mean := make([]float32, min(len(own), len(whole)))
-	var square float64
-	for i := range mean {
-		mean[i] = own[i] + 2*whole[i]
-		square += float64(mean[i] * mean[i])
-	}
-	for i := range mean {
-		mean[i] /= float32(math.Sqrt(square))
-	}
-	return mean, nil
-}
-
-// compare looks up the cosines that the candidates lack.
-func (s *Searcher) compare(ctx context.Context, p *pool, vector []float32) error {
-	ids := unembedded(p.hits)
-	if len(ids) == 0 {
-		return nil
-	}
-	cosines, err := s.Vectors.Cosines(ctx, p.Scopes, vector, ids)
-	p.setCosines(cosines)
-	return err
 }

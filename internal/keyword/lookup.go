@@ -55,7 +55,11 @@ func postingsOf(segments []openSegment, scopes []retrieve.Scope, term string) ([
 	}
 	postings := slices.Grow([]retrieve.Posting(nil), count)
 	for i, list := range lists {
-		err := segments[i%len(segments)].each(list, func(_ uint64, p retrieve.Posting) { postings = append(postings, p) })
+		s, start := segments[i%len(segments)], len(postings)
+		var err error
+		if postings, err = appendNumbered(postings, list); err == nil {
+			err = s.identify(postings[start:])
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -110,23 +114,34 @@ func (s openSegment) postings(key []byte) (segment.PostingsList, error) {
 // lengthPosting is what every posting of a zap segment is.
 type lengthPosting interface{ NormUint64() uint64 }
 
-// each calls use with every posting of a list, and its item's number in the segment.
-func (s openSegment) each(list segment.PostingsList, use func(number uint64, p retrieve.Posting)) error {
-	if list.Count() == 0 {
+// appendNumbered appends a list's postings, with each item's number in its segment
+// in the place of its id.
+func appendNumbered(out []retrieve.Posting, list segment.PostingsList) ([]retrieve.Posting, error) {
+	for postings := list.Iterator(true, true, false, nil); ; {
+		p, err := postings.Next()
+		if p == nil || err != nil {
+			return out, err
+		}
+		out = append(out, retrieve.Posting{
+			Ref: retrieve.Ref{ID: int64(p.Number())}, Count: int32(p.Frequency()), Length: int32(p.(lengthPosting).NormUint64()),
+		})
+	}
+}
+
+// identify gives numbered postings their refs. It is a pass of its own so that the
+// CPU can wait for many of them at once.
+func (s openSegment) identify(postings []retrieve.Posting) error {
+	if len(postings) == 0 {
 		return nil
 	}
 	refs, err := s.refs()
 	if err != nil {
 		return err
 	}
-	for postings := list.Iterator(true, true, false, nil); ; {
-		posting, err := postings.Next()
-		if posting == nil || err != nil {
-			return err
-		}
-		number := posting.Number()
-		use(number, retrieve.Posting{Ref: refs[number], Count: int32(posting.Frequency()), Length: int32(posting.(lengthPosting).NormUint64())})
+	for i := range postings {
+		postings[i].Ref = refs[postings[i].ID]
 	}
+	return nil
 }
 
 // refTable decodes a segment's ids once, since asking bleve for a posting's id

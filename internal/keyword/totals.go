@@ -67,15 +67,20 @@ func (t *totals) count(s openSegment, scope retrieve.Scope) error {
 	if err != nil {
 		return err
 	}
-	items := make([]countedItem, 0, list.Count())
-	err = s.each(list, func(number uint64, p retrieve.Posting) {
-		items = append(items, countedItem{p.Parent, uint32(number), p.Length})
-	})
+	postings, err := appendNumbered(make([]retrieve.Posting, 0, list.Count()), list)
 	if err != nil {
 		return err
 	}
-	for _, item := range items {
-		t.add(item, 1)
+	items := make([]countedItem, len(postings))
+	for i, p := range postings {
+		items[i] = countedItem{number: uint32(p.ID), length: p.Length}
+	}
+	if err := s.identify(postings); err != nil {
+		return err
+	}
+	for i, p := range postings {
+		items[i].parent = p.Parent
+		t.add(items[i], 1)
 	}
 	t.shares[s.Id()] = &share{deleted: s.deleted, items: items}
 	return nil

@@ -145,6 +145,96 @@ DATA splat00010001<>+16(SB)/8, $0x0001000100010001
 DATA splat00010001<>+24(SB)/8, $0x0001000100010001
 GLOBL splat00010001<>(SB), RODATA|NOPTR, $32
 
+// func differingBitsAsm(dst *int32, rows *uint64, query *uint64, n int, stride int)
+// Requires: MMX+, POPCNT
+TEXT ·differingBitsAsm(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ stride+32(FP), DX
+	MOVQ n+24(FP), BX
+
+l7:
+	CMPQ BX, $0x00000004
+	JL   l8
+	MOVQ query+16(FP), SI
+	MOVQ CX, DI
+	LEAQ (DI)(DX*2), R8
+	ADDQ DX, R8
+	XORQ R9, R9
+	XORQ R10, R10
+	XORQ R11, R11
+	XORQ R12, R12
+	MOVQ DX, R13
+
+l9:
+	MOVQ       (DI), R14
+	XORQ       (SI), R14
+	POPCNTQ    R14, R14
+	ADDQ       R14, R9
+	MOVQ       (DI)(DX*1), R14
+	XORQ       (SI), R14
+	POPCNTQ    R14, R14
+	ADDQ       R14, R10
+	MOVQ       (DI)(DX*2), R14
+	XORQ       (SI), R14
+	POPCNTQ    R14, R14
+	ADDQ       R14, R11
+	MOVQ       (R8), R14
+	XORQ       (SI), R14
+	POPCNTQ    R14, R14
+	ADDQ       R14, R12
+	ADDQ       $0x00000008, DI
+	ADDQ       $0x00000008, R8
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, R13
+	JG         l9
+	PREFETCHT0 2048(CX)
+	MOVL       R9, (AX)
+	ADDQ       $0x00000004, AX
+	ADDQ       DX, CX
+	PREFETCHT0 2048(CX)
+	MOVL       R10, (AX)
+	ADDQ       $0x00000004, AX
+	ADDQ       DX, CX
+	PREFETCHT0 2048(CX)
+	MOVL       R11, (AX)
+	ADDQ       $0x00000004, AX
+	ADDQ       DX, CX
+	PREFETCHT0 2048(CX)
+	MOVL       R12, (AX)
+	ADDQ       $0x00000004, AX
+	ADDQ       DX, CX
+	SUBQ       $0x00000004, BX
+	JMP        l7
+
+l8:
+l10:
+	CMPQ BX, $0x00000001
+	JL   l11
+	MOVQ query+16(FP), SI
+	MOVQ CX, DI
+	XORQ R8, R8
+	MOVQ DX, R9
+
+l12:
+	MOVQ       (DI), R10
+	XORQ       (SI), R10
+	POPCNTQ    R10, R10
+	ADDQ       R10, R8
+	ADDQ       $0x00000008, DI
+	ADDQ       $0x00000008, SI
+	SUBQ       $0x00000008, R9
+	JG         l12
+	PREFETCHT0 2048(CX)
+	MOVL       R8, (AX)
+	ADDQ       $0x00000004, AX
+	ADDQ       DX, CX
+	SUBQ       $0x00000001, BX
+	JMP        l10
+
+l11:
+	RET
+
 // func quantizeAsm(dst *byte, src *float32, n int, dstStride int, lim *byte)
 // Requires: AVX, AVX2, FMA3
 TEXT ·quantizeAsm(SB), NOSPLIT, $0-40
@@ -158,7 +248,7 @@ TEXT ·quantizeAsm(SB), NOSPLIT, $0-40
 	VPMOVZXBD    unpack<>+0(SB), Y3
 	MOVQ         n+16(FP), BX
 
-l7:
+l13:
 	VPXOR       Y4, Y4, Y4
 	VPXOR       Y5, Y5, Y5
 	VPXOR       Y6, Y6, Y6
@@ -314,7 +404,7 @@ l7:
 	ADDQ       $0x00000200, CX
 	ADDQ       DX, AX
 	SUBQ       $0x00000001, BX
-	JG         l7
+	JG         l13
 	VZEROUPPER
 	RET
 
@@ -357,9 +447,9 @@ TEXT ·linearAsm(SB), NOSPLIT, $0-64
 	ADDQ   SI, BX
 	MOVQ   rows+32(FP), SI
 
-l8:
+l14:
 	CMPQ    SI, $0x00000006
-	JL      l9
+	JL      l15
 	MOVQ    AX, DI
 	LEAQ    (DI)(DX*2), R8
 	ADDQ    DX, R8
@@ -382,7 +472,7 @@ l8:
 	MOVQ    w+16(FP), R10
 	MOVQ    blocks+40(FP), R11
 
-l10:
+l16:
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS (R10), Y2
@@ -398,7 +488,7 @@ l10:
 	MOVQ    $0x00000000, R12
 	MOVQ    R10, R13
 
-l11:
+l17:
 	PREFETCHT1   (BX)
 	PREFETCHT1   64(BX)
 	ADDQ         $0x00000080, BX
@@ -533,7 +623,7 @@ l11:
 	ADDQ         $0x00000100, R13
 	ADDQ         $0x00000010, R12
 	CMPQ         R12, $0x00000080
-	JL           l11
+	JL           l17
 
 	// Widen the sums, scale them and add them to the outputs.
 	VBROADCASTSS 128(R9), Y12
@@ -606,7 +696,7 @@ l11:
 	ADDQ         R12, R9
 	ADDQ         $0x00000880, R10
 	SUBQ         $0x00000001, R11
-	JG           l10
+	JG           l16
 	ADDQ         $0x00000318, CX
 	ADDQ         DX, AX
 	ADDQ         DX, AX
@@ -615,12 +705,12 @@ l11:
 	ADDQ         DX, AX
 	ADDQ         DX, AX
 	SUBQ         $0x00000006, SI
-	JMP          l8
+	JMP          l14
 
-l9:
-l12:
+l15:
+l18:
 	CMPQ    SI, $0x00000004
-	JL      l13
+	JL      l19
 	MOVQ    AX, DI
 	LEAQ    (DI)(DX*2), R8
 	ADDQ    DX, R8
@@ -639,7 +729,7 @@ l12:
 	MOVQ    w+16(FP), R10
 	MOVQ    blocks+40(FP), R11
 
-l14:
+l20:
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS (R10), Y2
@@ -651,7 +741,7 @@ l14:
 	MOVQ    $0x00000000, R12
 	MOVQ    R10, R13
 
-l15:
+l21:
 	PREFETCHT1   (BX)
 	PREFETCHT1   64(BX)
 	ADDQ         $0x00000080, BX
@@ -746,7 +836,7 @@ l15:
 	ADDQ         $0x00000100, R13
 	ADDQ         $0x00000010, R12
 	CMPQ         R12, $0x00000080
-	JL           l15
+	JL           l21
 
 	// Widen the sums, scale them and add them to the outputs.
 	VBROADCASTSS 128(R9), Y8
@@ -797,19 +887,19 @@ l15:
 	ADDQ         R12, R9
 	ADDQ         $0x00000880, R10
 	SUBQ         $0x00000001, R11
-	JG           l14
+	JG           l20
 	ADDQ         $0x00000210, CX
 	ADDQ         DX, AX
 	ADDQ         DX, AX
 	ADDQ         DX, AX
 	ADDQ         DX, AX
 	SUBQ         $0x00000004, SI
-	JMP          l12
+	JMP          l18
 
-l13:
-l16:
+l19:
+l22:
 	CMPQ    SI, $0x00000002
-	JL      l17
+	JL      l23
 	MOVQ    AX, DI
 	MOVQ    bias+24(FP), R8
 	VMOVUPS (R8), Y0
@@ -822,7 +912,7 @@ l16:
 	MOVQ    w+16(FP), R9
 	MOVQ    blocks+40(FP), R10
 
-l18:
+l24:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS (R9), Y2
@@ -830,7 +920,7 @@ l18:
 	MOVQ    $0x00000000, R11
 	MOVQ    R9, R12
 
-l19:
+l25:
 	PREFETCHT1   (BX)
 	PREFETCHT1   64(BX)
 	ADDQ         $0x00000080, BX
@@ -885,7 +975,7 @@ l19:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, $0x00000080
-	JL           l19
+	JL           l25
 
 	// Widen the sums, scale them and add them to the outputs.
 	VBROADCASTSS 128(R8), Y4
@@ -914,17 +1004,17 @@ l19:
 	ADDQ         R11, R8
 	ADDQ         $0x00000880, R9
 	SUBQ         $0x00000001, R10
-	JG           l18
+	JG           l24
 	ADDQ         $0x00000108, CX
 	ADDQ         DX, AX
 	ADDQ         DX, AX
 	SUBQ         $0x00000002, SI
-	JMP          l16
+	JMP          l22
 
-l17:
-l20:
+l23:
+l26:
 	CMPQ    SI, $0x00000001
-	JL      l21
+	JL      l27
 	MOVQ    AX, DI
 	MOVQ    bias+24(FP), R8
 	VMOVUPS (R8), Y0
@@ -935,13 +1025,13 @@ l20:
 	MOVQ    w+16(FP), R9
 	MOVQ    blocks+40(FP), R10
 
-l22:
+l28:
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	MOVQ    $0x00000000, R11
 	MOVQ    R9, R12
 
-l23:
+l29:
 	PREFETCHT1   (BX)
 	PREFETCHT1   64(BX)
 	ADDQ         $0x00000080, BX
@@ -976,7 +1066,7 @@ l23:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, $0x00000080
-	JL           l23
+	JL           l29
 
 	// Widen the sums, scale them and add them to the outputs.
 	VBROADCASTSS 128(R8), Y2
@@ -994,13 +1084,13 @@ l23:
 	ADDQ         R11, R8
 	ADDQ         $0x00000880, R9
 	SUBQ         $0x00000001, R10
-	JG           l22
+	JG           l28
 	ADDQ         $0x00000084, CX
 	ADDQ         DX, AX
 	SUBQ         $0x00000001, SI
-	JMP          l20
+	JMP          l26
 
-l21:
+l27:
 	VZEROUPPER
 	RET
 
@@ -1014,14 +1104,14 @@ TEXT ·peakAsm(SB), NOSPLIT, $0-20
 	MOVQ    n+8(FP), CX
 	MOVQ    $0x00000000, DX
 
-l24:
+l30:
 	VANDPS     (AX)(DX*1), Y2, Y3
 	VMAXPS     Y3, Y0, Y0
 	VANDPS     32(AX)(DX*1), Y2, Y3
 	VMAXPS     Y3, Y1, Y1
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000010, CX
-	JG         l24
+	JG         l30
 	VMAXPS     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPS     Y1, Y0, Y0
@@ -1044,11 +1134,11 @@ TEXT ·packAsm(SB), NOSPLIT, $0-52
 	VBROADCASTSS scale+48(FP), Y0
 	MOVQ         rows+24(FP), DI
 
-l25:
+l31:
 	MOVQ $0x00000000, R8
 	MOVQ BX, R9
 
-l26:
+l32:
 	VMULPS    (CX)(R8*1), Y0, Y1
 	VMULPS    (DX)(R8*1), Y0, Y2
 	VCVTPS2DQ Y1, Y1
@@ -1058,12 +1148,12 @@ l26:
 	VMOVDQU   Y1, (AX)(R8*1)
 	ADDQ      $0x00000020, R8
 	SUBQ      $0x00000008, R9
-	JG        l26
+	JG        l32
 	LEAQ      (AX)(BX*4), AX
 	ADDQ      SI, CX
 	ADDQ      SI, DX
 	SUBQ      $0x00000001, DI
-	JG        l25
+	JG        l31
 	VZEROUPPER
 	RET
 
@@ -1077,9 +1167,9 @@ TEXT ·matMulAsm(SB), NOSPLIT, $0-52
 	SHLQ $0x02, BX
 	MOVQ rows+24(FP), SI
 
-l27:
+l33:
 	CMPQ  SI, $0x00000006
-	JL    l28
+	JL    l34
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
@@ -1098,7 +1188,7 @@ l27:
 	MOVQ  b+16(FP), R9
 	MOVQ  depth+32(FP), R10
 
-l29:
+l35:
 	VMOVUPS      (R9), Y12
 	VMOVUPS      32(R9), Y13
 	VPBROADCASTD (DI), Y14
@@ -1231,7 +1321,7 @@ l29:
 	ADDQ         $0x00000010, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000004, R10
-	JG           l29
+	JG           l35
 	VBROADCASTSS scale+48(FP), Y12
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y12, Y0, Y0
@@ -1282,12 +1372,12 @@ l29:
 	ADDQ         DX, AX
 	ADDQ         BX, CX
 	SUBQ         $0x00000006, SI
-	JMP          l27
+	JMP          l33
 
-l28:
-l30:
+l34:
+l36:
 	CMPQ  SI, $0x00000004
-	JL    l31
+	JL    l37
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
@@ -1302,7 +1392,7 @@ l30:
 	MOVQ  b+16(FP), R9
 	MOVQ  depth+32(FP), R10
 
-l32:
+l38:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VPBROADCASTD (DI), Y10
@@ -1395,7 +1485,7 @@ l32:
 	ADDQ         $0x00000010, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000004, R10
-	JG           l32
+	JG           l38
 	VBROADCASTSS scale+48(FP), Y8
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y8, Y0, Y0
@@ -1430,12 +1520,12 @@ l32:
 	ADDQ         DX, AX
 	ADDQ         BX, CX
 	SUBQ         $0x00000004, SI
-	JMP          l30
+	JMP          l36
 
-l31:
-l33:
+l37:
+l39:
 	CMPQ  SI, $0x00000002
-	JL    l34
+	JL    l40
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
@@ -1444,7 +1534,7 @@ l33:
 	MOVQ  b+16(FP), R8
 	MOVQ  depth+32(FP), R9
 
-l35:
+l41:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VPBROADCASTD (DI), Y6
@@ -1496,7 +1586,7 @@ l35:
 	ADDQ         $0x00000010, DI
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000004, R9
-	JG           l35
+	JG           l41
 	VBROADCASTSS scale+48(FP), Y4
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y4, Y0, Y0
@@ -1515,19 +1605,19 @@ l35:
 	ADDQ         DX, AX
 	ADDQ         BX, CX
 	SUBQ         $0x00000002, SI
-	JMP          l33
+	JMP          l39
 
-l34:
-l36:
+l40:
+l42:
 	CMPQ  SI, $0x00000001
-	JL    l37
+	JL    l43
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  CX, DI
 	MOVQ  b+16(FP), R8
 	MOVQ  depth+32(FP), R9
 
-l38:
+l44:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VPBROADCASTD (DI), Y4
@@ -1559,7 +1649,7 @@ l38:
 	ADDQ         $0x00000010, DI
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000004, R9
-	JG           l38
+	JG           l44
 	VBROADCASTSS scale+48(FP), Y2
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y2, Y0, Y0
@@ -1570,9 +1660,9 @@ l38:
 	ADDQ         DX, AX
 	ADDQ         BX, CX
 	SUBQ         $0x00000001, SI
-	JMP          l36
+	JMP          l42
 
-l37:
+l43:
 	VZEROUPPER
 	RET
 
@@ -1586,12 +1676,12 @@ TEXT ·exponentiateAsm(SB), NOSPLIT, $0-20
 	MOVQ    $0x00000000, DX
 	MOVQ    CX, BX
 
-l39:
+l45:
 	VMAXPS     (AX)(DX*1), Y0, Y0
 	VMAXPS     32(AX)(DX*1), Y1, Y1
 	ADDQ       $0x00000040, DX
 	SUBQ       $0x00000010, BX
-	JG         l39
+	JG         l45
 	VMAXPS     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VMAXPS     Y1, Y0, Y0
@@ -1605,7 +1695,7 @@ l39:
 	VMOVUPS    splatc2700000<>+0(SB), Y4
 	MOVQ       $0x00000000, DX
 
-l40:
+l46:
 	VMOVUPS     (AX)(DX*1), Y5
 	VMOVUPS     32(AX)(DX*1), Y6
 	VSUBPS      Y0, Y5, Y5
@@ -1642,7 +1732,7 @@ l40:
 	VMOVUPS     Y10, 32(AX)(DX*1)
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000010, CX
-	JG          l40
+	JG          l46
 	VADDPS      Y2, Y1, Y1
 	VPERM2F128  $0x01, Y1, Y1, Y0
 	VADDPS      Y0, Y1, Y1
@@ -1706,7 +1796,7 @@ TEXT ·geluAsm(SB), NOSPLIT, $0-16
 	MOVQ    n+8(FP), CX
 	MOVQ    $0x00000000, DX
 
-l41:
+l47:
 	VANDPS      (AX)(DX*1), Y1, Y3
 	VMINPS      Y2, Y3, Y3
 	VANDPS      32(AX)(DX*1), Y1, Y4
@@ -1783,7 +1873,7 @@ l41:
 	VMOVUPS     Y3, 96(AX)(DX*1)
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000020, CX
-	JG          l41
+	JG          l47
 	VZEROUPPER
 	RET
 
@@ -1877,7 +1967,7 @@ TEXT ·addNormAsm(SB), NOSPLIT, $0-44
 	MOVQ         $0x00000000, DI
 	MOVQ         SI, R8
 
-l42:
+l48:
 	VMOVUPS    (AX)(DI*1), Y5
 	VADDPS     (CX)(DI*1), Y5, Y5
 	VMOVUPS    Y5, (AX)(DI*1)
@@ -1896,7 +1986,7 @@ l42:
 	VADDPS     Y5, Y4, Y4
 	ADDQ       $0x00000080, DI
 	SUBQ       $0x00000020, R8
-	JG         l42
+	JG         l48
 	VADDPS     Y2, Y1, Y1
 	VADDPS     Y3, Y1, Y1
 	VADDPS     Y4, Y1, Y1
@@ -1914,7 +2004,7 @@ l42:
 	MOVQ       $0x00000000, CX
 	MOVQ       SI, DI
 
-l43:
+l49:
 	VSUBPS       (AX)(CX*1), Y1, Y6
 	VFMADD231PS  Y6, Y6, Y2
 	VSUBPS       32(AX)(CX*1), Y1, Y6
@@ -1925,7 +2015,7 @@ l43:
 	VFMADD231PS  Y6, Y6, Y5
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x00000020, DI
-	JG           l43
+	JG           l49
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y2, Y2
@@ -1943,7 +2033,7 @@ l43:
 	VDIVPS       Y2, Y3, Y3
 	MOVQ         $0x00000000, CX
 
-l44:
+l50:
 	VMOVUPS     (AX)(CX*1), Y0
 	VMOVUPS     (DX)(CX*1), Y2
 	VSUBPS      Y1, Y0, Y0
@@ -1970,6 +2060,6 @@ l44:
 	VMOVUPS     Y0, 96(AX)(CX*1)
 	ADDQ        $0x00000080, CX
 	SUBQ        $0x00000020, SI
-	JG          l44
+	JG          l50
 	VZEROUPPER
 	RET

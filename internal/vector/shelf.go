@@ -102,10 +102,13 @@ func (s *shelf) search(query Packed, filter retrieve.Filter, top *nearest) {
 		s.scan(query, filter, top)
 		return
 	}
-	allowed := func(row int) bool { return filter.Allows(s.refs[row]) }
-	for _, row := range s.sketch.shortlist(query, max(shortlisted*top.limit, minShortlist), allowed) {
-		if cosine := s.cosine(row, query); cosine >= top.bar {
-			top.add(retrieve.Neighbor{Ref: s.refs[row], Cosine: cosine})
+	open := filter.Parents == nil && filter.Before == nil // then no ref need be fetched from memory
+	list := s.sketch.shortlist(query, max(shortlisted*top.limit, minShortlist), func(row int) bool {
+		return open || filter.Allows(s.refs[row])
+	})
+	for _, l := range list {
+		if cosine := s.cosine(int(l.row), query); cosine >= top.bar {
+			top.add(retrieve.Neighbor{Ref: s.refs[l.row], Cosine: cosine})
 		}
 	}
 }

@@ -1,8 +1,9 @@
 package vector
 
 import (
-	"math/bits"
 	"slices"
+
+	"github.com/winnow/winnow/internal/simd"
 )
 
 const (
@@ -65,31 +66,33 @@ func (k *sketch) remove(row int) {
 	k.bits = k.bits[:last]
 }
 
+// A listed row has a distance from a query, in bits.
+type listed struct{ row, distance int32 }
+
 // shortlist returns, of the rows that are allowed, the n whose bits are closest to
 // the query's, and any that are as close.
-func (k *sketch) shortlist(query Packed, n int, allowed func(row int) bool) []int {
-	wanted := k.appendBits(nil, query)
-	var rows []int
-	counts := make([]int, 64*k.words+1) // of rows, by distance
-	bar, within := 64*k.words, 0
-	for row := range len(k.bits) / k.words {
-		d := distance(k.bits[row*k.words:], wanted)
-		if d > bar || !allowed(row) {
-			continue
-		}
-		rows = append(rows, row)
-		counts[d]++
-		for within++; within-counts[bar] >= n; bar-- {
-			within -= counts[bar]
+func (k *sketch) shortlist(query Packed, n int, allowed func(row int) bool) []listed {
+	var (
+		wanted    = k.appendBits(nil, query)
+		list      = make([]listed, 0, 4*n)
+		counts    = make([]int, 64*k.words+1) // of the listed, by distance
+		bar       = int32(64 * k.words)       // the furthest that can still be among the n
+		within    int                         // how many of the listed are no further
+		distances [blockRows]int32
+	)
+	for first, rows := 0, len(k.bits)/k.words; first < rows; first += blockRows {
+		block := distances[:min(blockRows, rows-first)]
+		simd.DifferingBits(block, k.bits[first*k.words:][:len(block)*k.words], wanted)
+		for i, distance := range block {
+			if distance > bar || !allowed(first+i) {
+				continue
+			}
+			list = append(list, listed{int32(first + i), distance})
+			counts[distance]++
+			for within++; within-counts[bar] >= n; bar-- {
+				within -= counts[bar]
+			}
 		}
 	}
-	return slices.DeleteFunc(rows, func(row int) bool { return distance(k.bits[row*k.words:], wanted) > bar })
-}
-
-func distance(row, query []uint64) (differing int) {
-	row = row[:len(query)]
-	for i, word := range query {
-		differing += bits.OnesCount64(word ^ row[i])
-	}
-	return differing
+	return slices.DeleteFunc(list, func(l listed) bool { return l.distance > bar })
 }

@@ -45,6 +45,37 @@ func dotRows() {
 	leave()
 }
 
+// differingBits needs only POPCNT, which every CPU with AVX2 has.
+func differingBits() {
+	TEXT("differingBitsAsm", NOSPLIT, "func(dst *int32, rows, query *uint64, n, stride int)")
+	dst, rows, stride := arg("dst"), arg("rows"), arg("stride")
+	tiles(arg("n"), []int{4, 1}, func(height int) {
+		q, row := arg("query"), rowsFrom(rows, stride, height)
+		sums := make([]reg.GPVirtual, height)
+		for r := range sums {
+			sums[r] = GP64()
+			XORQ(sums[r], sums[r])
+		}
+		repeat(stride, 8, func() {
+			for r, sum := range sums {
+				word := clone(row.at(r))
+				XORQ(at(q, 0), word)
+				POPCNTQ(word, word)
+				ADDQ(word, sum)
+			}
+			row.advance(8)
+			ADDQ(U32(8), q)
+		})
+		for _, sum := range sums {
+			PREFETCHT0(at(rows, 2048)) // as in dotRows
+			MOVL(sum.As32(), at(dst, 0))
+			ADDQ(U32(4), dst)
+			ADDQ(stride, rows)
+		}
+	})
+	RET()
+}
+
 func quantize() {
 	TEXT("quantizeAsm", NOSPLIT, "func(dst *byte, src *float32, n, dstStride int, lim *byte)")
 	dst, src, stride, lim := arg("dst"), arg("src"), arg("dstStride"), arg("lim")

@@ -16,6 +16,7 @@ const vector = 32
 func main() {
 	ConstraintExpr("!purego")
 	dotRows()
+	differingBits()
 	quantize()
 	linear()
 	peak()
