@@ -13,7 +13,7 @@ import (
 )
 
 // version changes whenever the same history would fold differently.
-const version = 1
+const version = 2
 
 // Checkpoint is the state of a fold part of the way through a history. Its size
 // depends on the budget, not on the length of the history. It holds text from

@@ -14,6 +14,8 @@ const (
 	replyWorth    = 1.5  // for each token that the assistant answered
 	argumentWorth = 1.0  // for each token of a script or an edit
 	headWorth     = 1.5  // for each token of a call and how it ended
+	actionWorth   = 12.0 // the same, for an action; it does not fade
+	offerWorth    = 2.5  // for each token of what the latest user message answers
 	focusWorth    = 0.8  // for each token of output that is wholly in focus
 	remarkWorth   = 25.0 // for each remark
 	failureWorth  = 6.0  // for each further line of errors
@@ -22,6 +24,7 @@ const (
 	calledName = 30.0 // a name that the assistant put in a call
 	saidName   = 12.0 // that it or the user spoke of
 	seenName   = 6.0  // that a tool showed
+	recordName = 30.0 // in a record, such as a line of JSON: an id that the next call may need
 	focusName  = 18.0 // and more, if that output is wholly in focus
 
 	// minRate is the least worth per token that is shown even when there is room.
@@ -37,6 +40,7 @@ const (
 // the first time it is shown, so each choice lowers the worth of others.
 type chooser struct {
 	notes []note
+	asked int                // the position of what the latest user message answers
 	names map[string]float64 // the worth of each name not yet shown
 	queue queue
 	open  []bool    // for each note, whether its heading is paid for
@@ -59,7 +63,7 @@ type choice struct {
 // stay in the window need no second showing. Before narrated, a model's summary
 // tells the story, and only exact words are wanted.
 func (f *folder) rank(notes []note, size int) []*choice {
-	c := chooser{notes: notes, names: map[string]float64{}, open: make([]bool, len(notes))}
+	c := chooser{notes: notes, asked: f.Latest - 1, names: map[string]float64{}, open: make([]bool, len(notes))}
 	for i := range notes {
 		c.offer(i, f.Next, notes[i].Position < f.Summary.Narrated, f.focus.on(notes[i].Subjects))
 	}
@@ -119,7 +123,7 @@ func (c *chooser) offer(i, now int, narrated bool, focus float64) {
 	for j := range n.Lines {
 		l := &n.Lines[j]
 		ch, nameWorth := &choice{line: l, tokens: l.Tokens}, saidName
-		if n.Speaker == chat.ToolRole {
+		if n.Speaker == chat.ToolRole || n.Position == c.asked {
 			nameWorth = calledName
 		}
 		ch.names = namesIn(l.Text, nameWorth)
@@ -131,7 +135,9 @@ func (c *chooser) offer(i, now int, narrated bool, focus float64) {
 		case request:
 			ch.worth = requestWorth * early * (1 + fade) / 2
 		case reply:
-			ch.worth = replyWorth * early * story
+			if ch.worth = replyWorth * early * story; n.Position == c.asked {
+				ch.worth = offerWorth * early * fade // "Yes, go ahead" means nothing without it
+			}
 		case remark:
 			ch.worth = remarkWorth * story
 		case argument:
@@ -141,7 +147,11 @@ func (c *chooser) offer(i, now int, narrated bool, focus float64) {
 	}
 	for j := range n.Output {
 		l := &n.Output[j]
-		ch := &choice{line: l, tokens: l.Tokens, names: namesIn(l.Text, seenName+focusName*focus)}
+		nameWorth := seenName
+		if l.Runs || l.More {
+			nameWorth = recordName
+		}
+		ch := &choice{line: l, tokens: l.Tokens, names: namesIn(l.Text, nameWorth+focusName*focus)}
 		switch l.Kind {
 		case outcome:
 			head.tokens, head.names = head.tokens+l.Tokens, append(head.names, ch.names...)
@@ -156,6 +166,8 @@ func (c *chooser) offer(i, now int, narrated bool, focus float64) {
 	}
 	if n.Speaker == chat.ToolRole {
 		switch head.worth = headWorth * float64(head.tokens); {
+		case n.Acts && n.Uses >= 0:
+			head.worth = actionWorth * float64(head.tokens)
 		case n.Uses < 0: // a later note has the same call
 			head.worth *= story / 4
 		case n.Uses == 0 && n.Looks: // the list of files read says nearly as much

@@ -2,6 +2,7 @@ package compact
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ type note struct {
 	Handle   string   // of its message, if a marker in Lines may cite one
 	Subjects []string // see subjectsOf
 	Looks    bool     // the call reads files and changes none
+	Acts     bool     // by its name, the call changes something that is not a file
 }
 
 // notesOf returns the notes of a step, with no text longer than size tokens.
@@ -64,12 +66,18 @@ func said(e entry, between bool) note {
 	return n
 }
 
+// actionPattern matches the names of tools, such as cancel_order, billing.refund or
+// sendEmail, that must not be called twice for want of knowing that they were.
+var actionPattern = regexp.MustCompile(`(^|[_.-])(add|apply|approve|assign|book|buy|cancel|charge|close|create|delete|deploy|` +
+	`exchange|merge|modify|pay|post|publish|refund|remove|reply|return|schedule|send|set|submit|transfer|update)($|[_.A-Z-])`)
+
 // called makes a note of a call: one line of its short arguments, and then the
 // lines of its long ones.
 func called(c chat.Call, position int) note {
 	n := note{Position: position, Speaker: chat.ToolRole, Subjects: subjectsOf(c)}
 	files := filesIn(c)
 	n.Looks = len(files) > 0 && !slices.ContainsFunc(files, func(f file) bool { return f.Changed })
+	n.Acts = len(files) == 0 && actionPattern.MatchString(c.Name)
 	head, body := prefix(c.Name, maxLine), ""
 	args := c.Args()
 	if len(args) == 1 && strings.TrimSpace(args[0].Value) != "" {

@@ -95,3 +95,16 @@ func TestAModelsSummaryIsAdoptedWhenItsCutTakesEffectOrNever(t *testing.T) {
 		})
 	}
 }
+
+func TestTheSummaryKeepsWhatWasAlreadyDone(t *testing.T) {
+	inBothFormats(t, func(t *testing.T, s *script) {
+		s.say(chat.User, "Tidy up my orders.")
+		for _, name := range []string{"cancel_order", "billing.refund", "sendEmail"} {
+			s.call("", call{"a", name, object{"order": "the blue one"}}).answer("", result{"a", "{}"})
+		}
+		for i := range 60 {
+			s.call("", call{"a", "get_order", object{"id": fmt.Sprint("ORD", 1000+i)}}).answer("", result{"a", listing(fmt.Sprint(i), 3)})
+		}
+		wantText(t, summaryOf(fold(t, s.turns, options(2000))), "cancel_order: the blue", "billing.refund: the blue", "sendEmail: the blue")
+	})
+}

@@ -120,3 +120,22 @@ func TestRefusals(t *testing.T) {
 		wantCode(t, err, codes.InvalidArgument, want)
 	}
 }
+
+func TestACallersBreakpointsDoNotChangeItsHistory(t *testing.T) {
+	const (
+		mark   = `,"cache_control":{"type":"ephemeral","ttl":"1h"}`
+		system = `[{"type":"text","text":"Be brief."` + mark + `}]`
+	)
+	s, w := start(t), newScript(chat.Anthropic, 1).say(chat.User, "Go.").chatter(2)
+	var prompts []string
+	for _, marked := range []string{"", mark} {
+		w.messages[1] = `{"role":"assistant","content":[{"type":"text","text":"Yes?"` + marked + `}]}`
+		reply := s.assemble(1000, &request{Format: "anthropic", System: system, Messages: w.chatter(60).messages[:120]})
+		if prompts = append(prompts, textOf(reply)); reply.GetSystem() != system || strings.Count(textOf(reply), mark) != 4 {
+			t.Errorf("want the system field as it was, and three more breakpoints like its own:\n%s", textOf(reply))
+		}
+	}
+	if prompts[0] != prompts[1] {
+		t.Errorf("the prompts differ:\n%s\n%s", prompts[0], prompts[1])
+	}
+}
