@@ -72,6 +72,20 @@ func TestAWriteDuringTheLastLookIsNotMissed(t *testing.T) {
 	}
 }
 
+func TestAPassBeginsWhereTheLastEnded(t *testing.T) {
+	q := newQueue()
+	q.add(Target{"t", 1})
+	j, _, _ := q.take(false)
+	q.advance(j, 16)
+	q.release(j, nil, 0)
+	j, _, _ = q.take(false)
+	q.release(j, nil, 0) // nothing was left
+	q.add(j.Target)
+	if _, after, _ := q.take(false); after != 16 {
+		t.Errorf("it begins after %d", after)
+	}
+}
+
 func TestAFailureRestsThenGoesOnAndComesBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, failure := newQueue(), errors.New("refused")

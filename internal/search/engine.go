@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -172,6 +173,23 @@ func (e *Engine) Coverage(ctx context.Context, scope retrieve.Scope) (items, emb
 		name = s.model.Space()
 	}
 	return e.record.Coverage(ctx, name, scope)
+}
+
+// TenantCoverage is Coverage over all of a tenant's collections and users.
+func (e *Engine) TenantCoverage(ctx context.Context, tenant string) (items, embedded int, err error) {
+	targets, err := e.record.Scopes(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, t := range slices.DeleteFunc(targets, func(t backfill.Target) bool { return t.Tenant != tenant }) {
+		e.LoadModel(ctx, false) // which vectors count depends on the model
+		n, with, err := e.Coverage(ctx, t.Scope)
+		if err != nil {
+			return 0, 0, err
+		}
+		items, embedded = items+n, embedded+with
+	}
+	return items, embedded, nil
 }
 
 // Indexed is Coverage for a scope that is in use. It asks the indexes, which need

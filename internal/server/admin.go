@@ -21,12 +21,15 @@ func (s *admin) Status(ctx context.Context, r *winnowv1.StatusRequest) (*winnowv
 		if err != nil {
 			return nil, err
 		}
-		status.Collections, status.Coverage = int32(len(collections)), new(winnowv1.Coverage)
+		status.Collections = int32(len(collections))
 		for _, c := range collections {
 			status.Documents += int32(c.Documents)
-			status.Coverage.Items += int32(c.Chunks)
-			status.Coverage.WithVectors += int32(c.Vectors)
 		}
+		items, embedded, err := s.Engine.TenantCoverage(ctx, tenantOf(ctx))
+		if err != nil {
+			return nil, err
+		}
+		status.Coverage = toCoverage(items, embedded)
 	}
 	status.Model = toModelStatus(s.Engine.Model())
 	return status, nil
