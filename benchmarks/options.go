@@ -42,6 +42,14 @@ type Options struct {
 	Split string
 	// Checkouts is the folder that holds the code suite's repositories, by name.
 	Checkouts string
+	// Folder holds the files that a user's own questions are about. The default
+	// is the current one.
+	Folder string
+	// Commands are shell commands that get rows of their own in [Questions]. Each
+	// runs in Folder once for each question, which it reads from its input, and
+	// prints what it finds, best first. A line that begins with a file's path,
+	// alone or before a colon, ranks that file.
+	Commands []string
 	// Chat, if it names a model, has that model answer from each prompt about
 	// a conversation, and reports the share of answers that are judged right.
 	Chat Chat
@@ -60,6 +68,7 @@ type system struct {
 	ranking  *winnowv1.Ranking
 	rerank   bool
 	baseline bool
+	command  string // if set, it answers in place of the server
 }
 
 func (s system) usesVectors() bool { return s.ranking.Mode != winnowv1.SearchMode_SEARCH_MODE_KEYWORD }

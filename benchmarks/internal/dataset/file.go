@@ -104,6 +104,8 @@ func Lines[T any](path string, each func(T) error) error {
 		var v T
 		if err = json.Unmarshal(line, &v); err == nil {
 			err = each(v)
+		} else if !json.Valid(line) {
+			err = fmt.Errorf("want one JSON object on each line: %w", err)
 		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", f.path, n, err)
