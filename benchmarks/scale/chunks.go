@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/winnow/winnow/internal/embed"
+	"github.com/winnow/winnow/internal/sqlite"
+	"github.com/winnow/winnow/internal/vector"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+const (
+	collection = "scale"
+	root       = "synthetic"
+	queries    = 300
+)
+
+// measureChunks fills one collection, and searches it after a restart. Its vectors
+// are random, since a million real ones take hours; queries use the real model.
+func measureChunks(ctx context.Context, s *server, size int) ([]figure, error) {
+	figures, err := ingestChunks(ctx, s, size)
+	if err != nil {
+		return nil, err
+	}
+	if err := inventVectors(ctx, s.data); err != nil {
+		return nil, err
+	}
+
+	w := newWriter(2)
+	search := func(roots ...string) error {
+		reply, err := s.Search(ctx, &winnowv1.SearchRequest{Collections: []string{collection}, Query: w.query(), Roots: roots})
+		if err == nil && (len(reply.GetHits()) == 0 || int(reply.GetCoverage().GetWithVectors()) < size) {
+			err = fmt.Errorf("not a full answer: %v %q", reply.GetCoverage(), reply.GetNotes())
+		}
+		return err
+	}
+	began := time.Now()
+	if err := s.start(ctx); err != nil {
+		return nil, err
+	}
+	if err := search(); err != nil {
+		return nil, err
+	}
+	figures = append(figures, figure{"restart to a hybrid answer, s", time.Since(began).Seconds()})
+
+	notes := 0
+	for _, step := range []struct {
+		name  string
+		calls int
+		call  func() error
+	}{
+		{"search", queries, func() error { return search() }},
+		{"search within a root", queries / 3, func() error { return search(root) }},
+		{"write one chunk, then search", queries / 10, func() error {
+			notes++
+			note := &winnowv1.Document{Id: strconv.Itoa(notes), Text: w.query()}
+			_, err := s.Ingest(ctx, &winnowv1.IngestRequest{Collection: collection, Documents: []*winnowv1.Document{note}})
+			return errors.Join(err, search())
+		}},
+	} {
+		times, err := latency(step.name, step.calls, step.call)
+		if err != nil {
+			return nil, err
+		}
+		figures = append(figures, times...)
+	}
+	peak, err := s.peak("serving")
+	return append(figures, peak), err
+}
+
+// ingestChunks sends documents of ten paragraphs, about a megabyte at a time.
+func ingestChunks(ctx context.Context, s *server, size int) ([]figure, error) {
+	if err := s.start(ctx, "--embedding-model", "none"); err != nil {
+		return nil, err
+	}
+	w := newWriter(1)
+	var took time.Duration
+	for chunks, documents := 0, 0; chunks < size; {
+		request := &winnowv1.IngestRequest{Collection: collection, Root: root}
+		for range min(200, 1+(size-chunks)/10) {
+			documents++
+			request.Documents = append(request.Documents, &winnowv1.Document{Id: strconv.Itoa(documents), Text: w.text(10, 8)})
+		}
+		began := time.Now()
+		reply, err := s.Ingest(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		chunks, took = chunks+int(reply.GetChunks()), took+time.Since(began)
+	}
+	peak, err := s.peak("ingest")
+	return []figure{{"ingest, s", took.Seconds()}, peak}, errors.Join(err, s.stop())
+}
+
+// inventVectors writes to the record of a stopped server, as if the built-in model had.
+func inventVectors(ctx context.Context, data string) error {
+	model, err := embed.Open(ctx, embed.Config{})
+	if err != nil {
+		return err
+	}
+	sample, err := model.EmbedQuery(ctx, "sample")
+	if err != nil {
+		return err
+	}
+	db, err := sqlite.Open(ctx, filepath.Join(data, "record.db"))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	scope, err := db.CollectionScope(ctx, "default", collection)
+	if err != nil {
+		return err
+	}
+	w := newWriter(3)
+	for after := int64(0); ; {
+		items, err := db.Unembedded(ctx, model.Space(), scope, after, 4096)
+		if err != nil || len(items) == 0 {
+			return err
+		}
+		vectors := make(map[int64]vector.Packed, len(items))
+		for _, item := range items {
+			vectors[item.ID], after = vector.Pack(w.vector(len(sample))), item.ID
+		}
+		if err := db.PutVectors(ctx, model.Space(), vectors); err != nil {
+			return err
+		}
+	}
+}
