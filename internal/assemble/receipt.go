@@ -49,7 +49,8 @@ func (j *job) spend(name string, tokens int) {
 	sections := j.receipt.Sections
 	at := slices.IndexFunc(sections, func(s *winnowv1.Section) bool { return s.Name == name })
 	if at < 0 {
-		at, j.receipt.Sections = len(sections), append(sections, &winnowv1.Section{Name: name})
+		at = len(sections)
+		j.receipt.Sections = append(j.receipt.Sections, &winnowv1.Section{Name: name})
 	}
 	j.receipt.Sections[at].Tokens += int32(tokens)
 	j.receipt.Tokens += int32(tokens)

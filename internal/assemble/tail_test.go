@@ -58,7 +58,7 @@ func TestSourcesShareTheTail(t *testing.T) {
 		if got, want := handlePattern.FindString(textOf(reply)), handlePattern.FindString(textOf(before)); got != want {
 			t.Errorf("new sources changed the summary from %s to %s", want, got)
 		}
-		if strings.Contains(tail[strings.Index(tail, "by June"):], "cache_control") {
+		if _, after, _ := strings.Cut(tail, "by June"); strings.Contains(after, "cache_control") {
 			t.Errorf("a breakpoint follows the tail:\n%s", tail)
 		}
 

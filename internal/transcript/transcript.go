@@ -4,6 +4,7 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -68,6 +69,9 @@ func Read(r io.Reader, format chat.Format) ([]Transcript, error) {
 	if err != nil {
 		return nil, err
 	}
+	if only := values[0]; len(values) == 1 && only.Get("0").IsObject() && !only.Get("#.role|0").Exists() {
+		values = only.items("") // runs or a log's records, saved as one list
+	}
 	has := func(path string) bool {
 		return slices.ContainsFunc(values, func(v value) bool { return v.Get(path).Exists() })
 	}
@@ -99,6 +103,14 @@ func Read(r io.Reader, format chat.Format) ([]Transcript, error) {
 type value struct {
 	gjson.Result
 	place string
+}
+
+// items returns the members of a field that is a list or, given no field, of v.
+func (v value) items(field string) (values []value) {
+	for i, item := range v.Get(cmp.Or(field, "@this")).Array() {
+		values = append(values, value{item, fmt.Sprintf("%s: %s[%d]", v.place, field, i)})
+	}
+	return values
 }
 
 // decode returns the file's values, of which there is at least one.
@@ -150,19 +162,13 @@ type draft struct {
 
 // fromRequest reads a list of messages, or a request's body.
 func fromRequest(v value, format chat.Format) draft {
-	each := func(field string, list gjson.Result) (values []value) {
-		for i, item := range list.Array() {
-			values = append(values, value{item, fmt.Sprintf("%s: %s[%d]", v.place, field, i)})
-		}
-		return values
-	}
 	d := draft{Transcript: Transcript{Format: format}, place: v.place + ": "}
 	if v.IsArray() {
-		d.messages = each("messages", v.Result)
+		d.messages = v.items("")
 		return d
 	}
 	d.ID, d.Model, d.system = v.Get("id").String(), v.Get("model").Str, v.Get("system")
-	d.messages, d.tools = each("messages", v.Get("messages")), each("tools", v.Get("tools"))
+	d.messages, d.tools = v.items("messages"), v.items("tools")
 	return d
 }
 

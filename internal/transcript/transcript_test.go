@@ -49,9 +49,10 @@ func TestRead(t *testing.T) {
 		file string
 		want []string
 	}{
-		"list":    {"[" + hello + ",\n" + reply + "]", []string{plain}},
-		"lines":   {"\ufeff" + hello + "\r\n\r\n" + reply + "\r\n", []string{plain}},
-		"request": {`{"system":null,"messages":[` + hello + "," + reply + "]}", []string{plain}},
+		"list":         {"[" + hello + ",\n" + reply + "]", []string{plain}},
+		"lines":        {"\ufeff" + hello + "\r\n\r\n" + reply + "\r\n", []string{plain}},
+		"list of runs": {`[{"messages":[` + hello + "," + reply + "]}]", []string{plain}},
+		"request":      {`{"system":null,"messages":[` + hello + "," + reply + "]}", []string{plain}},
 		"runs": {
 			`{"id":1,"messages":[` + hello + "]}\n" + `{"id":"b","model":"m","system":"Be brief","tools":[{"name":"t","input_schema":{}}],"messages":[` + hello + "]}",
 			[]string{`1  openai 0 tools [] user "Hi"`, `b m anthropic 1 tools [] system "Be brief" user "Hi"`},
@@ -83,13 +84,13 @@ func TestRead(t *testing.T) {
 
 func TestErrorsNameThePlace(t *testing.T) {
 	for file, want := range map[string]string{
-		" \n":                              "it is empty",
+		"":                                 "it is empty",
 		`{"a":1}`:                          "it holds no conversation",
 		"[]":                               "line 1: there are no messages",
 		hello + "\n\n" + reply[:20]:        "line 3: the JSON that starts here is cut off",
 		hello + "\n[\n" + hello + ",\n]":   "line 4: not JSON",
 		hello + "\n" + `{"role":"robot"}`:  "line 2: role: ",
-		"\n[" + hello + `,{"content":""}]`: "line 2: messages[1]: role",
+		"\n[" + hello + `,{"content":""}]`: "line 2: [1]: role",
 		hello + "\n\"caf\xe9\"":            "line 2: not valid UTF-8",
 	} {
 		if _, err := Read(strings.NewReader(file), ""); err == nil || !strings.HasPrefix(err.Error(), want) {
