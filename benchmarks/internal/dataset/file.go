@@ -105,7 +105,7 @@ func Lines[T any](path string, each func(T) error) error {
 		if err = json.Unmarshal(line, &v); err == nil {
 			err = each(v)
 		} else if !json.Valid(line) {
-			err = fmt.Errorf("want one JSON object on each line: %w", err)
+			err = fmt.Errorf("%w: want one JSON object on each line", err)
 		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", f.path, n, err)
