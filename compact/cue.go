@@ -2,6 +2,7 @@ package compact
 
 import (
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,8 +17,12 @@ const maxCue = 64
 type cue struct {
 	weights map[string]float64 // by term
 	bar     float64
-	from    int // the index of the first of those messages
+	back    bool // the user asks about something that they said
+	from    int  // the index of the first of those messages
 }
+
+// backPattern matches how people refer to their own earlier words.
+var backPattern = regexp.MustCompile(`(?i)\b(earlier|remind me|remember|(did|had) I|I (just )?(said|told|gave|mentioned|sent|asked)|wh\w+(['’]s| is| was| are| were) (my|our))\b`)
 
 // cueOf reads a question for all its words. Of an assistant's turn and its
 // results it takes only the made-up names, and of results only those in errors.
@@ -29,6 +34,7 @@ func cueOf(window []chat.Message) cue {
 			c.bar = questionBar
 			// Whatever was pasted, the question is at one end of it.
 			const end = 300
+			c.back = backPattern.MatchString(prefix(m.Text(), end) + "\n" + suffix(m.Text(), end))
 			c.add(words(suffix(m.Text(), end)))
 			c.add(words(prefix(m.Text(), end)))
 			c.add(names(m.Text()))

@@ -21,6 +21,9 @@ const (
 	lend = 0.8
 	// shownWeight marks down a term that the rest of the window already has.
 	shownWeight = 0.25
+	// ownWeight marks up the user's words when they ask what they said. A line of
+	// theirs gains that much for having all the terms, however common those are.
+	ownWeight = 3.0
 )
 
 // maxCandidate is how many bytes of each candidate are searched.
@@ -119,6 +122,10 @@ func (c cue) score(window []chat.Message, candidates []Candidate) []quote {
 				weight *= shownWeight
 			}
 			q.relevance += weight
+		}
+		if c.back && q.from.Message.FromUser() && len(q.terms) > 0 {
+			// Of two such lines, the shorter is more about them.
+			q.relevance += ownWeight*float64(len(q.terms))/float64(len(c.weights)) + 1 - float64(len(q.Text))/maxLine
 		}
 		if i > 0 && q.from.Position-quotes[i-1].from.Position <= 1 {
 			q.relevance = max(q.relevance, lend*quotes[i-1].relevance)

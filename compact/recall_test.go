@@ -57,3 +57,16 @@ func TestRecall(t *testing.T) {
 		})
 	}
 }
+
+func TestRecallOfTheUsersOwnWordsWhenTheyAreCommon(t *testing.T) {
+	s := (&script{t: t, format: chat.OpenAI}).say(chat.User, "Task").say(chat.User, "By the way, my code is 4417.")
+	for i := range 40 {
+		s.run("More code.", "make", "code\n"+listing("code", 5)).say(chat.User, strings.Repeat("Carry on with it. ", 1+i%3))
+	}
+	r := fold(t, s.say(chat.User, "What was the code I gave you earlier?").turns, options(500))
+	var candidates []compact.Candidate
+	for _, i := range r.Search(func(i int) compact.Terms { return compact.TermsOf(s.turns[i].Message) }) {
+		candidates = append(candidates, compact.Candidate{Position: i, Message: s.turns[i].Message})
+	}
+	wantText(t, compact.Recall(r, candidates, byteCounter{}, 100).Text, "4417")
+}

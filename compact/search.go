@@ -23,7 +23,10 @@ const (
 
 // Terms is the vocabulary of one message, as hashes. It costs a reading of the
 // message to make and little to search, so callers keep it.
-type Terms struct{ sorted []uint32 }
+type Terms struct {
+	sorted   []uint32
+	fromUser bool
+}
 
 // TermsOf returns the vocabulary of m.
 func TermsOf(m chat.Message) Terms {
@@ -38,7 +41,7 @@ func TermsOf(m chat.Message) Terms {
 		}
 	}
 	slices.Sort(hashes)
-	return Terms{slices.Clone(slices.Compact(hashes))}
+	return Terms{slices.Clone(slices.Compact(hashes)), m.FromUser()}
 }
 
 // Size returns the bytes that t holds.
@@ -80,7 +83,11 @@ func (r *Result) Search(termsAt func(position int) Terms) []int {
 		rarity := math.Log((all + 1) / (float64(len(holders)) + 0.5))
 		for _, i := range holders {
 			relative := float64(len(turns[i].sorted)) * all / float64(length)
-			scores[positions[i]] += cue.weights[term] * rarity / (1 + saturation*(1-lengthWeight+lengthWeight*relative))
+			weight := cue.weights[term]
+			if cue.back && turns[i].fromUser {
+				weight *= ownWeight
+			}
+			scores[positions[i]] += weight * rarity / (1 + saturation*(1-lengthWeight+lengthWeight*relative))
 		}
 	}
 	found := slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), b-a) })
