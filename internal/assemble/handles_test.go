@@ -177,3 +177,16 @@ func TestWhatMustNotBeStoredIsNot(t *testing.T) {
 		})
 	}
 }
+
+func TestForgettingASessionReachesItsResentHistory(t *testing.T) {
+	s, w := start(t), longChat()
+	s.append("chat", w.format, w.messages...)
+	handle := summaryHandle(t, s.assemble(1000, &request{User: "ada", Messages: w.messages}))
+	s.ok(s.Forget(t.Context(), &winnowv1.ForgetRequest{User: "ada", Session: "chat"}))
+
+	_, err := s.expand("ada", handle)
+	wantCode(t, err, codes.NotFound, "handle")
+	if s.onDisk(secret) {
+		t.Error("the forgotten turn is still on disk")
+	}
+}

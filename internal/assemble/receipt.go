@@ -92,7 +92,7 @@ func (j *job) accountOffers(offers []offer, selection budget.Selection) {
 		omit(offers[o.Piece], string(o.Reason))
 	}
 	for _, o := range j.irrelevant {
-		omit(o, "not relevant enough")
+		omit(o, o.entry.Reason)
 	}
 }
 

@@ -35,7 +35,10 @@ func (db *DB) Forget(ctx context.Context, owner memory.Owner, s memory.Selection
 		}
 		after, err := countMemories(q, scope)
 		gone = memory.Counts{Facts: before.Facts - after.Facts, Turns: before.Turns - after.Turns, Sessions: before.Sessions - after.Sessions}
-		return err
+		if err != nil || gone.Turns == 0 {
+			return err
+		}
+		return forgetResent(q, scope)
 	}))
 	return gone, err
 }
@@ -69,6 +72,17 @@ func forgetSession(q querier, scope retrieve.Scope, name string) error {
 		`DELETE FROM sources WHERE id = (SELECT source FROM sessions WHERE scope = ? AND name = ?)`,
 		`DELETE FROM tasks WHERE scope = ? AND session = ?`,
 		`DELETE FROM task_checkpoints WHERE scope = ? AND session = ?`)
+}
+
+// forgetResent deletes what was derived from the histories that a user sent whole.
+// Nothing says which session they were, so any of them may hold a forgotten turn.
+// A caller who still has such a history gets its handles back with the next prompt.
+func forgetResent(q querier, scope retrieve.Scope) error {
+	return execAll(q, []any{scope},
+		`DELETE FROM folds WHERE scope = ? AND source IS NULL`,
+		`DELETE FROM loose_turns WHERE scope = ? AND source IS NULL`,
+		`DELETE FROM handles WHERE scope = ? AND source IS NULL`,
+		`DELETE FROM summaries WHERE scope = ? AND source IS NULL`)
 }
 
 // execAll runs statements in order, each with the same arguments.
