@@ -42,6 +42,29 @@ linters:
               desc: domain packages know nothing of the API
             - pkg: database/sql
               desc: domain packages know nothing of SQL
+        # Of the project, these may import the API's client and what any client could
+        # have: messages, token counts, and the code that sends files.
+        clients:
+          files:
+            - "${base-path}/internal/agent/**"
+            - "${base-path}/internal/mcp/**"
+            - "${base-path}/internal/proxy/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/winnow/winnow/budget$
+            - github.com/winnow/winnow/chat$
+            - github.com/winnow/winnow/client$
+            - github.com/winnow/winnow/internal/agent/
+            - github.com/winnow/winnow/internal/apijson$
+            - github.com/winnow/winnow/internal/upload$
+            - github.com/winnow/winnow/internal/walk$
+            - github.com/winnow/winnow/proto/
+          deny:
+            - pkg: github.com/winnow/winnow/
+              desc: the agent, the MCP server and the proxy reach the service only through its API
+            - pkg: database/sql
+              desc: the agent, the MCP server and the proxy reach the record only through the API
   exclusions:
     presets: [std-error-handling]
 
