@@ -20,15 +20,15 @@ const (
 	queries    = 300
 )
 
-// measureChunks fills one collection, and searches it after a restart. Its vectors
+// prepareChunks fills one collection, and searches it after a restart. Its vectors
 // are random, since a million real ones take hours; queries use the real model.
-func measureChunks(ctx context.Context, s *server, size int) ([]figure, error) {
+func prepareChunks(ctx context.Context, s *server, size int) ([]figure, []step, error) {
 	figures, err := ingestChunks(ctx, s, size)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := inventVectors(ctx, s.data); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	w := newWriter(2)
@@ -41,19 +41,15 @@ func measureChunks(ctx context.Context, s *server, size int) ([]figure, error) {
 	}
 	began := time.Now()
 	if err := s.start(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := search(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	figures = append(figures, figure{"restart to a hybrid answer, s", time.Since(began).Seconds()})
 
 	notes := 0
-	for _, step := range []struct {
-		name  string
-		calls int
-		call  func() error
-	}{
+	return figures, []step{
 		{"search", queries, func() error { return search() }},
 		{"search within a root", queries / 3, func() error { return search(root) }},
 		{"write one chunk, then search", queries / 10, func() error {
@@ -62,15 +58,7 @@ func measureChunks(ctx context.Context, s *server, size int) ([]figure, error) {
 			_, err := s.Ingest(ctx, &winnowv1.IngestRequest{Collection: collection, Documents: []*winnowv1.Document{note}})
 			return errors.Join(err, search())
 		}},
-	} {
-		times, err := latency(step.name, step.calls, step.call)
-		if err != nil {
-			return nil, err
-		}
-		figures = append(figures, times...)
-	}
-	peak, err := s.peak("serving")
-	return append(figures, peak), err
+	}, nil
 }
 
 // ingestChunks sends documents of ten paragraphs, about a megabyte at a time.
@@ -94,7 +82,8 @@ func ingestChunks(ctx context.Context, s *server, size int) ([]figure, error) {
 		chunks, took = chunks+int(reply.GetChunks()), took+time.Since(began)
 	}
 	peak, err := s.peak("ingest")
-	return []figure{{"ingest, s", took.Seconds()}, peak}, errors.Join(err, s.stop())
+	err = errors.Join(err, s.stop())
+	return []figure{{"ingest, s", took.Seconds()}, {"ingest, the server's CPU s", s.cpu.Seconds()}, peak}, err
 }
 
 // inventVectors writes to the record of a stopped server, as if the built-in model had.

@@ -15,6 +15,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"text/tabwriter"
@@ -27,10 +28,18 @@ type figure struct {
 	value float64
 }
 
-// A suite measures a server that starts with an empty store.
-type suite func(ctx context.Context, s *server, size int) ([]figure, error)
+// A step is a call to be timed.
+type step struct {
+	name  string
+	calls int
+	call  func() error
+}
 
-var suites = map[string]suite{"chunks": measureChunks, "users": measureUsers}
+// A suite fills an empty store and leaves its server running. It returns what it
+// measured on the way, and the steps to time.
+type suite func(ctx context.Context, s *server, size int) ([]figure, []step, error)
+
+var suites = map[string]suite{"chunks": prepareChunks, "users": prepareUsers}
 
 func main() {
 	program := flag.String("winnow", "winnow", "the `program` to measure")
@@ -57,18 +66,9 @@ func run(ctx context.Context, out io.Writer, program string, args []string) erro
 		sizes = append(sizes, size)
 	}
 	slices.Sort(sizes)
-	columns := make([][]figure, len(sizes))
-	// The largest goes first, so that its searches and the next size's are close in time.
-	for i, size := range slices.Backward(sizes) {
-		dir, err := os.MkdirTemp("", "winnow-scale-")
-		if err != nil {
-			return err
-		}
-		s := &server{program: program, data: dir}
-		columns[i], err = suites[args[0]](ctx, s, size)
-		if err = errors.Join(err, s.stop(), os.RemoveAll(dir)); err != nil {
-			return err
-		}
+	columns, err := measure(ctx, program, suites[args[0]], sizes)
+	if err != nil {
+		return err
 	}
 
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
@@ -87,16 +87,48 @@ func run(ctx context.Context, out io.Writer, program string, args []string) erro
 	return table.Flush()
 }
 
-// latency times n calls, and returns their median and 95th percentile.
-func latency(name string, n int, call func() error) ([]figure, error) {
-	times := make([]float64, n)
-	for i := range times {
-		began := time.Now()
-		if err := call(); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		times[i] = 1000 * time.Since(began).Seconds()
+// measure returns the figures of each size.
+func measure(ctx context.Context, program string, prepare suite, sizes []int) (columns [][]figure, err error) {
+	dir, err := os.MkdirTemp("", "winnow-scale-")
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(times)
-	return []figure{{name + ", median ms", times[n/2]}, {name + ", p95 ms", times[n*95/100]}}, nil
+	servers, steps := make([]server, len(sizes)), make([][]step, len(sizes))
+	defer func() {
+		for i := range servers {
+			err = errors.Join(err, servers[i].stop())
+		}
+		err = errors.Join(err, os.RemoveAll(dir))
+	}()
+	columns = make([][]figure, len(sizes))
+	for i, size := range sizes {
+		servers[i] = server{program: program, data: filepath.Join(dir, strconv.Itoa(i))}
+		if columns[i], steps[i], err = prepare(ctx, &servers[i], size); err != nil {
+			return nil, err
+		}
+	}
+
+	// The sizes take turns call by call, so whatever else the machine does falls on all alike.
+	for n, step := range steps[0] {
+		times := make([][]float64, len(sizes))
+		for call := range step.calls * len(sizes) {
+			i, began := call%len(sizes), time.Now()
+			if err := steps[i][n].call(); err != nil {
+				return nil, fmt.Errorf("%s: %w", step.name, err)
+			}
+			times[i] = append(times[i], 1000*time.Since(began).Seconds())
+		}
+		for i, ms := range times {
+			slices.Sort(ms)
+			columns[i] = append(columns[i], figure{step.name + ", median ms", ms[len(ms)/2]}, figure{step.name + ", p95 ms", ms[len(ms)*95/100]})
+		}
+	}
+	for i := range servers {
+		peak, err := servers[i].peak("serving")
+		if err != nil {
+			return nil, err
+		}
+		columns[i] = append(columns[i], peak)
+	}
+	return columns, nil
 }

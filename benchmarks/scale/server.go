@@ -23,6 +23,7 @@ type server struct {
 	program, data string
 	process       *exec.Cmd
 	log           bytes.Buffer
+	cpu           time.Duration // of the process that last stopped
 }
 
 func (s *server) start(ctx context.Context, flags ...string) error {
@@ -49,6 +50,7 @@ func (s *server) stop() error {
 	}
 	_ = s.process.Process.Signal(os.Interrupt) // if it has gone already, Wait says why
 	err := s.process.Wait()
+	s.cpu = s.process.ProcessState.UserTime() + s.process.ProcessState.SystemTime()
 	if s.process = nil; err != nil {
 		return fmt.Errorf("the server: %w\n%s", err, &s.log)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -12,11 +13,11 @@ import (
 // Each user has 500 turns.
 const sessionsEach, turnsEach = 5, 100
 
-// measureUsers assembles prompts for one of many users, by keyword alone. The
+// prepareUsers assembles prompts for one of many users, by keyword alone. The
 // users take turns to write, so that nobody's rows lie together.
-func measureUsers(ctx context.Context, s *server, users int) ([]figure, error) {
+func prepareUsers(ctx context.Context, s *server, users int) ([]figure, []step, error) {
 	if err := s.start(ctx, "--embedding-model", "none"); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for session := range sessionsEach {
 		for user := range users {
@@ -27,21 +28,23 @@ func measureUsers(ctx context.Context, s *server, users int) ([]figure, error) {
 				request.Messages = append(request.Messages, fmt.Sprintf(`{"role":%q,"content":%q}`, role, w.text(1, 2)))
 			}
 			if _, err := s.Append(ctx, request); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 	}
 
-	w, recalled := newWriter(1<<40), false
-	const budget = 2000
-	times, err := latency("assemble", queries, func() error {
-		reply, err := s.Assemble(ctx, &winnowv1.AssembleRequest{Model: "gpt-4o", Budget: new(int32(budget)), User: "0", Query: w.query()})
-		recalled = recalled || reply.GetTokens() > budget/10
-		return err
-	})
-	if err == nil && !recalled {
-		err = errors.New("no prompt recalled a turn")
+	w := newWriter(1 << 40)
+	assemble := func(query string) (*winnowv1.AssembleResponse, error) {
+		return s.Assemble(ctx, &winnowv1.AssembleRequest{Model: "gpt-4o", Budget: new(int32(2000)), User: "0", Query: query})
 	}
-	peak, peakErr := s.peak("writing and serving")
-	return append(times, peak), errors.Join(err, peakErr)
+	// The user's first words must come back, or what is timed is a search of nothing.
+	first := newWriter(0).text(1, 1)
+	reply, err := assemble(first)
+	if err == nil && strings.Count(strings.Join(reply.GetMessages(), ""), strings.TrimSpace(first)) < 2 {
+		err = errors.New("a turn was not recalled by its own words")
+	}
+	return nil, []step{{"assemble", queries, func() error {
+		_, err := assemble(w.query())
+		return err
+	}}}, err
 }
