@@ -1,6 +1,7 @@
 package retrieve
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -70,7 +71,7 @@ func TestFollowUpsAreReadWithEarlierTurns(t *testing.T) {
 		}
 	}
 
-	chain := append(before, Turn{"and on Android?", true})
+	chain := slices.Concat(before, []Turn{{"and on Android?", true}})
 	if got := weights(ask("what about Windows?", chain)); got["password"] == 0 || got["window"] <= got["android"] {
 		t.Errorf("a second follow-up gives %v", got)
 	}
