@@ -5,7 +5,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +19,7 @@ import (
 	"github.com/winnow/winnow/internal/agent/shell"
 	"github.com/winnow/winnow/internal/agent/spec"
 	"github.com/winnow/winnow/internal/agent/workspace"
+	"github.com/winnow/winnow/internal/upload"
 )
 
 // Options set up a run.
@@ -83,11 +83,9 @@ func Open(ctx context.Context, api *client.Client, opts Options) (*Agent, error)
 	if err != nil {
 		return nil, err
 	}
-	// The name is the one that "winnow mcp" uses, so the two share an index and memories.
-	sum := sha256.Sum256([]byte(files.Dir))
 	a := &Agent{
 		opts: opts, api: api, provider: model.New(opts.URL, opts.Key), files: files, closers: []io.Closer{files},
-		project: fmt.Sprintf("project:%.64s-%x", strings.ToValidUTF8(filepath.Base(files.Dir), ""), sum[:4]),
+		project: upload.ProjectName(files.Dir),
 		granted: map[string]bool{},
 	}
 	if a.main, err = a.openMain(ctx); err != nil {

@@ -2,11 +2,9 @@ package mcp
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,10 +14,6 @@ import (
 	"github.com/winnow/winnow/internal/upload"
 	"github.com/winnow/winnow/internal/walk"
 )
-
-// projectPrefix starts the name of a project's collection, and of the user who
-// owns its memories.
-const projectPrefix = "project:"
 
 // FindProject returns the top of the git repository that dir lies in, or "".
 // Editors start servers in the home folder or in /, and people keep their
@@ -66,10 +60,7 @@ type pass struct {
 }
 
 func newProject(api *client.Client, root, data string) *project {
-	// The hash keeps two checkouts with one name apart.
-	sum := sha256.Sum256([]byte(root))
-	name := fmt.Sprintf("%s%.64s-%x", projectPrefix, strings.ToValidUTF8(filepath.Base(root), ""), sum[:4])
-	return &project{api: api, root: root, data: data, name: name, asks: make(chan *pass)}
+	return &project{api: api, root: root, data: data, name: upload.ProjectName(root), asks: make(chan *pass)}
 }
 
 // follow makes one pass at once, and another whenever calls are waiting for one.

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/winnow/winnow/internal/upload"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -116,7 +117,7 @@ func (s *Server) defaults(ctx context.Context) (collections []string, others int
 // without either, all that are not some project's.
 func (s *Server) searchesByDefault(collection string) bool {
 	if s.project == nil && len(s.opts.Collections) == 0 {
-		return !strings.HasPrefix(collection, projectPrefix)
+		return !strings.HasPrefix(collection, upload.ProjectPrefix)
 	}
 	return s.project != nil && collection == s.project.name || slices.Contains(s.opts.Collections, collection)
 }
