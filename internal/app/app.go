@@ -82,7 +82,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	a.stop = stop
 	a.work.Go(func() { a.keepUp(background, opts.Config.Retention) })
 
-	documents := corpus.New(a.db, a.engine)
+	documents := corpus.New(a.db, a.engine, a.redactor)
 	memories := memory.New(memory.Options{Store: a.db, Index: a.engine, Split: splitTurn, Redactor: a.redactor})
 	if model := a.chatModel(opts.Config.Chat); model != nil {
 		a.facts = &extract.Worker{Memory: memories, Model: model, Source: opts.Config.Chat.Model, Log: a.log}

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -219,9 +222,9 @@ func hostedModels(t *testing.T, down *atomic.Bool) string {
 
 func TestAChangedOrFailingModelDropsNoWriteAndMixesNoSpaces(t *testing.T) {
 	var down atomic.Bool
-	url, data := hostedModels(t, &down), t.TempDir()
+	endpoint, data := hostedModels(t, &down), t.TempDir()
 	start := func(model string) *apptest.Server {
-		return apptest.Start(t, apptest.Options{Config: config.Config{Data: data, Embedding: config.Embedding{Model: model, URL: url}}})
+		return apptest.Start(t, apptest.Options{Config: config.Config{Data: data, Embedding: config.Embedding{Model: model, URL: endpoint}}})
 	}
 	s := start("small")
 	call(t, s, "ingest", helpCentre)
@@ -243,5 +246,33 @@ func TestAChangedOrFailingModelDropsNoWriteAndMixesNoSpaces(t *testing.T) {
 	reply = call(t, s, "search", `{"collections":["help"],"query":"zebra"}`)
 	if got := reply.Get("[coverage.items,coverage.with_vectors,notes]").Raw; got != "[6,6,[]]" {
 		t.Errorf("with the model back, search gave %s", got)
+	}
+}
+
+func TestRedactionCoversDocumentsAndTheHostedModel(t *testing.T) {
+	var leaked, down atomic.Bool
+	upstream, err := url.Parse(hostedModels(t, &down))
+	if err != nil {
+		t.Fatal(err)
+	}
+	spy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		leaked.CompareAndSwap(false, bytes.Contains(body, []byte("EMP-123456")))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		httputil.NewSingleHostReverseProxy(upstream).ServeHTTP(w, r)
+	}))
+	defer spy.Close()
+	c := config.Config{Embedding: config.Embedding{Model: "small", URL: spy.URL}}
+	c.Redact.Patterns = []string{`EMP-\d{6}`}
+	s := apptest.Start(t, apptest.Options{Config: c})
+
+	call(t, s, "ingest", `{"collection":"c","wait":true,"documents":[{"id":"a","title":"EMP-123456","metadata":{"by":"EMP-123456"},"text":"Badge EMP-123456 is lost."}]}`)
+	reply := call(t, s, "search", `{"collections":["c"],"query":"badge EMP-123456"}`)
+	if !strings.Contains(reply.Get("hits.0.text").Str, "[redacted") || reply.Get("coverage.with_vectors").Int() != 1 {
+		t.Errorf("search gave %s", reply.Raw)
+	}
+	s.Shutdown()
+	if leaked.Load() || onDisk(t, s.Data, "EMP-123456") {
+		t.Errorf("the secret was stored, or sent to the model (%v)", leaked.Load())
 	}
 }

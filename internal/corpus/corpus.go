@@ -6,20 +6,22 @@ import (
 	"context"
 
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/internal/redact"
 	"github.com/winnow/winnow/internal/search"
 	"github.com/winnow/winnow/retrieve"
 )
 
 // Corpus is every tenant's collections. It is safe for concurrent use.
 type Corpus struct {
-	store   Store
-	engine  *search.Engine
-	filters *filterCache
+	store    Store
+	engine   *search.Engine
+	redactor *redact.Redactor
+	filters  *filterCache
 }
 
-// New returns the corpus that store holds and engine searches.
-func New(store Store, engine *search.Engine) *Corpus {
-	return &Corpus{store: store, engine: engine, filters: newFilterCache()}
+// New returns the corpus that store holds and engine searches. The redactor may be nil.
+func New(store Store, engine *search.Engine, redactor *redact.Redactor) *Corpus {
+	return &Corpus{store: store, engine: engine, redactor: redactor, filters: newFilterCache()}
 }
 
 func (c *Corpus) scope(ctx context.Context, tenant, collection string) (retrieve.Scope, error) {

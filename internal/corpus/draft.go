@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/winnow/winnow/ingest"
+	"github.com/winnow/winnow/internal/redact"
 )
 
 // chunker names all the rules that make stored chunks from text: the splitter's,
@@ -25,11 +26,13 @@ type draft struct {
 	extract func() (ingest.Document, error)
 }
 
-func (d draft) content(now time.Time) (*Content, error) {
+func (d draft) content(now time.Time, redactor *redact.Redactor) (*Content, error) {
 	doc, err := d.extract()
 	if err != nil {
 		return nil, err
 	}
+	// Before it is split, since a secret may span lines, and so chunks.
+	doc.Title, doc.Text, d.Metadata = redactor.Text(doc.Title), redactor.Text(doc.Text), redactor.JSON(d.Metadata)
 	content := &Content{Document: Document{Label: d.Label, Origin: d.Origin, Title: doc.Title, Updated: now}}
 	end := 0
 	for _, span := range ingest.Split(doc, ingest.SplitOptions{}) {

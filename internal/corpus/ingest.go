@@ -144,7 +144,7 @@ func (in *Ingestion) write(ctx context.Context, drafts []draft, prune bool) (ref
 		}
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				contents[i], refusals[i] = d.content(now)
+				contents[i], refusals[i] = d.content(now, in.corpus.redactor)
 			}
 			return ctx.Err()
 		})

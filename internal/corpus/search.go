@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/winnow/winnow/ingest"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -96,7 +97,8 @@ var licence = regexp.MustCompile(`(?i)copyright|licen[cs]e`)
 // isLicenceHeader reports whether a hit is the top of a file, and mostly the notice
 // that every file there begins with. It matches by its path and little else.
 func isLicenceHeader(hit Hit) bool {
-	return hit.Position == 0 && hit.Document.ChunkCount > 1 && len(licence.FindAllStringIndex(hit.Chunk.Text, 4)) == 4
+	return hit.Position == 0 && hit.Document.ChunkCount > 1 && ingest.IsCode(hit.Document.Path) &&
+		len(licence.FindAllStringIndex(hit.Chunk.Text, 4)) == 4
 }
 
 // read leaves out the hits that have been deleted since the indexes were asked.
