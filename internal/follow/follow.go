@@ -36,6 +36,8 @@ type Change struct {
 type Log interface {
 	// Tenants returns every tenant that has written anything.
 	Tenants(ctx context.Context) ([]string, error)
+	// Head returns the number of a tenant's last change.
+	Head(ctx context.Context, tenant string) (int64, error)
 	// Changes returns up to limit of a tenant's changes after seq, in order.
 	Changes(ctx context.Context, tenant string, after int64, limit int) ([]Change, error)
 }
@@ -82,17 +84,19 @@ func New(log Log, index Index) *Follower {
 // CatchUp returns once the index holds every write of tenant that was committed
 // before the call. A reader calls it first, so a writer need not wait for it.
 func (f *Follower) CatchUp(ctx context.Context, tenant string) error {
-	if cursor, ok := f.cursor(tenant); ok {
-		// Most of the time nothing is new, and then readers do not queue.
-		if next, err := f.log.Changes(ctx, tenant, cursor, 1); err != nil || len(next) == 0 {
-			return err
+	head, err := f.log.Head(ctx, tenant)
+	for err == nil {
+		// Most of the time nothing is new, and then readers do not queue. Nor do they
+		// chase a long ingest: what it writes from now on is not theirs to wait for.
+		if cursor, ok := f.cursor(tenant); ok && cursor >= head {
+			break
+		}
+		var applied int
+		if applied, err = f.step(ctx, tenant); applied < batch {
+			break
 		}
 	}
-	for {
-		if applied, err := f.step(ctx, tenant); err != nil || applied < batch {
-			return err
-		}
-	}
+	return err
 }
 
 func (f *Follower) cursor(tenant string) (int64, bool) {

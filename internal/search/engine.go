@@ -24,8 +24,6 @@ type Record interface {
 	backfill.Record
 	// Coverage counts a scope's items, and those that have a vector in space.
 	Coverage(ctx context.Context, space string, scope retrieve.Scope) (items, embedded int, err error)
-	// Head returns the number of a tenant's last change.
-	Head(ctx context.Context, tenant string) (int64, error)
 	// Trim drops from the log what a tenant's changes before seq say of items
 	// that no longer exist. Every index must have made those changes durable.
 	Trim(ctx context.Context, tenant string, before int64) error
