@@ -34,15 +34,15 @@ func summaryHandle(t *testing.T, reply *winnowv1.AssembleResponse) string {
 	return handle
 }
 
-// onDisk stops the service, and reports whether its record holds text.
-func (s *service) onDisk(text string) bool {
+// secretOnDisk stops the service, and reports whether its record holds the secret.
+func (s *service) secretOnDisk() bool {
 	s.Shutdown()
 	files, err := filepath.Glob(filepath.Join(s.Data, "record.db*"))
 	s.ok(files, err)
 	return slices.ContainsFunc(files, func(name string) bool {
 		data, err := os.ReadFile(name)
 		s.ok(data, err)
-		return bytes.Contains(data, []byte(text))
+		return bytes.Contains(data, []byte(secret))
 	})
 }
 
@@ -123,7 +123,7 @@ func TestWhatIsForgottenLeavesAllThatWasDerived(t *testing.T) {
 					}
 				}
 			}
-			if s.onDisk(secret) {
+			if s.secretOnDisk() {
 				t.Error("it is still on disk")
 			}
 		})
@@ -153,7 +153,7 @@ func TestHandlesWithoutASessionExpire(t *testing.T) {
 			}
 		}
 	}
-	if s.onDisk(secret) {
+	if s.secretOnDisk() {
 		t.Error("an expired turn is still on disk")
 	}
 }
@@ -171,7 +171,7 @@ func TestWhatMustNotBeStoredIsNot(t *testing.T) {
 			if text := strings.Join(reply.GetMessages(), ""); reply.GetTokens() > 1000 || handlePattern.MatchString(text) != store {
 				t.Errorf("got %d tokens:\n%s", reply.GetTokens(), text)
 			}
-			if s.onDisk(secret) {
+			if s.secretOnDisk() {
 				t.Error("it is on disk")
 			}
 		})
@@ -186,7 +186,7 @@ func TestForgettingASessionReachesItsResentHistory(t *testing.T) {
 
 	_, err := s.expand("ada", handle)
 	wantCode(t, err, codes.NotFound, "handle")
-	if s.onDisk(secret) {
+	if s.secretOnDisk() {
 		t.Error("the forgotten turn is still on disk")
 	}
 }

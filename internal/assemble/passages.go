@@ -15,8 +15,8 @@ func (a *Assembler) passages(ctx context.Context, j *job, q question, room int) 
 	found, err := a.Corpus.Search(ctx, corpus.Query{
 		Tenant: j.Tenant, Collections: j.Collections, Text: q.text, Before: q.before, Filter: j.Filter,
 		// Chunks are near 200 tokens, so this is a few times what can fit.
-		Limit:  min(30+room/100, 500),
-		Rerank: j.Rerank, Mode: j.Mode, Without: j.Without,
+		Limit:    min(30+room/100, 500),
+		Passages: true, Rerank: j.Rerank, Mode: j.Mode, Without: j.Without,
 	})
 	if err != nil {
 		return nil, err

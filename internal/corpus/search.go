@@ -19,9 +19,12 @@ type Query struct {
 	Before      []retrieve.Turn
 	Filter      Filter
 	Limit       int
-	Rerank      bool
-	Mode        retrieve.Mode
-	Without     []string // ranking signals to turn off
+	// Passages says that the hits are to be read together, in a prompt. Then a chunk
+	// gains from its neighbours, which only blurs a list of hits that stand alone.
+	Passages bool
+	Rerank   bool
+	Mode     retrieve.Mode
+	Without  []string // ranking signals to turn off
 }
 
 // Hit is a chunk that a search found.
@@ -44,6 +47,9 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 	signals, err := signalsWithout(q.Without)
 	if err != nil {
 		return Result{}, err
+	}
+	if !q.Passages {
+		switches["neighbours"](&signals)
 	}
 	names := map[retrieve.Scope]string{}
 	for _, name := range q.Collections {
