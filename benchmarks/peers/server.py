@@ -41,8 +41,8 @@ class Server:
     def grpc_search(self, collection: str) -> Callable[[str], list[str]]:
         channel = grpc.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
         pool = DescriptorPool(ProtoReflectionDescriptorDatabase(channel))
-        request = GetMessageClass(pool.FindMessageTypeByName("winnow.v1.SearchRequest"))
-        response = GetMessageClass(pool.FindMessageTypeByName("winnow.v1.SearchResponse"))
+        request: Any = GetMessageClass(pool.FindMessageTypeByName("winnow.v1.SearchRequest"))
+        response: Any = GetMessageClass(pool.FindMessageTypeByName("winnow.v1.SearchResponse"))
         call = channel.unary_unary("/winnow.v1.DocumentService/Search", request.SerializeToString, response.FromString)
         return lambda query: [hit.document_id for hit in call(request(collections=[collection], query=query)).hits]
 
