@@ -42,13 +42,10 @@ type matches struct {
 
 	studied idSet
 	items   map[place]match
-	parents map[int64]float64 // their BM25 scores, as if their items were one text
-	// spread holds how many parents have each term, once that is needed.
-	spread []int
 }
 
 func newMatches(terms []queryTerm, p Postings) matches {
-	m := matches{Postings: p, terms: terms, items: map[place]match{}, parents: map[int64]float64{}}
+	m := matches{Postings: p, terms: terms, items: map[place]match{}}
 	for i, term := range terms {
 		m.weights = append(m.weights, term.weight*rarity(len(p.Terms[i]), p.Items))
 	}
@@ -80,54 +77,23 @@ func (m *matches) weight(i int) float64 {
 	return m.terms[i].weight * idf(len(m.Terms[i]), m.Items)
 }
 
-func (m *matches) meanLength(of int) float64 { return float64(m.Length) / float64(of) }
+func (m *matches) meanLength() float64 { return float64(m.Length) / float64(m.Items) }
 
-// study scores the items of the given parents that pass filter. If it has their
-// lengths, it scores the parents too.
-func (m *matches) study(parents []int64, lengths map[int64]int64, filter Filter) {
+// study scores the items of the given parents that pass filter.
+func (m *matches) study(parents []int64, filter Filter) {
 	var wanted idSet
 	for _, parent := range parents {
 		wanted.add(parent)
 	}
-	mean := m.meanLength(m.Items)
-	counts := make(map[int64]int32, len(parents))
+	mean := m.meanLength()
 	for i := range m.terms {
 		weight := m.weight(i)
-		clear(counts)
 		for _, p := range m.Terms[i] {
-			if !wanted.has(p.Parent) {
-				continue
-			}
-			counts[p.Parent] += p.Count
-			if filter.Allows(p.Ref) {
+			if wanted.has(p.Parent) && filter.Allows(p.Ref) {
 				key := placeOf(p.Parent, p.Position)
 				so := m.items[key]
 				m.items[key] = match{so.score + weight*saturate(float64(p.Count), float64(p.Length), mean), so.terms | 1<<i}
 			}
 		}
-		if lengths != nil {
-			m.scoreParents(i, counts, lengths)
-		}
 	}
-}
-
-// scoreParents adds what term i earns. It is called for the terms in order.
-func (m *matches) scoreParents(i int, counts map[int64]int32, lengths map[int64]int64) {
-	if i == len(m.spread) {
-		m.spread = append(m.spread, distinctParents(m.Terms[i]))
-	}
-	weight, mean := m.terms[i].weight*idf(m.spread[i], m.Parents), m.meanLength(m.Parents)
-	for parent, count := range counts {
-		m.parents[parent] += weight * saturate(float64(count), float64(lengths[parent]), mean)
-	}
-}
-
-func distinctParents(postings []Posting) (n int) {
-	var seen idSet
-	for _, p := range postings {
-		if seen.add(p.Parent) {
-			n++
-		}
-	}
-	return n
 }

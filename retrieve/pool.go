@@ -3,7 +3,6 @@ package retrieve
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 )
 
@@ -94,7 +93,7 @@ func (p *pool) addBest(n int, keep func(Ref) bool) {
 
 // study scores the words of the parents that have come to have a candidate, as
 // weighing and scoring need.
-func (p *pool) study(ctx context.Context, index Keywords) (err error) {
+func (p *pool) study(_ context.Context, _ Keywords) error {
 	var parents []int64
 	for _, hit := range p.hits {
 		if p.matches.studied.add(hit.Parent) {
@@ -104,13 +103,7 @@ func (p *pool) study(ctx context.Context, index Keywords) (err error) {
 	if len(parents) == 0 || len(p.matches.terms) == 0 {
 		return nil
 	}
-	var lengths map[int64]int64
-	if p.Signals.Parent != 0 {
-		if lengths, err = index.Lengths(ctx, p.Scopes, parents); err != nil {
-			return fmt.Errorf("keyword search: %w", err)
-		}
-	}
-	p.matches.study(parents, lengths, p.Filter)
+	p.matches.study(parents, p.Filter)
 	return nil
 }
 

@@ -58,15 +58,13 @@ type Record interface {
 type Keywords interface {
 	// Lookup returns the postings of each term, within scopes.
 	Lookup(ctx context.Context, scopes []Scope, terms []string) (Postings, error)
-	// Lengths returns the length in terms of each of the parents that scopes hold.
-	Lengths(ctx context.Context, scopes []Scope, parents []int64) (map[int64]int64, error)
 }
 
 // Postings is what BM25 needs to know, counted over the scopes searched.
 type Postings struct {
-	Terms          [][]Posting // one list for each term asked for, in any order
-	Items, Parents int
-	Length         int64 // of all items, in terms
+	Terms  [][]Posting // one list for each term asked for, in any order
+	Items  int
+	Length int64 // of all items, in terms
 }
 
 // Posting says how often a term occurs in an item.

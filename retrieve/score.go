@@ -14,9 +14,8 @@ type Signals struct {
 	// Keyword and Vector weigh the item's own BM25 score and cosine. If both are
 	// zero, they count alike.
 	Keyword, Vector float64
-	// Parent weighs the BM25 score of its whole parent, and Sibling the best
-	// [Hit.Match] within its parent.
-	Parent, Sibling float64
+	// Parent weighs the best [Hit.Match] within its parent.
+	Parent float64
 	// Nearby weighs how much of the query it holds together with its neighbours.
 	Nearby float64
 	// Preceding[i] weighs the Match of the item i+1 places before it, and
@@ -85,7 +84,7 @@ func (p *pool) weigh(embedder Embedder) {
 
 // score adds to each candidate what its surroundings earn.
 func (p *pool) score(ctx context.Context) error {
-	var topParent, topNearby float64
+	var topNearby float64
 	siblings := map[int64]float64{}
 	nearby := make([]float64, len(p.hits))
 	for i, hit := range p.hits {
@@ -93,7 +92,7 @@ func (p *pool) score(ctx context.Context) error {
 		if p.Signals.Nearby != 0 {
 			nearby[i] = p.nearby(hit.Ref)
 		}
-		topParent, topNearby = max(topParent, p.matches.parents[hit.Parent]), max(topNearby, nearby[i])
+		topNearby = max(topNearby, nearby[i])
 	}
 
 	priors, err := p.priors(ctx, slices.Collect(maps.Keys(siblings)))
@@ -103,7 +102,7 @@ func (p *pool) score(ctx context.Context) error {
 	s := p.Signals
 	for i := range p.hits {
 		hit := &p.hits[i]
-		hit.Score += priors[hit.Parent] + s.Parent*share(p.matches.parents[hit.Parent], topParent) + s.Sibling*siblings[hit.Parent] +
+		hit.Score += priors[hit.Parent] + s.Parent*siblings[hit.Parent] +
 			s.Nearby*share(nearby[i], topNearby) + s.Definition*min(p.defines[hit.ID], 2)
 		for n, weight := range s.Preceding {
 			hit.Score += weight * p.matchAt(hit.Parent, hit.Position-n-1)

@@ -53,9 +53,6 @@ func (s *shelf) Lookup(_ context.Context, _ []Scope, terms []string) (Postings, 
 	for _, it := range s.items {
 		counts, length := it.Terms()
 		p.Length += int64(length)
-		if it.Position == 0 {
-			p.Parents++
-		}
 		for i, term := range terms {
 			if counts[term] > 0 {
 				p.Terms[i] = append(p.Terms[i], Posting{it.Ref, int32(counts[term]), int32(length)})
@@ -63,15 +60,6 @@ func (s *shelf) Lookup(_ context.Context, _ []Scope, terms []string) (Postings, 
 		}
 	}
 	return p, nil
-}
-
-func (s *shelf) Lengths(context.Context, []Scope, []int64) (map[int64]int64, error) {
-	lengths := map[int64]int64{}
-	for _, it := range s.items {
-		_, length := it.Terms()
-		lengths[it.Parent] += int64(length)
-	}
-	return lengths, nil
 }
 
 func (s *shelf) Nearest(_ context.Context, q VectorQuery) (found []Neighbor, _ error) {

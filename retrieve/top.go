@@ -36,7 +36,7 @@ func (m *matches) top(n int, keep func(Ref) bool) []contender {
 		entered idSet
 		at      = map[int64]int32{} // into found
 		bar     float64
-		mean    = m.meanLength(m.Items)
+		mean    = m.meanLength()
 	)
 	for step, i := range order {
 		weight, ahead := m.weight(i), 0.0

@@ -12,14 +12,14 @@ func TestSkippingLeavesTheBestAsTheyWere(t *testing.T) {
 	for round := range 60 {
 		const items = 1500
 		terms := make([]queryTerm, 1+rng.IntN(8))
-		p := Postings{Terms: make([][]Posting, len(terms)), Items: items, Length: 50 * items, Parents: items / 5}
-		lengths, parents := map[int64]int64{}, make([]int64, p.Parents)
+		p := Postings{Terms: make([][]Posting, len(terms)), Items: items, Length: 50 * items}
+		parents := make([]int64, items/5)
 		for i := range terms {
 			terms[i].weight = 0.2 + rng.Float64()
 			share := math.Pow(0.002, rng.Float64())
 			for _, n := range rng.Perm(items) {
 				ref := Ref{ID: int64(n) * 37, Parent: int64(n/5) * 101, Position: n % 5} // over several pages of an idSet
-				parents[n/5], lengths[ref.Parent] = ref.Parent, 250
+				parents[n/5] = ref.Parent
 				if rng.Float64() < share {
 					p.Terms[i] = append(p.Terms[i], Posting{ref, 1 + rng.Int32N(1+rng.Int32N(9)), int32(5 + n%90)})
 				}
@@ -28,7 +28,7 @@ func TestSkippingLeavesTheBestAsTheyWere(t *testing.T) {
 		keep := func(ref Ref) bool { return round%2 == 0 || ref.Position == 1 }
 
 		m := newMatches(terms, p)
-		m.study(parents, lengths, Filter{})
+		m.study(parents, Filter{})
 		var want []float64
 		for at, match := range m.items {
 			if keep(Ref{Position: int(at % (1 << 28))}) {
@@ -48,14 +48,6 @@ func TestSkippingLeavesTheBestAsTheyWere(t *testing.T) {
 				t.Fatalf("round %d: rank %d is %+v, want a score of %v", round, rank, c, want[rank])
 			}
 		}
-		for i, list := range p.Terms {
-			have := map[int64]bool{}
-			for _, posting := range list {
-				have[posting.Parent] = true
-			}
-			if m.spread[i] != len(have) {
-				t.Fatalf("round %d: term %d is in %d parents, not %d", round, i, len(have), m.spread[i])
-			}
-		}
+
 	}
 }

@@ -74,7 +74,6 @@ func (r *record) check(t *testing.T, x *Index) {
 	}
 	for _, scopes := range [][]retrieve.Scope{{1, 129}, {1}, {2}} {
 		want := retrieve.Postings{Terms: make([][]retrieve.Posting, len(vocabulary))}
-		lengths := map[int64]int64{}
 		for _, id := range slices.Sorted(maps.Keys(r.items)) {
 			item := r.items[id]
 			if !slices.Contains(scopes, item.Scope) {
@@ -83,8 +82,6 @@ func (r *record) check(t *testing.T, x *Index) {
 			counts, length := item.Terms()
 			want.Items++
 			want.Length += int64(length)
-			lengths[item.Parent] += int64(length)
-			want.Parents = len(lengths)
 			for i, term := range vocabulary {
 				if counts[term] > 0 {
 					want.Terms[i] = append(want.Terms[i], retrieve.Posting{Ref: item.Ref, Count: int32(counts[term]), Length: int32(length)})
@@ -101,9 +98,7 @@ func (r *record) check(t *testing.T, x *Index) {
 		if diff := gocmp.Diff(want, got); diff != "" {
 			t.Fatalf("scopes %v: %s", scopes, diff)
 		}
-		if got, err := x.Lengths(t.Context(), scopes, []int64{10, 11, 12, 20, 21, 22, 1290, 1291, 1292}); err != nil || !maps.Equal(got, lengths) {
-			t.Fatalf("scopes %v: lengths %v (%v), want %v", scopes, got, err, lengths)
-		}
+
 	}
 }
 

@@ -18,7 +18,6 @@ func (x *Index) Lookup(ctx context.Context, scopes []retrieve.Scope, terms []str
 		for _, scope := range scopes {
 			err := x.withTotals(segments, scope, func(t *totals) {
 				found.Items += t.items
-				found.Parents += len(t.parents)
 				found.Length += t.length
 			})
 			if err != nil {

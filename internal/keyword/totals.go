@@ -1,7 +1,6 @@
 package keyword
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -11,11 +10,10 @@ import (
 // totals are one scope's statistics. Segments never change, except by having items
 // marked as deleted, so a write costs a count of the new segments alone.
 type totals struct {
-	mu      sync.Mutex
-	items   int
-	length  int64
-	parents map[int64]int64   // their lengths
-	shares  map[uint64]*share // by segment id
+	mu     sync.Mutex
+	items  int
+	length int64
+	shares map[uint64]*share // by segment id
 }
 
 // A share is what one segment has added to a scope's totals.
@@ -25,7 +23,6 @@ type share struct {
 }
 
 type countedItem struct {
-	parent int64
 	number uint32 // within its segment
 	length int32
 }
@@ -34,7 +31,7 @@ type countedItem struct {
 func (x *Index) withTotals(segments []openSegment, scope retrieve.Scope, use func(*totals)) error {
 	entry, ok := x.totals.Load(scope)
 	if !ok {
-		entry, _ = x.totals.LoadOrStore(scope, &totals{parents: map[int64]int64{}, shares: map[uint64]*share{}})
+		entry, _ = x.totals.LoadOrStore(scope, &totals{shares: map[uint64]*share{}})
 	}
 	t := entry.(*totals)
 	t.mu.Lock()
@@ -74,12 +71,6 @@ func (t *totals) count(s openSegment, scope retrieve.Scope) error {
 	items := make([]countedItem, len(postings))
 	for i, p := range postings {
 		items[i] = countedItem{number: uint32(p.ID), length: p.Length}
-	}
-	if err := s.identify(postings); err != nil {
-		return err
-	}
-	for i, p := range postings {
-		items[i].parent = p.Parent
 		t.add(items[i], 1)
 	}
 	t.shares[s.Id()] = &share{deleted: s.deleted, items: items}
@@ -97,31 +88,6 @@ func (t *totals) drop(from *share, gone func(number uint32) bool) {
 }
 
 func (t *totals) add(item countedItem, sign int) {
-	length := int64(sign) * int64(item.length)
 	t.items += sign
-	t.length += length
-	if t.parents[item.parent] += length; t.parents[item.parent] == 0 {
-		delete(t.parents, item.parent) // no item's length is 0
-	}
-}
-
-// Lengths implements [retrieve.Keywords].
-func (x *Index) Lengths(_ context.Context, scopes []retrieve.Scope, parents []int64) (map[int64]int64, error) {
-	lengths := make(map[int64]int64, len(parents))
-	err := x.read(func(segments []openSegment) error {
-		for _, scope := range scopes {
-			err := x.withTotals(segments, scope, func(t *totals) {
-				for _, parent := range parents {
-					if length, ok := t.parents[parent]; ok {
-						lengths[parent] = length
-					}
-				}
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return lengths, err
+	t.length += int64(sign) * int64(item.length)
 }
