@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/internal/embed"
-	"github.com/winnow/winnow/internal/sqlite"
+	"github.com/winnow/winnow/internal/record"
 	"github.com/winnow/winnow/internal/vector"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -96,7 +96,7 @@ func inventVectors(ctx context.Context, data string) error {
 	if err != nil {
 		return err
 	}
-	db, err := sqlite.Open(ctx, filepath.Join(data, "record.db"))
+	db, err := record.OpenSQLite(ctx, filepath.Join(data, "record.db"))
 	if err != nil {
 		return err
 	}

@@ -20,10 +20,10 @@ import (
 	"github.com/winnow/winnow/internal/extract"
 	"github.com/winnow/winnow/internal/keyword"
 	"github.com/winnow/winnow/internal/llm"
+	"github.com/winnow/winnow/internal/record"
 	"github.com/winnow/winnow/internal/redact"
 	"github.com/winnow/winnow/internal/search"
 	"github.com/winnow/winnow/internal/server"
-	"github.com/winnow/winnow/internal/sqlite"
 	"github.com/winnow/winnow/internal/vector"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -44,7 +44,7 @@ type Options struct {
 
 // App is a running service. The caller must own its data folder.
 type App struct {
-	db       *sqlite.DB
+	db       *record.DB
 	keywords *keyword.Index
 	engine   *search.Engine
 	redactor *redact.Redactor
@@ -64,7 +64,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	if a.redactor, err = redact.New(redact.Options(opts.Config.Redact)); err != nil {
 		return nil, err
 	}
-	if a.db, err = sqlite.Open(ctx, filepath.Join(opts.Config.Data, "record.db")); err != nil {
+	if a.db, err = record.OpenSQLite(ctx, filepath.Join(opts.Config.Data, "record.db")); err != nil {
 		return nil, err
 	}
 	if a.keywords, err = keyword.Open(ctx, filepath.Join(opts.Config.Data, "keywords"), a.db); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/apptest"
 	"github.com/winnow/winnow/internal/config"
-	"github.com/winnow/winnow/internal/sqlite"
+	"github.com/winnow/winnow/internal/record"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -141,7 +141,7 @@ func TestHandlesWithoutASessionExpire(t *testing.T) {
 
 	for _, age := range []time.Duration{0, 24 * time.Hour} {
 		s.Shutdown()
-		db, err := sqlite.Open(t.Context(), filepath.Join(s.Data, "record.db"))
+		db, err := record.OpenSQLite(t.Context(), filepath.Join(s.Data, "record.db"))
 		s.ok(db, err)
 		s.ok(nil, db.ExpireHandles(t.Context(), time.Now().Add(age)))
 		s.ok(nil, db.Close())

@@ -18,7 +18,10 @@ type Config struct {
 	// Data is the absolute path of the data folder.
 	Data string `toml:"data"`
 	// Listen is the TCP address to serve on, if any.
-	Listen    string    `toml:"listen"`
+	Listen string `toml:"listen"`
+	// Postgres, if set, is the URL of the database that holds the record.
+	Postgres  string    `toml:"postgres"`
+	Qdrant    Qdrant    `toml:"qdrant"`
 	Embedding Embedding `toml:"embedding"`
 	Reranker  Reranker  `toml:"reranker"`
 	Chat      Chat      `toml:"chat"`
@@ -27,6 +30,13 @@ type Config struct {
 	Redact    Redact    `toml:"redact"`
 	// Models are the user's additions to the table of models and windows.
 	Models []budget.Model `toml:"models"`
+}
+
+// Qdrant is the server that holds the vectors and, beside PostgreSQL, the keywords.
+type Qdrant struct {
+	// URL names its gRPC port, with https for TLS. Without it the indexes are local.
+	URL    string `toml:"url"`
+	APIKey string `toml:"api_key"`
 }
 
 // Embedding chooses the model that makes vectors.

@@ -2,7 +2,7 @@
 // derived from.
 //
 // Each exported method is one transaction, durable when it returns.
-package sqlite
+package record
 
 import (
 	"context"
@@ -26,8 +26,8 @@ type DB struct {
 	id              string
 }
 
-// Open opens or creates the record at path, and brings its format up to date.
-func Open(ctx context.Context, path string) (*DB, error) {
+// OpenSQLite opens or creates the record at path, and brings its format up to date.
+func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	db := new(DB)
 	if err := db.open(ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the record %s: %w", path, err), db.Close())

@@ -1,4 +1,4 @@
-package sqlite
+package record
 
 import (
 	"errors"
@@ -24,7 +24,7 @@ func must[T any](value T, err error) T {
 func openEmpty(t *testing.T) *DB {
 	t.Helper()
 	// The name needs escaping in a URL.
-	db := must(Open(t.Context(), filepath.Join(t.TempDir(), "a b?c#d%.db")))
+	db := must(OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "a b?c#d%.db")))
 	t.Cleanup(func() {
 		if err := db.Close(); err != nil {
 			t.Error(err)
@@ -60,14 +60,14 @@ func embedAll(t *testing.T, db *DB, items []retrieve.Item) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "record.db")
-	db := must(Open(t.Context(), path))
+	db := must(OpenSQLite(t.Context(), path))
 	if err := errors.Join(db.write(t.Context(), func(q querier) error {
 		_, err := q.exec(`PRAGMA user_version = 999`)
 		return err
 	}), db.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "format 999") {
+	if _, err := OpenSQLite(t.Context(), path); err == nil || !strings.Contains(err.Error(), "format 999") {
 		t.Errorf("got %v", err)
 	}
 }
