@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/winnow/winnow/client"
@@ -46,13 +47,21 @@ func (e *env) addGlobalFlags(root *cobra.Command) {
 	flags.StringVar(&e.addr, "addr", "", "use the server at `host:port`, not the data folder's own")
 	flags.StringVar(&e.configFile, "config", "", "read settings from this TOML `file`")
 	for _, s := range config.Settings {
-		if s.Usage == "" || s.Key == "listen" {
-			continue
+		if s.Usage != "" && s.Key != "listen" {
+			// Every command takes the server's flags, but only serve's help lists them.
+			e.addSetting(flags, s).Hidden = s.Key != "data"
 		}
-		e.settings[s.Key] = flags.String(s.Flag(), "", s.Usage)
-		// Every command takes the model flags, but only serve's help lists them.
-		flags.Lookup(s.Flag()).Hidden = s.Key != "data"
 	}
+}
+
+func (e *env) addSetting(flags *pflag.FlagSet, s config.Setting) *pflag.Flag {
+	e.settings[s.Key] = cmp.Or(e.settings[s.Key], new(string))
+	flags.StringVar(e.settings[s.Key], s.Flag(), "", s.Usage)
+	flag := flags.Lookup(s.Flag())
+	if s.IsSwitch() {
+		flag.NoOptDefVal = "true"
+	}
+	return flag
 }
 
 // config returns the settings from the file, the environment and the flags.

@@ -42,8 +42,7 @@ port, which answers both gRPC and JSON, or to watch its log.`,
 	}
 	for _, s := range config.Settings {
 		if s.Usage != "" && s.Key != "data" {
-			e.settings[s.Key] = cmp.Or(e.settings[s.Key], new(string))
-			cmd.Flags().StringVar(e.settings[s.Key], s.Flag(), "", s.Usage)
+			e.addSetting(cmd.Flags(), s)
 		}
 	}
 	return cmd

@@ -6,6 +6,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/budget"
 )
@@ -19,6 +23,9 @@ type Config struct {
 	Data string `toml:"data"`
 	// Listen is the TCP address to serve on, if any.
 	Listen string `toml:"listen"`
+	// FirstKey becomes an admin's key of the default tenant, if no key was ever made.
+	FirstKey string `toml:"first_key"`
+	TLS      TLS    `toml:"tls"`
 	// Postgres, if set, is the URL of the database that holds the record.
 	Postgres  string    `toml:"postgres"`
 	Qdrant    Qdrant    `toml:"qdrant"`
@@ -26,10 +33,32 @@ type Config struct {
 	Reranker  Reranker  `toml:"reranker"`
 	Chat      Chat      `toml:"chat"`
 	Proxy     Proxy     `toml:"proxy"`
+	Limits    Limits    `toml:"limits"`
+	Log       Log       `toml:"log"`
 	Retention Retention `toml:"retention"`
 	Redact    Redact    `toml:"redact"`
 	// Models are the user's additions to the table of models and windows.
 	Models []budget.Model `toml:"models"`
+}
+
+// TLS names the PEM files with which Listen is served. Without them it is in the clear.
+type TLS struct {
+	Cert string `toml:"cert"`
+	Key  string `toml:"key"`
+}
+
+// Limits bound what one caller can ask. Zero is the default.
+type Limits struct {
+	// Rate is in calls a second, for each key.
+	Rate int `toml:"rate"`
+	// TimeoutSeconds is the deadline of a call that brings none.
+	TimeoutSeconds int `toml:"timeout_seconds"`
+}
+
+// Log chooses what the server logs, and how. Empty is info, as text.
+type Log struct {
+	Level  string `toml:"level"`
+	Format string `toml:"format"`
 }
 
 // Qdrant is the server that holds the vectors and, beside PostgreSQL, the keywords.
@@ -70,13 +99,14 @@ type Proxy struct {
 }
 
 // Retention says for how many days things are kept. Zero is the default: a week
-// for receipts and handles, and for good for sessions.
+// for receipts and handles, 90 days for the audit log, and for good for sessions.
 type Retention struct {
 	// SessionDays counts from a session's last write.
 	SessionDays int `toml:"session_days"`
 	ReceiptDays int `toml:"receipt_days"`
 	// HandleDays counts from the last use of a handle that has no session.
 	HandleDays int `toml:"handle_days"`
+	AuditDays  int `toml:"audit_days"`
 }
 
 // Redact chooses what is taken out of text before it is stored or sent to a
@@ -92,7 +122,13 @@ type Redact struct {
 func (c Config) Digest() string {
 	// No command uses the proxy, and a terminal's base URL may well point at it.
 	c.Data, c.Listen, c.Proxy = "", "", Proxy{}
-	c.Embedding.APIKey, c.Chat.APIKey = "", ""
+	c.TLS, c.Limits, c.Log = TLS{}, Limits{}, Log{}
+	for _, key := range c.keys() {
+		*key = ""
+	}
+	for _, address := range c.addresses() {
+		*address, _ = withoutPasswords(*address)
+	}
 	if len(c.Models) == 0 {
 		c.Models = nil
 	}
@@ -101,4 +137,45 @@ func (c Config) Digest() string {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", c))
 	return hex.EncodeToString(sum[:6])
+}
+
+// Secrets returns every key and password in the configuration.
+func (c Config) Secrets() []string {
+	var secrets []string
+	for _, key := range c.keys() {
+		secrets = append(secrets, *key)
+	}
+	for _, address := range c.addresses() {
+		_, passwords := withoutPasswords(*address)
+		secrets = append(secrets, passwords...)
+	}
+	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
+}
+
+func (c *Config) keys() []*string {
+	return []*string{&c.FirstKey, &c.Qdrant.APIKey, &c.Embedding.APIKey, &c.Chat.APIKey}
+}
+
+func (c *Config) addresses() []*string {
+	return []*string{&c.Postgres, &c.Qdrant.URL, &c.Embedding.URL, &c.Chat.URL, &c.Proxy.OpenAI, &c.Proxy.Anthropic}
+}
+
+// withoutPasswords splits an address from the passwords in its user part and its query.
+func withoutPasswords(address string) (bare string, passwords []string) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "", nil
+	}
+	if password, ok := u.User.Password(); ok {
+		u.User, passwords = url.User(u.User.Username()), []string{password}
+	}
+	query := u.Query()
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if strings.HasSuffix(name, "password") || strings.HasSuffix(name, "key") {
+			passwords = append(passwords, query[name]...)
+			query.Del(name)
+		}
+	}
+	u.RawQuery = query.Encode()
+	return u.String(), passwords
 }

@@ -3,6 +3,8 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -114,9 +116,14 @@ func TestMistakesAreNamed(t *testing.T) {
 		"[[models]]\nwindow = 3":                    "models: entry 1 has no name",
 		"[[models]]\nname='x'\nmargin = -0.5":       `models: "x" has a negative`,
 		"[[models]]\nname='x'\nwindow=1\nreserve=2": "less than its window",
-		"\ndata = 3":                           "line 2",
-		"embedding.url = 'http://localhost:1'": "embedding.model must name",
-		"chat = {model='m', url='localhost'}":  "chat.url must be",
+		"\ndata = 3":                                   "line 2",
+		"embedding.url = 'http://localhost:1'":         "embedding.model must name",
+		"chat = {model='m', url='localhost'}":          "chat.url must be",
+		"postgres = 'postgres://h/d'":                  "--qdrant",
+		"postgres = 'host=h'\nqdrant.url = 'http://h'": "postgres must be",
+		"tls.cert = 'c.pem'":                           "tls.key",
+		"first_key = 'short'":                          "at least 32",
+		"log.level = 'loud'":                           "log.level",
 	} {
 		if _, err := Load(write(t, home, text), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
@@ -131,8 +138,10 @@ func TestDigestFollowsAnswersAndHoldsNoKeys(t *testing.T) {
 	base := Config{}.Digest()
 	for _, s := range Settings {
 		var c Config
-		*s.field(&c) = "x"
-		neutral := s.Key == "data" || s.Key == "listen" || strings.HasSuffix(s.Key, "api_key") || strings.HasPrefix(s.Key, "proxy.")
+		if err := s.set(&c, "1"); err != nil {
+			t.Fatal(err)
+		}
+		neutral := regexp.MustCompile(`^(data|listen|.*_key|(proxy|tls|limits|log)\..*)$`).MatchString(s.Key)
 		if same := c.Digest() == base; same != neutral {
 			t.Errorf("%s: digest unchanged = %v, want %v", s.Key, same, neutral)
 		}
@@ -140,4 +149,49 @@ func TestDigestFollowsAnswersAndHoldsNoKeys(t *testing.T) {
 	if (Config{Models: []budget.Model{{Name: "m"}}}).Digest() == base {
 		t.Error("the table of models is not in the digest")
 	}
+}
+
+func TestPasswordsAreNotInTheDigest(t *testing.T) {
+	with := Config{Postgres: "postgres://u:one@h/d?sslpassword=two"}
+	if with.Digest() != (Config{Postgres: "postgres://u@h/d"}).Digest() {
+		t.Error("a password changed the digest")
+	}
+	if diff := cmp.Diff([]string{"one", "two"}, with.Secrets()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestNumbersAndSwitchesFollowThePrecedenceToo(t *testing.T) {
+	file := write(t, isolate(t), "redact = {keys = true, cards = true}\nlimits = {rate = 1, timeout_seconds = 1}\nproxy.budget = 1")
+	t.Setenv("WINNOW_REDACT_KEYS", "false")
+	t.Setenv("WINNOW_LIMITS_RATE", "2")
+	t.Setenv("WINNOW_PROXY_BUDGET", "2")
+	c, err := Load(file, map[string]string{"proxy.budget": "0"})
+	if err != nil || c.Redact.Keys || !c.Redact.Cards || c.Limits != (Limits{2, 1}) || c.Proxy.Budget != 0 {
+		t.Errorf("got %+v (%v)", c, err)
+	}
+	for _, key := range []string{"limits.rate", "redact.keys"} {
+		if _, err := Load(file, map[string]string{key: "some"}); err == nil || !strings.Contains(err.Error(), key) {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
+func TestEveryScalarIsASetting(t *testing.T) {
+	var c Config
+	listed := map[any]bool{}
+	for _, s := range Settings {
+		listed[s.field(&c)] = true
+	}
+	var walk func(v reflect.Value, key string)
+	walk = func(v reflect.Value, key string) {
+		if v.Kind() == reflect.Struct {
+			for field, value := range v.Fields() {
+				walk(value, key+" "+field.Tag.Get("toml"))
+			}
+		} else if v.Kind() != reflect.Slice && !listed[v.Addr().Interface()] {
+			t.Errorf("%s has no variable and no flag", key)
+		}
+	}
+	walk(reflect.ValueOf(&c).Elem(), "")
 }

@@ -5,56 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/winnow/winnow/internal/redact"
 )
-
-// A Setting can be given in the file, the environment or a flag.
-type Setting struct {
-	// Key is its name in the file, such as "embedding.model".
-	Key string
-	// Usage describes its flag. A secret has none, since other users can read
-	// a command line.
-	Usage string
-
-	field func(*Config) *string
-}
-
-// Settings lists every setting but the models, retention, redaction and the proxy's
-// budget, which only the file holds.
-var Settings = []Setting{
-	{"data", "the data `folder`", func(c *Config) *string { return &c.Data }},
-	{"listen", "also serve gRPC and JSON on this loopback `host:port`", func(c *Config) *string { return &c.Listen }},
-	{"embedding.model", "the embedding model's `name` or folder, or \"none\"", func(c *Config) *string { return &c.Embedding.Model }},
-	{"embedding.url", "the `URL` of an OpenAI-compatible API that runs the embedding model", func(c *Config) *string { return &c.Embedding.URL }},
-	{"embedding.api_key", "", func(c *Config) *string { return &c.Embedding.APIKey }},
-	{"reranker.model", "the cross-encoder's `name` or folder", func(c *Config) *string { return &c.Reranker.Model }},
-	{"chat.model", "the `name` of a chat model to write summaries and facts", func(c *Config) *string { return &c.Chat.Model }},
-	{"chat.url", "the `URL` of the OpenAI-compatible API that runs it", func(c *Config) *string { return &c.Chat.URL }},
-	{"chat.api_key", "", func(c *Config) *string { return &c.Chat.APIKey }},
-	{"proxy.openai", "the base `URL` that the proxy sends OpenAI's requests to (default: OPENAI_BASE_URL, else OpenAI's)", func(c *Config) *string { return &c.Proxy.OpenAI }},
-	{"proxy.anthropic", "the base `URL` that the proxy sends Anthropic's requests to (default: ANTHROPIC_BASE_URL, else Anthropic's)", func(c *Config) *string { return &c.Proxy.Anthropic }},
-}
-
-// Env is the setting's environment variable, such as WINNOW_EMBEDDING_MODEL.
-func (s Setting) Env() string {
-	return "WINNOW_" + strings.ToUpper(strings.ReplaceAll(s.Key, ".", "_"))
-}
-
-// Flag is the name of the setting's flag, such as "embedding-model".
-func (s Setting) Flag() string {
-	return strings.ReplaceAll(s.Key, ".", "-")
-}
 
 // Load reads the file (else WINNOW_CONFIG, else the user's own if there is
 // one), then the environment, then flags, which maps keys to values. An empty
@@ -65,8 +24,11 @@ func Load(file string, flags map[string]string) (Config, error) {
 		return Config{}, err
 	}
 	for _, s := range Settings {
-		field := s.field(&c)
-		*field = cmp.Or(flags[s.Key], os.Getenv(s.Env()), *field)
+		if text := cmp.Or(flags[s.Key], os.Getenv(s.Env())); text != "" {
+			if err := s.set(&c, text); err != nil {
+				return Config{}, err
+			}
+		}
 	}
 	if c.Chat.Model == "" {
 		c.Chat = Chat{}
@@ -123,8 +85,10 @@ func readFile(path string) (Config, error) {
 // resolvePaths makes paths absolute, so that they mean the same to a server
 // that was started somewhere else.
 func (c *Config) resolvePaths(base string) {
-	if c.Data != "" {
-		c.Data = absolute(base, c.Data)
+	for _, path := range []*string{&c.Data, &c.TLS.Cert, &c.TLS.Key} {
+		if *path != "" {
+			*path = absolute(base, *path)
+		}
 	}
 	models := []*string{&c.Reranker.Model}
 	if c.Embedding.URL == "" && c.Embedding.Model != NoModel {
@@ -163,48 +127,4 @@ func defaultData() (string, error) {
 		return filepath.Join(home, "AppData", "Local", "winnow"), err
 	}
 	return filepath.Join(home, ".local", "share", "winnow"), err
-}
-
-// maxDays is a century. Far more would overflow a time, and expire everything.
-const maxDays = 36500
-
-func (c *Config) validate() error {
-	for _, s := range Settings {
-		if !utf8.ValidString(*s.field(c)) {
-			return fmt.Errorf("the setting %s is not valid UTF-8", s.Key)
-		}
-	}
-	if c.Embedding.URL != "" && c.Embedding.Model == "" {
-		return errors.New("embedding.url is set, so embedding.model must name the model to ask it for")
-	}
-	for i, m := range c.Models {
-		switch {
-		case m.Name == "":
-			return fmt.Errorf("models: entry %d has no name", i+1)
-		case m.Window < 0 || m.Reserve < 0 || m.Margin < 0:
-			return fmt.Errorf("models: %q has a negative window, reserve or margin", m.Name)
-		case m.Window > 0 && m.Reserve >= m.Window:
-			return fmt.Errorf("models: the reserve of %q must be less than its window", m.Name)
-		}
-	}
-	if r := c.Retention; min(r.SessionDays, r.ReceiptDays, r.HandleDays) < 0 || max(r.SessionDays, r.ReceiptDays, r.HandleDays) > maxDays {
-		return fmt.Errorf("retention: a number of days must be from 0 to %d", maxDays)
-	}
-	if c.Proxy.Budget < 0 {
-		return errors.New("proxy.budget must not be negative")
-	}
-	if _, err := redact.New(redact.Options(c.Redact)); err != nil {
-		return fmt.Errorf("redact.patterns: %w", err)
-	}
-	return cmp.Or(checkURL("embedding.url", c.Embedding.URL), checkURL("chat.url", c.Chat.URL))
-}
-
-func checkURL(key, value string) error {
-	if value == "" {
-		return nil
-	}
-	if u, err := url.Parse(value); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return fmt.Errorf("%s must be an http:// or https:// address", key)
-	}
-	return nil
 }

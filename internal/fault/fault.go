@@ -13,6 +13,7 @@ const (
 	NotFound                    // it names something that is not there
 	Conflict                    // read again, then retry
 	Unavailable                 // retry later
+	Full                        // the disk has no room; retry once it has
 )
 
 // Error is an error of a known kind.

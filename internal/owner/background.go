@@ -79,7 +79,7 @@ func background(ctx context.Context, open OpenFunc, ready func()) error {
 // accessDigest covers what decides whether a model can be reached, rather than
 // what it answers. It comes from keys, so it stays in the private folder.
 func accessDigest(cfg config.Config) []byte {
-	parts := []string{cfg.Embedding.APIKey, cfg.Chat.APIKey}
+	parts := []string{cfg.Embedding.APIKey, cfg.Chat.APIKey, cfg.Qdrant.APIKey, cfg.Postgres}
 	for _, name := range []string{"HF_HOME", "HF_HUB_CACHE", "HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_TOKEN", "HTTPS_PROXY", "https_proxy"} {
 		parts = append(parts, os.Getenv(name))
 	}

@@ -167,7 +167,7 @@ func (f folder) difference(status *winnowv1.StatusResponse, cfg config.Config) s
 	}
 	// A corrected key or hub address should take effect at once. But clients'
 	// environments differ in harmless ways, so a working local model is left alone.
-	remote := cfg.Embedding.URL != "" || cfg.Chat.Model != ""
+	remote := cfg.Embedding.URL != "" || cfg.Chat.Model != "" || cfg.Qdrant.URL != ""
 	if status.GetBackground() && (remote || status.GetModel().GetState() == winnowv1.ModelState_MODEL_STATE_FAILED) {
 		if theirs, _ := os.ReadFile(f.run("access")); !bytes.Equal(theirs, accessDigest(cfg)) {
 			return "other keys or download settings"

@@ -20,6 +20,7 @@ var faultCodes = map[fault.Kind]codes.Code{
 	fault.NotFound:    codes.NotFound,
 	fault.Conflict:    codes.Aborted,
 	fault.Unavailable: codes.Unavailable,
+	fault.Full:        codes.ResourceExhausted,
 }
 
 var sentinelCodes = map[error]codes.Code{

@@ -1,0 +1,72 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"slices"
+
+	"github.com/winnow/winnow/internal/redact"
+)
+
+const (
+	// maxDays is a century. Far more would overflow a time, and expire everything.
+	maxDays = 36500
+	// minKey is the length of 128 random bits in hexadecimal. Keys are hashed
+	// quickly, so a short one could be found from its hash.
+	minKey = 32
+)
+
+func (c *Config) validate() error {
+	days := []int{c.Retention.SessionDays, c.Retention.ReceiptDays, c.Retention.HandleDays, c.Retention.AuditDays}
+	switch {
+	case c.Postgres != "" && c.Qdrant.URL == "":
+		return errors.New("postgres is set, so qdrant.url (--qdrant) must be too: replicas that share a record must share its indexes")
+	case c.Embedding.URL != "" && c.Embedding.Model == "":
+		return errors.New("embedding.url is set, so embedding.model must name the model to ask it for")
+	case (c.TLS.Cert == "") != (c.TLS.Key == ""):
+		return errors.New("tls.cert and tls.key must be set together")
+	case c.FirstKey != "" && len(c.FirstKey) < minKey:
+		return fmt.Errorf("first_key must have at least %d random characters, as from \"openssl rand -hex 32\"", minKey)
+	case slices.Min(days) < 0 || slices.Max(days) > maxDays:
+		return fmt.Errorf("retention: a number of days must be from 0 to %d", maxDays)
+	case c.Proxy.Budget < 0:
+		return errors.New("proxy.budget must not be negative")
+	case c.Limits.Rate < 0 || c.Limits.TimeoutSeconds < 0:
+		return errors.New("limits.rate and limits.timeout_seconds must not be negative")
+	case !slices.Contains([]string{"", "text", "json"}, c.Log.Format):
+		return fmt.Errorf("log.format must be text or json, not %q", c.Log.Format)
+	case c.Log.Level != "" && new(slog.Level).UnmarshalText([]byte(c.Log.Level)) != nil:
+		return fmt.Errorf("log.level must be debug, info, warn or error, not %q", c.Log.Level)
+	}
+	for i, m := range c.Models {
+		switch {
+		case m.Name == "":
+			return fmt.Errorf("models: entry %d has no name", i+1)
+		case m.Window < 0 || m.Reserve < 0 || m.Margin < 0:
+			return fmt.Errorf("models: %q has a negative window, reserve or margin", m.Name)
+		case m.Window > 0 && m.Reserve >= m.Window:
+			return fmt.Errorf("models: the reserve of %q must be less than its window", m.Name)
+		}
+	}
+	if _, err := redact.New(redact.Options(c.Redact)); err != nil {
+		return fmt.Errorf("redact.patterns: %w", err)
+	}
+	// No message repeats an address, since it may hold a password.
+	if u, err := url.Parse(c.Postgres); c.Postgres != "" && (err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql") {
+		return errors.New("postgres must be an address such as postgres://user:password@host/database, with any punctuation in the password percent-encoded")
+	}
+	return cmp.Or(checkURL("qdrant.url", c.Qdrant.URL), checkURL("embedding.url", c.Embedding.URL), checkURL("chat.url", c.Chat.URL))
+}
+
+func checkURL(key, value string) error {
+	if value == "" {
+		return nil
+	}
+	if u, err := url.Parse(value); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return fmt.Errorf("%s must be an http:// or https:// address", key)
+	}
+	return nil
+}
