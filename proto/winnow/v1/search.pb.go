@@ -320,11 +320,14 @@ type Place struct {
 	// Byte offsets into the stored text; `end` is exclusive.
 	Start int32 `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
 	End   int32 `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
-	// Counted from 1; both inclusive.
+	// Lines of the stored text, counted from 1; both inclusive. They are also the
+	// file's own, unless `location` is set.
 	FirstLine int32 `protobuf:"varint,3,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
 	LastLine  int32 `protobuf:"varint,4,opt,name=last_line,json=lastLine,proto3" json:"last_line,omitempty"`
 	// The headings or symbols that enclose it, outermost first.
-	Trail         []string `protobuf:"bytes,5,rep,name=trail,proto3" json:"trail,omitempty"`
+	Trail []string `protobuf:"bytes,5,rep,name=trail,proto3" json:"trail,omitempty"`
+	// Set if the stored text was drawn out of another format, such as PDF.
+	Location      *Location `protobuf:"bytes,6,opt,name=location,proto3" json:"location,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -394,6 +397,106 @@ func (x *Place) GetTrail() []string {
 	return nil
 }
 
+func (x *Place) GetLocation() *Location {
+	if x != nil {
+		return x.Location
+	}
+	return nil
+}
+
+// Where text that was drawn out of another format stands in its file. It holds
+// numbers only: a sheet's name or a slide's title is in the trail.
+type Location struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What `first` and `last` count: "page", "slide", "sheet", "row" (of a CSV
+	// file) or "cell" (of a notebook). It is "section" for a format that numbers
+	// nothing, where only the trail says where.
+	Unit string `protobuf:"bytes,1,opt,name=unit,proto3" json:"unit,omitempty"`
+	// Counted from 1; both inclusive.
+	First int32 `protobuf:"varint,2,opt,name=first,proto3" json:"first,omitempty"`
+	Last  int32 `protobuf:"varint,3,opt,name=last,proto3" json:"last,omitempty"`
+	// The rows of a sheet.
+	FirstRow int32 `protobuf:"varint,4,opt,name=first_row,json=firstRow,proto3" json:"first_row,omitempty"`
+	LastRow  int32 `protobuf:"varint,5,opt,name=last_row,json=lastRow,proto3" json:"last_row,omitempty"`
+	// All of the above in words, such as "pages 3-4" or "sheet 2, rows 10-24".
+	// Empty for a section.
+	Label         string `protobuf:"bytes,6,opt,name=label,proto3" json:"label,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Location) Reset() {
+	*x = Location{}
+	mi := &file_winnow_v1_search_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Location) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Location) ProtoMessage() {}
+
+func (x *Location) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_search_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Location.ProtoReflect.Descriptor instead.
+func (*Location) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_search_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Location) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *Location) GetFirst() int32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *Location) GetLast() int32 {
+	if x != nil {
+		return x.Last
+	}
+	return 0
+}
+
+func (x *Location) GetFirstRow() int32 {
+	if x != nil {
+		return x.FirstRow
+	}
+	return 0
+}
+
+func (x *Location) GetLastRow() int32 {
+	if x != nil {
+		return x.LastRow
+	}
+	return 0
+}
+
+func (x *Location) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
 var File_winnow_v1_search_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_search_proto_rawDesc = "" +
@@ -427,14 +530,22 @@ const file_winnow_v1_search_proto_rawDesc = "" +
 	"\x05place\x18\b \x01(\v2\x10.winnow.v1.PlaceR\x05place\x123\n" +
 	"\bmetadata\x18\t \x01(\v2\x17.google.protobuf.StructR\bmetadata\x12)\n" +
 	"\x06scores\x18\n" +
-	" \x01(\v2\x11.winnow.v1.ScoresR\x06scores\"\x81\x01\n" +
+	" \x01(\v2\x11.winnow.v1.ScoresR\x06scores\"\xb2\x01\n" +
 	"\x05Place\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x1d\n" +
 	"\n" +
 	"first_line\x18\x03 \x01(\x05R\tfirstLine\x12\x1b\n" +
 	"\tlast_line\x18\x04 \x01(\x05R\blastLine\x12\x14\n" +
-	"\x05trail\x18\x05 \x03(\tR\x05trailB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
+	"\x05trail\x18\x05 \x03(\tR\x05trail\x12/\n" +
+	"\blocation\x18\x06 \x01(\v2\x13.winnow.v1.LocationR\blocation\"\x96\x01\n" +
+	"\bLocation\x12\x12\n" +
+	"\x04unit\x18\x01 \x01(\tR\x04unit\x12\x14\n" +
+	"\x05first\x18\x02 \x01(\x05R\x05first\x12\x12\n" +
+	"\x04last\x18\x03 \x01(\x05R\x04last\x12\x1b\n" +
+	"\tfirst_row\x18\x04 \x01(\x05R\bfirstRow\x12\x19\n" +
+	"\blast_row\x18\x05 \x01(\x05R\alastRow\x12\x14\n" +
+	"\x05label\x18\x06 \x01(\tR\x05labelB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
 	file_winnow_v1_search_proto_rawDescOnce sync.Once
@@ -448,30 +559,32 @@ func file_winnow_v1_search_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_search_proto_rawDescData
 }
 
-var file_winnow_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_winnow_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_winnow_v1_search_proto_goTypes = []any{
 	(*SearchRequest)(nil),   // 0: winnow.v1.SearchRequest
 	(*SearchResponse)(nil),  // 1: winnow.v1.SearchResponse
 	(*Hit)(nil),             // 2: winnow.v1.Hit
 	(*Place)(nil),           // 3: winnow.v1.Place
-	(*structpb.Struct)(nil), // 4: google.protobuf.Struct
-	(*Ranking)(nil),         // 5: winnow.v1.Ranking
-	(*Coverage)(nil),        // 6: winnow.v1.Coverage
-	(*Scores)(nil),          // 7: winnow.v1.Scores
+	(*Location)(nil),        // 4: winnow.v1.Location
+	(*structpb.Struct)(nil), // 5: google.protobuf.Struct
+	(*Ranking)(nil),         // 6: winnow.v1.Ranking
+	(*Coverage)(nil),        // 7: winnow.v1.Coverage
+	(*Scores)(nil),          // 8: winnow.v1.Scores
 }
 var file_winnow_v1_search_proto_depIdxs = []int32{
-	4, // 0: winnow.v1.SearchRequest.filter:type_name -> google.protobuf.Struct
-	5, // 1: winnow.v1.SearchRequest.ranking:type_name -> winnow.v1.Ranking
+	5, // 0: winnow.v1.SearchRequest.filter:type_name -> google.protobuf.Struct
+	6, // 1: winnow.v1.SearchRequest.ranking:type_name -> winnow.v1.Ranking
 	2, // 2: winnow.v1.SearchResponse.hits:type_name -> winnow.v1.Hit
-	6, // 3: winnow.v1.SearchResponse.coverage:type_name -> winnow.v1.Coverage
+	7, // 3: winnow.v1.SearchResponse.coverage:type_name -> winnow.v1.Coverage
 	3, // 4: winnow.v1.Hit.place:type_name -> winnow.v1.Place
-	4, // 5: winnow.v1.Hit.metadata:type_name -> google.protobuf.Struct
-	7, // 6: winnow.v1.Hit.scores:type_name -> winnow.v1.Scores
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	5, // 5: winnow.v1.Hit.metadata:type_name -> google.protobuf.Struct
+	8, // 6: winnow.v1.Hit.scores:type_name -> winnow.v1.Scores
+	4, // 7: winnow.v1.Place.location:type_name -> winnow.v1.Location
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_search_proto_init() }
@@ -486,7 +599,7 @@ func file_winnow_v1_search_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_search_proto_rawDesc), len(file_winnow_v1_search_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -129,10 +129,35 @@ class Place(TypedDict):
     """Byte offsets into the stored text; `end` is exclusive."""
     end: int
     first_line: int
-    """Counted from 1; both inclusive."""
+    """Lines of the stored text, counted from 1; both inclusive. They are also the
+    file's own, unless `location` is set.
+    """
     last_line: int
     trail: list[str]
     """The headings or symbols that enclose it, outermost first."""
+    location: NotRequired[Location]
+    """Set if the stored text was drawn out of another format, such as PDF."""
+
+
+class Location(TypedDict):
+    """Where text that was drawn out of another format stands in its file. It holds
+    numbers only: a sheet's name or a slide's title is in the trail.
+    """
+    unit: str
+    """What `first` and `last` count: "page", "slide", "sheet", "row" (of a CSV
+    file) or "cell" (of a notebook). It is "section" for a format that numbers
+    nothing, where only the trail says where.
+    """
+    first: int
+    """Counted from 1; both inclusive."""
+    last: int
+    first_row: int
+    """The rows of a sheet."""
+    last_row: int
+    label: str
+    """All of the above in words, such as "pages 3-4" or "sheet 2, rows 10-24".
+    Empty for a section.
+    """
 
 
 class Scores(TypedDict):
