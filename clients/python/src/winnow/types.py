@@ -10,6 +10,69 @@ from typing import Any, Literal
 from typing_extensions import NotRequired, TypedDict
 
 
+class GetCallerResponse(TypedDict):
+    """Who the caller is."""
+    caller: str
+    """A key's id, "operator" on the socket, or "loopback" on a server without keys."""
+    tenant: str
+    role: str
+    """"read", "write", "admin" or "operator"."""
+
+
+class CreateKeyResponse(TypedDict):
+    """A new key."""
+    key: NotRequired[Key]
+    secret: str
+    """What callers send. The server keeps only its hash."""
+
+
+class Key(TypedDict):
+    """An API key, less its secret."""
+    id: str
+    tenant: str
+    role: str
+    """"read", "write" or "admin"."""
+    name: str
+    """What it is for."""
+    created: NotRequired[str]
+    revoked: NotRequired[str]
+    """Set once it is revoked."""
+
+
+class ListKeysResponse(TypedDict):
+    """Keys, revoked ones too."""
+    keys: list[Key]
+
+
+class RevokeKeyResponse(TypedDict):
+    """The key, now revoked."""
+    key: NotRequired[Key]
+
+
+class ListAuditEntriesResponse(TypedDict):
+    """A page of the audit log."""
+    entries: list[AuditEntry]
+    next_page_token: str
+    """Empty after the last page."""
+
+
+class AuditEntry(TypedDict):
+    """One call that changed something, or tried to."""
+    time: NotRequired[str]
+    tenant: str
+    """Empty for a call on the whole server."""
+    caller: str
+    """A key's id, "operator" or "loopback"."""
+    method: str
+    """The RPC, such as "DeleteDocuments"."""
+    subjects: list[str]
+    """Names, ids and counts, each as "field=value". Never text."""
+    outcome: str
+    """The gRPC code, such as "OK" or "NotFound". It is "Unfinished" while the call
+    runs, and for good if the server died before it could say.
+    """
+
+
 class StatusResponse(TypedDict):
     """How the server is."""
     version: str
@@ -385,6 +448,18 @@ class Receipt(TypedDict):
     """
     cost: float
     """The prompt's expected price in US dollars; 0 if the model's is not known."""
+    user: str
+    """Whom the prompt was for, and the session that it continued, if any."""
+    session: str
+    conversation: str
+    """The same for the calls of one session and, without one, for a user's calls
+    whose histories open with the same turn. Empty if the receipt was not stored.
+    """
+    length: int
+    """The position after the conversation's last turn. Those before
+    `session_length` were the session's, and the rest came with the request.
+    """
+    session_length: int
 
 
 class Section(TypedDict):
@@ -414,6 +489,11 @@ class Piece(TypedDict):
     session: str
     """Where a turn is from."""
     position: int
+    text: str
+    """Never stored: `GetReceipt` reads it from the source, on request. It is empty
+    if the document has been replaced since, and for recalled lines, whose turn
+    `Expand` returns.
+    """
 
 
 class Change(TypedDict):
@@ -456,6 +536,28 @@ class ExpandResponse(TypedDict):
 class GetReceiptResponse(TypedDict):
     """One receipt."""
     receipt: NotRequired[Receipt]
+
+
+class ListReceiptsResponse(TypedDict):
+    """A page of receipts, without `omitted` and `changes`, which `GetReceipt` has."""
+    receipts: list[Receipt]
+    next_page_token: str
+    """Empty on the last page."""
+
+
+class ListUsersResponse(TypedDict):
+    """A page of users."""
+    users: list[User]
+    next_page_token: str
+    """Empty on the last page."""
+
+
+class User(TypedDict):
+    """Someone of whom something is stored."""
+    name: str
+    sessions: int
+    facts: int
+    """Superseded and withdrawn ones included."""
 
 
 class AppendResponse(TypedDict):

@@ -36,6 +36,75 @@ class Methods(ABC):
     @abstractmethod
     def _call(self, method: str, arguments: dict[str, Any]) -> object: ...
 
+    def get_caller(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> types.GetCallerResponse:
+        """Says whom the server takes the caller for."""
+        reply = self._call("winnow.v1.AccessService.GetCaller", locals())
+        return cast("types.GetCallerResponse", reply)
+
+    def create_key(
+        self,
+        *,
+        role: str | None = None,
+        name: str | None = None,
+        timeout: float | None = None,
+    ) -> types.CreateKeyResponse:
+        """Makes a key. From the first on, every caller over TCP needs one.
+
+        Args:
+            name: What it is for.
+        """
+        reply = self._call("winnow.v1.AccessService.CreateKey", locals())
+        return cast("types.CreateKeyResponse", reply)
+
+    def list_keys(
+        self,
+        *,
+        all_tenants: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.ListKeysResponse:
+        """Lists keys, oldest first, without their secrets.
+
+        Args:
+            all_tenants: Lists every tenant's, which only the operator may.
+        """
+        reply = self._call("winnow.v1.AccessService.ListKeys", locals())
+        return cast("types.ListKeysResponse", reply)
+
+    def revoke_key(
+        self,
+        *,
+        id: str,
+        timeout: float | None = None,
+    ) -> types.RevokeKeyResponse:
+        """Ends a key for good: at once on this server, and within two seconds on every replica."""
+        reply = self._call("winnow.v1.AccessService.RevokeKey", locals())
+        return cast("types.RevokeKeyResponse", reply)
+
+    def list_audit_entries(
+        self,
+        *,
+        user: str | None = None,
+        caller: str | None = None,
+        all_tenants: bool | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListAuditEntriesResponse:
+        """Lists who changed or deleted what, newest first.
+
+        Args:
+            user: Keeps to the calls about this user, even one since forgotten.
+            caller: Keeps to the calls of this key, by its id.
+            all_tenants: Lists every tenant's, which only the operator may.
+            limit: 100 if left out.
+        """
+        reply = self._call("winnow.v1.AccessService.ListAuditEntries", locals())
+        return cast("types.ListAuditEntriesResponse", reply)
+
     def status(
         self,
         *,
@@ -406,15 +475,55 @@ class Methods(ABC):
         *,
         id: str,
         user: str | None = None,
+        with_text: bool | None = None,
         timeout: float | None = None,
     ) -> types.GetReceiptResponse:
         """Returns the receipt of an earlier prompt.
 
         Args:
             user: The user that the prompt was assembled for, if any.
+            with_text: Fills in each piece's `text`, from its source.
         """
         reply = self._call("winnow.v1.PromptService.GetReceipt", locals())
         return cast("types.GetReceiptResponse", reply)
+
+    def list_receipts(
+        self,
+        *,
+        user: str | None = None,
+        session: str | None = None,
+        conversation: str | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListReceiptsResponse:
+        """Lists the receipts of earlier prompts, newest first.
+
+        Args:
+            session: Lists only the calls that named this session of `user`, and those that sent
+                a history which opens as it does, as the proxy's do.
+            conversation: Lists only the calls with this `Receipt.conversation`.
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = self._call("winnow.v1.PromptService.ListReceipts", locals())
+        return cast("types.ListReceiptsResponse", reply)
+
+    def list_users(
+        self,
+        *,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListUsersResponse:
+        """Lists, by name, the users whose sessions and facts a prompt can draw on.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = self._call("winnow.v1.PromptService.ListUsers", locals())
+        return cast("types.ListUsersResponse", reply)
 
     def append(
         self,
@@ -606,6 +715,75 @@ class Methods(ABC):
 class AsyncMethods(ABC):
     @abstractmethod
     async def _call(self, method: str, arguments: dict[str, Any]) -> object: ...
+
+    async def get_caller(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> types.GetCallerResponse:
+        """Says whom the server takes the caller for."""
+        reply = await self._call("winnow.v1.AccessService.GetCaller", locals())
+        return cast("types.GetCallerResponse", reply)
+
+    async def create_key(
+        self,
+        *,
+        role: str | None = None,
+        name: str | None = None,
+        timeout: float | None = None,
+    ) -> types.CreateKeyResponse:
+        """Makes a key. From the first on, every caller over TCP needs one.
+
+        Args:
+            name: What it is for.
+        """
+        reply = await self._call("winnow.v1.AccessService.CreateKey", locals())
+        return cast("types.CreateKeyResponse", reply)
+
+    async def list_keys(
+        self,
+        *,
+        all_tenants: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.ListKeysResponse:
+        """Lists keys, oldest first, without their secrets.
+
+        Args:
+            all_tenants: Lists every tenant's, which only the operator may.
+        """
+        reply = await self._call("winnow.v1.AccessService.ListKeys", locals())
+        return cast("types.ListKeysResponse", reply)
+
+    async def revoke_key(
+        self,
+        *,
+        id: str,
+        timeout: float | None = None,
+    ) -> types.RevokeKeyResponse:
+        """Ends a key for good: at once on this server, and within two seconds on every replica."""
+        reply = await self._call("winnow.v1.AccessService.RevokeKey", locals())
+        return cast("types.RevokeKeyResponse", reply)
+
+    async def list_audit_entries(
+        self,
+        *,
+        user: str | None = None,
+        caller: str | None = None,
+        all_tenants: bool | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListAuditEntriesResponse:
+        """Lists who changed or deleted what, newest first.
+
+        Args:
+            user: Keeps to the calls about this user, even one since forgotten.
+            caller: Keeps to the calls of this key, by its id.
+            all_tenants: Lists every tenant's, which only the operator may.
+            limit: 100 if left out.
+        """
+        reply = await self._call("winnow.v1.AccessService.ListAuditEntries", locals())
+        return cast("types.ListAuditEntriesResponse", reply)
 
     async def status(
         self,
@@ -977,15 +1155,55 @@ class AsyncMethods(ABC):
         *,
         id: str,
         user: str | None = None,
+        with_text: bool | None = None,
         timeout: float | None = None,
     ) -> types.GetReceiptResponse:
         """Returns the receipt of an earlier prompt.
 
         Args:
             user: The user that the prompt was assembled for, if any.
+            with_text: Fills in each piece's `text`, from its source.
         """
         reply = await self._call("winnow.v1.PromptService.GetReceipt", locals())
         return cast("types.GetReceiptResponse", reply)
+
+    async def list_receipts(
+        self,
+        *,
+        user: str | None = None,
+        session: str | None = None,
+        conversation: str | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListReceiptsResponse:
+        """Lists the receipts of earlier prompts, newest first.
+
+        Args:
+            session: Lists only the calls that named this session of `user`, and those that sent
+                a history which opens as it does, as the proxy's do.
+            conversation: Lists only the calls with this `Receipt.conversation`.
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = await self._call("winnow.v1.PromptService.ListReceipts", locals())
+        return cast("types.ListReceiptsResponse", reply)
+
+    async def list_users(
+        self,
+        *,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListUsersResponse:
+        """Lists, by name, the users whose sessions and facts a prompt can draw on.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = await self._call("winnow.v1.PromptService.ListUsers", locals())
+        return cast("types.ListUsersResponse", reply)
 
     async def append(
         self,
