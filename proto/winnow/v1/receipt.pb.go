@@ -52,7 +52,17 @@ type Receipt struct {
 	// the conversation's last assistant message was recent and had these settings.
 	CachedTokens int32 `protobuf:"varint,15,opt,name=cached_tokens,json=cachedTokens,proto3" json:"cached_tokens,omitempty"`
 	// The prompt's expected price in US dollars; 0 if the model's is not known.
-	Cost          float64 `protobuf:"fixed64,16,opt,name=cost,proto3" json:"cost,omitempty"`
+	Cost float64 `protobuf:"fixed64,16,opt,name=cost,proto3" json:"cost,omitempty"`
+	// Whom the prompt was for, and the session that it continued, if any.
+	User    string `protobuf:"bytes,17,opt,name=user,proto3" json:"user,omitempty"`
+	Session string `protobuf:"bytes,18,opt,name=session,proto3" json:"session,omitempty"`
+	// The same for the calls of one session and, without one, for a user's calls
+	// whose histories open with the same turn. Empty if the receipt was not stored.
+	Conversation string `protobuf:"bytes,19,opt,name=conversation,proto3" json:"conversation,omitempty"`
+	// The position after the conversation's last turn. Those before
+	// `session_length` were the session's, and the rest came with the request.
+	Length        int32 `protobuf:"varint,20,opt,name=length,proto3" json:"length,omitempty"`
+	SessionLength int32 `protobuf:"varint,21,opt,name=session_length,json=sessionLength,proto3" json:"session_length,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +205,41 @@ func (x *Receipt) GetCachedTokens() int32 {
 func (x *Receipt) GetCost() float64 {
 	if x != nil {
 		return x.Cost
+	}
+	return 0
+}
+
+func (x *Receipt) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Receipt) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *Receipt) GetConversation() string {
+	if x != nil {
+		return x.Conversation
+	}
+	return ""
+}
+
+func (x *Receipt) GetLength() int32 {
+	if x != nil {
+		return x.Length
+	}
+	return 0
+}
+
+func (x *Receipt) GetSessionLength() int32 {
+	if x != nil {
+		return x.SessionLength
 	}
 	return 0
 }
@@ -353,8 +398,12 @@ type Piece struct {
 	FirstLine  int32  `protobuf:"varint,9,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
 	LastLine   int32  `protobuf:"varint,10,opt,name=last_line,json=lastLine,proto3" json:"last_line,omitempty"`
 	// Where a turn is from.
-	Session       string `protobuf:"bytes,11,opt,name=session,proto3" json:"session,omitempty"`
-	Position      int32  `protobuf:"varint,12,opt,name=position,proto3" json:"position,omitempty"`
+	Session  string `protobuf:"bytes,11,opt,name=session,proto3" json:"session,omitempty"`
+	Position int32  `protobuf:"varint,12,opt,name=position,proto3" json:"position,omitempty"`
+	// Never stored: `GetReceipt` reads it from the source, on request. It is empty
+	// if the document has been replaced since, and for recalled lines, whose turn
+	// `Expand` returns.
+	Text          string `protobuf:"bytes,13,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -473,11 +522,18 @@ func (x *Piece) GetPosition() int32 {
 	return 0
 }
 
+func (x *Piece) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 var File_winnow_v1_receipt_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\"\xaf\x04\n" +
+	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\"\xc0\x05\n" +
 	"\aReceipt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
@@ -495,7 +551,12 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\x12uncompacted_tokens\x18\r \x01(\x05R\x11uncompactedTokens\x12 \n" +
 	"\vcompactions\x18\x0e \x01(\x05R\vcompactions\x12#\n" +
 	"\rcached_tokens\x18\x0f \x01(\x05R\fcachedTokens\x12\x12\n" +
-	"\x04cost\x18\x10 \x01(\x01R\x04cost\"\x98\x01\n" +
+	"\x04cost\x18\x10 \x01(\x01R\x04cost\x12\x12\n" +
+	"\x04user\x18\x11 \x01(\tR\x04user\x12\x18\n" +
+	"\asession\x18\x12 \x01(\tR\asession\x12\"\n" +
+	"\fconversation\x18\x13 \x01(\tR\fconversation\x12\x16\n" +
+	"\x06length\x18\x14 \x01(\x05R\x06length\x12%\n" +
+	"\x0esession_length\x18\x15 \x01(\x05R\rsessionLength\"\x98\x01\n" +
 	"\x06Change\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12%\n" +
 	"\x0efirst_position\x18\x02 \x01(\x05R\rfirstPosition\x12#\n" +
@@ -504,7 +565,7 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\x06detail\x18\x05 \x01(\tR\x06detail\"5\n" +
 	"\aSection\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\xcc\x02\n" +
+	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\xe0\x02\n" +
 	"\x05Piece\x12\x18\n" +
 	"\asection\x18\x01 \x01(\tR\asection\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x16\n" +
@@ -522,7 +583,8 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\tlast_line\x18\n" +
 	" \x01(\x05R\blastLine\x12\x18\n" +
 	"\asession\x18\v \x01(\tR\asession\x12\x1a\n" +
-	"\bposition\x18\f \x01(\x05R\bpositionB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
+	"\bposition\x18\f \x01(\x05R\bposition\x12\x12\n" +
+	"\x04text\x18\r \x01(\tR\x04textB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
 	file_winnow_v1_receipt_proto_rawDescOnce sync.Once
