@@ -47,7 +47,7 @@ type matches struct {
 func newMatches(terms []queryTerm, p Postings) matches {
 	m := matches{Postings: p, terms: terms, items: map[place]match{}}
 	for i, term := range terms {
-		m.weights = append(m.weights, term.weight*rarity(len(p.Terms[i]), p.Items))
+		m.weights = append(m.weights, term.weight*rarity(p.count(i), p.Items))
 	}
 	return m
 }
@@ -74,7 +74,7 @@ func (m *matches) mass(terms uint64) (sum float64) {
 // weight is what term i counts for in BM25. The statistics are those of the
 // scopes, whatever the filter.
 func (m *matches) weight(i int) float64 {
-	return m.terms[i].weight * idf(len(m.Terms[i]), m.Items)
+	return m.terms[i].weight * idf(m.count(i), m.Items)
 }
 
 func (m *matches) meanLength() float64 { return float64(m.Length) / float64(m.Items) }

@@ -3,6 +3,7 @@ package retrieve
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 )
 
@@ -24,7 +25,10 @@ type pool struct {
 	at   map[place]int // into hits
 
 	matches matches
+	names   []queryTerm
 	defines map[int64]float64 // how surely an item defines what the query names
+	// surrounded is how many of the hits have had the long lists read around them.
+	surrounded int
 }
 
 func newPool(q Query) *pool {
@@ -62,13 +66,14 @@ func (p *pool) setCosines(cosines map[int64]float64) {
 }
 
 // addPostings takes the postings of the question's terms, and then of its names.
-func (p *pool) addPostings(terms, names []queryTerm, postings Postings) {
-	p.items = postings.Items
+func (p *pool) addPostings(ctx context.Context, terms, names []queryTerm, postings Postings) error {
+	p.items, p.names = postings.Items, names
 	p.matches = newMatches(terms, postings)
-	for i, name := range names {
-		for _, posting := range postings.Terms[len(terms)+i] {
-			p.defines[posting.ID] += name.weight
-		}
+	for i, list := range postings.Terms {
+		p.noteDefinitions(i, list)
+	}
+	if err := p.fetchBest(ctx); err != nil {
+		return err
 	}
 
 	p.addBest(p.depth, p.Filter.Allows)
@@ -82,6 +87,23 @@ func (p *pool) addPostings(terms, names []queryTerm, postings Postings) {
 		}
 		p.addBest(p.depth/2, func(ref Ref) bool { return defining.has(ref.ID) && p.Filter.Allows(ref) })
 	}
+	return nil
+}
+
+// noteDefinitions takes in some postings of a term, if that is one of the names.
+func (p *pool) noteDefinitions(term int, list []Posting) {
+	if name := term - len(p.matches.terms); name >= 0 {
+		for _, posting := range list {
+			p.defines[posting.ID] += p.names[name].weight
+		}
+	}
+}
+
+// preferred narrows the filter to the parents that the caller will favour.
+func (p *pool) preferred() Filter {
+	parents := maps.Clone(p.Prefer)
+	maps.DeleteFunc(parents, func(parent int64, _ bool) bool { return !p.Filter.Allows(Ref{Parent: parent}) })
+	return Filter{Parents: parents, Before: p.Filter.Before}
 }
 
 // addBest adds the n best matches of those that pass keep.
@@ -93,7 +115,12 @@ func (p *pool) addBest(n int, keep func(Ref) bool) {
 
 // study scores the words of the parents that have come to have a candidate, as
 // weighing and scoring need.
-func (p *pool) study(_ context.Context, _ Keywords) error {
+func (p *pool) study(ctx context.Context) error {
+	if p.matches.Long != nil {
+		if err := p.fetchAround(ctx); err != nil {
+			return err
+		}
+	}
 	var parents []int64
 	for _, hit := range p.hits {
 		if p.matches.studied.add(hit.Parent) {

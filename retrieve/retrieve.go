@@ -65,6 +65,8 @@ type Postings struct {
 	Terms  [][]Posting // one list for each term asked for, in any order
 	Items  int
 	Length int64 // of all items, in terms
+	// Long is nil unless some lists were too long to send, and have been left empty.
+	Long LongLists
 }
 
 // Posting says how often a term occurs in an item.

@@ -102,7 +102,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 	if probing.Wait(); found.vector != nil {
 		vectorErr = s.addVectors(ctx, p, found)
 	}
-	if err := p.study(ctx, s.Keywords); err != nil {
+	if err := p.study(ctx); err != nil {
 		return Result{}, err
 	}
 	p.weigh(s.Embedder)
@@ -156,6 +156,5 @@ func (s *Searcher) searchKeywords(ctx context.Context, p *pool) error {
 	if err != nil {
 		return err
 	}
-	p.addPostings(terms, names, postings)
-	return nil
+	return p.addPostings(ctx, terms, names, postings)
 }

@@ -3,7 +3,6 @@ package retrieve
 import (
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 )
@@ -26,9 +25,7 @@ func (s *Searcher) probe(ctx context.Context, p *pool) (probe, error) {
 	}
 	filters := []Filter{p.Filter}
 	if len(p.Prefer) > 0 {
-		preferred := maps.Clone(p.Prefer)
-		maps.DeleteFunc(preferred, func(parent int64, _ bool) bool { return !p.Filter.Allows(Ref{Parent: parent}) })
-		filters = append(filters, Filter{Parents: preferred, Before: p.Filter.Before})
+		filters = append(filters, p.preferred())
 	}
 	found := probe{vector: vector}
 	for _, filter := range filters {
@@ -61,7 +58,7 @@ func (s *Searcher) fill(ctx context.Context, p *pool) error {
 	if p.Hurry || len(unembedded(p.hits)) == 0 {
 		return nil
 	}
-	if err := p.study(ctx, s.Keywords); err != nil {
+	if err := p.study(ctx); err != nil {
 		return err
 	}
 	p.weigh(s.Embedder)
