@@ -7,18 +7,16 @@ package keyword
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/follow"
 	"github.com/winnow/winnow/retrieve"
 )
@@ -30,6 +28,8 @@ type Record interface {
 	Tenants(ctx context.Context) ([]string, error)
 	// Head returns the number of a tenant's last change.
 	Head(ctx context.Context, tenant string) (int64, error)
+	// Changes returns up to limit of a tenant's changes after seq, in order.
+	Changes(ctx context.Context, tenant string, after int64, limit int) ([]follow.Change, error)
 	Items(ctx context.Context, ids []int64) ([]retrieve.Item, error)
 }
 
@@ -40,48 +40,68 @@ const (
 	cursorKey = "cursor/"
 )
 
-// minPart is the fewest items that are worth a segment of their own, which pays
-// again for every distinct word.
-const minPart = 512
-
-// Index implements [retrieve.Keywords] and [follow.Index]. Lookups may run beside
-// anything but Close.
+// Index implements [retrieve.Keywords] and [follow.Index]. It is safe for concurrent use.
 type Index struct {
 	dir    string
 	record Record
 	queue  *index.AnalysisQueue
-	scorch *scorch.Scorch
 
-	totals sync.Map // retrieve.Scope to *totals
-	refs   sync.Map // a segment's id to *refTable
+	mu     sync.RWMutex   // held for writing while scorch is replaced
+	scorch *scorch.Scorch // nil once closed, or if a reset has failed
+
+	cursors sync.Map // a tenant to its cursor, which may be ahead of the saved one
+	totals  sync.Map // retrieve.Scope to *totals
+	refs    sync.Map // a segment's id to *refTable
 }
 
 // Open opens the index in dir. One that is damaged, or that was not made from
 // this record under these rules, starts again empty and is rebuilt by following.
 func Open(ctx context.Context, dir string, record Record) (*Index, error) {
 	x := &Index{dir: dir, record: record, queue: index.NewAnalysisQueue(runtime.GOMAXPROCS(0))}
-	if err := x.open(dir); err == nil {
-		if x.matchesRecord(ctx) {
-			return x, nil
-		}
-		if err := x.scorch.Close(); err != nil {
-			return nil, err
-		}
+	if x.open() == nil && x.matchesRecord(ctx) {
+		return x, nil
 	}
-	if err := os.RemoveAll(dir); err != nil {
+	if err := x.Reset(ctx); err != nil {
 		return nil, err
 	}
-	if err := x.open(dir); err != nil {
-		return nil, fmt.Errorf("create the keyword index: %w", err)
+	return x, nil
+}
+
+// Reset empties the index. Following the log fills it again.
+func (x *Index) Reset(context.Context) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.scorch != nil {
+		_ = x.scorch.Close() // its files are going, and may well be damaged
+		x.scorch = nil
+	}
+	x.cursors.Clear()
+	x.totals.Clear()
+	x.refs.Clear()
+	if err := os.RemoveAll(x.dir); err != nil {
+		return err
+	}
+	if err := x.open(); err != nil {
+		return fmt.Errorf("create the keyword index: %w", err)
 	}
 	batch := index.NewBatch()
 	batch.SetInternal([]byte(originKey), []byte(x.origin()))
-	return x, x.scorch.Batch(batch)
+	return x.scorch.Batch(batch)
 }
 
-func (x *Index) open(dir string) error {
+// use calls f while the index can be neither reset nor closed.
+func (x *Index) use(f func() error) error {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if x.scorch == nil {
+		return fault.Unavailable.Errorf("the keyword index is closed")
+	}
+	return f()
+}
+
+func (x *Index) open() error {
 	opened, err := scorch.NewScorch(scorch.Name, map[string]any{
-		"path":         dir,
+		"path":         x.dir,
 		"bolt_timeout": "1s",
 		// The record is what is durable; a batch is searchable before it is saved.
 		"unsafe_batch":       true,
@@ -92,8 +112,11 @@ func (x *Index) open(dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := opened.Open(); err != nil {
+		return err
+	}
 	x.scorch = opened.(*scorch.Scorch)
-	return x.scorch.Open()
+	return nil
 }
 
 func (x *Index) origin() string {
@@ -129,63 +152,6 @@ func (x *Index) saved(key string) ([]byte, error) {
 	return reader.GetInternal([]byte(key))
 }
 
-// Cursor implements [follow.Index].
-func (x *Index) Cursor(_ context.Context, tenant string) (int64, error) {
-	value, err := x.saved(cursorKey + tenant)
-	cursor, _ := binary.Varint(value)
-	return cursor, err
-}
-
-// Apply implements [follow.Index].
-func (x *Index) Apply(ctx context.Context, tenant string, changes []follow.Change) error {
-	batch := index.NewBatch()
-	var added []int64
-	for _, change := range changes {
-		switch change.Op {
-		case follow.Added:
-			added = append(added, change.Item.ID)
-		case follow.Removed:
-			batch.Delete(encodeRef(change.Item))
-		}
-	}
-	if len(added)+len(batch.IndexOps) == 0 {
-		return nil // not worth a write: these are passed over again after a restart
-	}
-	if err := x.add(ctx, batch, added); err != nil {
-		return err
-	}
-	batch.SetInternal([]byte(cursorKey+tenant), binary.AppendVarint(nil, changes[len(changes)-1].Seq))
-	return x.scorch.Batch(batch)
-}
-
-// add puts a few items in batch. Many are written at once instead, a part on each
-// core, since bleve builds a segment on one. The batch, which has the cursor, still
-// comes last.
-func (x *Index) add(ctx context.Context, batch *index.Batch, ids []int64) error {
-	fill := func(batch *index.Batch, ids []int64) error {
-		items, err := x.record.Items(ctx, ids)
-		for _, item := range items {
-			batch.Update(newDocument(item))
-		}
-		return err
-	}
-	parts := min(runtime.GOMAXPROCS(0), len(ids)/minPart)
-	if parts < 2 {
-		return fill(batch, ids)
-	}
-	var group errgroup.Group
-	for part := range slices.Chunk(ids, (len(ids)+parts-1)/parts) {
-		group.Go(func() error {
-			own := index.NewBatch()
-			if err := fill(own, part); err != nil {
-				return err
-			}
-			return x.scorch.Batch(own)
-		})
-	}
-	return group.Wait()
-}
-
 // flush writes batch and waits until it is on disk, with all before it.
 func (x *Index) flush(ctx context.Context, batch *index.Batch) error {
 	done := make(chan error, 1)
@@ -203,6 +169,12 @@ func (x *Index) flush(ctx context.Context, batch *index.Batch) error {
 
 // Close saves what it can before ctx ends, and closes the index.
 func (x *Index) Close(ctx context.Context) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.scorch == nil {
+		return nil
+	}
+	defer func() { x.scorch = nil }()
 	defer x.queue.Close()
 	return errors.Join(x.flush(ctx, index.NewBatch()), x.scorch.Close())
 }

@@ -37,6 +37,18 @@ func (x *Index) Lookup(ctx context.Context, scopes []retrieve.Scope, terms []str
 	return found, err
 }
 
+// Held returns the ids of the scope's items that the index holds, in any order.
+func (x *Index) Held(_ context.Context, scope retrieve.Scope) (ids []int64, err error) {
+	err = x.read(func(segments []openSegment) error {
+		postings, err := postingsOf(segments, []retrieve.Scope{scope}, "")
+		for _, p := range postings {
+			ids = append(ids, p.ID)
+		}
+		return err
+	})
+	return ids, err
+}
+
 // postingsOf counts before it reads, since a common word's postings are too many
 // to copy as they grow.
 func postingsOf(segments []openSegment, scopes []retrieve.Scope, term string) ([]retrieve.Posting, error) {
@@ -84,16 +96,26 @@ type openSegment struct {
 
 // read calls use with the segments of the index as it now stands.
 func (x *Index) read(use func([]openSegment) error) error {
-	snapshot, err := x.snapshot()
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
+	return x.use(func() error {
+		snapshot, err := x.snapshot()
+		if err != nil {
+			return err
+		}
+		defer snapshot.Close()
+		segments, err := x.segments(snapshot)
+		if err != nil {
+			return err
+		}
+		return use(segments)
+	})
+}
+
+func (x *Index) segments(snapshot *scorch.IndexSnapshot) ([]openSegment, error) {
 	segments := make([]openSegment, len(snapshot.Segments()))
 	for i, s := range snapshot.Segments() {
 		terms, err := s.Segment().Dictionary(fieldName)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		table, _ := x.refs.LoadOrStore(s.Id(), new(refTable))
 		segments[i] = openSegment{s, s.FullSize() - s.LiveSize(), terms, table.(*refTable)}
@@ -103,7 +125,7 @@ func (x *Index) read(use func([]openSegment) error) error {
 			x.refs.Delete(id)
 		}
 	}
-	return use(segments)
+	return segments, nil
 }
 
 func (s openSegment) postings(key []byte) (segment.PostingsList, error) {

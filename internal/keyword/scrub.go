@@ -25,6 +25,10 @@ const (
 // Scrub rewrites the segments that hold deleted items, so that their terms leave
 // the disk. Until then bleve only marks them.
 func (x *Index) Scrub(ctx context.Context) error {
+	return x.use(func() error { return x.scrub(ctx) })
+}
+
+func (x *Index) scrub(ctx context.Context) error {
 	first, err := x.dirtySegments()
 	if err != nil {
 		return err

@@ -6,7 +6,9 @@ package vector
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/winnow/winnow/internal/follow"
@@ -33,9 +35,10 @@ type Record interface {
 // Index implements [retrieve.Vectors] and [follow.Index]. Its follower must have
 // caught up with a tenant before any of the tenant's scopes is searched.
 type Index struct {
-	record Record
-	space  string
-	scopes sync.Map // retrieve.Scope to *scope
+	record  Record
+	space   string
+	scopes  sync.Map // retrieve.Scope to *scope
+	cursors sync.Map // a tenant to the number of a change
 }
 
 type scope struct {
@@ -49,13 +52,30 @@ func New(record Record, space string) *Index {
 	return &Index{record: record, space: space}
 }
 
-// Cursor implements [follow.Index]. All that came before it is read on loading.
+// Cursor implements [follow.Index]. It starts at the log's end, since all that came
+// before is read on loading.
 func (x *Index) Cursor(ctx context.Context, tenant string) (int64, error) {
-	return x.record.Head(ctx, tenant)
+	cursor, ok := x.cursors.Load(tenant)
+	if !ok {
+		head, err := x.record.Head(ctx, tenant)
+		if err != nil {
+			return 0, err
+		}
+		cursor, _ = x.cursors.LoadOrStore(tenant, head)
+	}
+	return cursor.(int64), nil
 }
 
 // Apply implements [follow.Index].
-func (x *Index) Apply(ctx context.Context, _ string, changes []follow.Change) error {
+func (x *Index) Apply(ctx context.Context, tenant string, changes []follow.Change) error {
+	err := x.apply(ctx, changes)
+	if err == nil && len(changes) > 0 {
+		x.cursors.Store(tenant, changes[len(changes)-1].Seq)
+	}
+	return err
+}
+
+func (x *Index) apply(ctx context.Context, changes []follow.Change) error {
 	var embedded []int64
 	for _, change := range changes {
 		s := x.known(change.Scope)
@@ -172,4 +192,13 @@ func (x *Index) Count(ctx context.Context, scopes []retrieve.Scope) (int, error)
 		return nil
 	})
 	return count, err
+}
+
+// Held returns the ids of the scope's items that the index holds, in any order.
+func (x *Index) Held(ctx context.Context, scope retrieve.Scope) (ids []int64, err error) {
+	err = x.read(ctx, []retrieve.Scope{scope}, func(s *shelf) error {
+		ids = slices.Collect(maps.Keys(s.rows))
+		return nil
+	})
+	return ids, err
 }

@@ -28,6 +28,15 @@ func Pack(v []float32) Packed {
 	return p
 }
 
+// Unpack returns the values that p stands for.
+func (p Packed) Unpack() []float32 {
+	v := make([]float32, len(p.Values))
+	for i, x := range p.Values {
+		v[i] = p.Scale * float32(x)
+	}
+	return v
+}
+
 // Bytes returns the stored form: the scale in little-endian, then the values.
 func (p Packed) Bytes() []byte {
 	data := binary.LittleEndian.AppendUint32(make([]byte, 0, 4+len(p.Values)), math.Float32bits(p.Scale))
