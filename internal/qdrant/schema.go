@@ -1,0 +1,75 @@
+package qdrant
+
+import (
+	"context"
+
+	pb "github.com/qdrant/go-client/qdrant"
+)
+
+// The names of a point's vector, and of the kinds of collection.
+const (
+	denseName  = "vectors"
+	sparseName = "keywords"
+)
+
+// A schema is what one kind of collection has that the other has not.
+//
+// All that grows with the items is on disk, and the page cache keeps what the busy
+// scopes use. Shards and replication are left to the server's defaults.
+type schema struct {
+	collection *pb.CreateCollection
+	indexed    []string // more fields of whole numbers to look up
+}
+
+// denseSchema searches vectors of a byte a dimension, and scores the best again by the
+// originals. Half floats lose nothing of those, which the record keeps in eight bits.
+func denseSchema(sample *pb.PointStruct) schema {
+	size := len(sample.GetVectors().GetVectors().GetVectors()[denseName].GetDense().GetData())
+	return schema{collection: &pb.CreateCollection{
+		VectorsConfig: pb.NewVectorsConfigMap(map[string]*pb.VectorParams{denseName: {
+			Size: uint64(size), Distance: pb.Distance_Dot, Datatype: pb.Datatype_Float16.Enum(), OnDisk: new(true),
+		}}),
+		QuantizationConfig: pb.NewQuantizationScalar(&pb.ScalarQuantization{Type: pb.QuantizationType_Int8, AlwaysRam: new(false)}),
+		// Each scope has a graph, and the whole has none, since no query spans it.
+		HnswConfig: &pb.HnswConfigDiff{M: new(uint64(0)), PayloadM: new(uint64(16)), OnDisk: new(true)},
+	}}
+}
+
+// sparseSchema has no IDF modifier, which would count over every tenant.
+func sparseSchema(*pb.PointStruct) schema {
+	return schema{
+		collection: &pb.CreateCollection{SparseVectorsConfig: pb.NewSparseVectorsConfig(map[string]*pb.SparseVectorParams{
+			sparseName: {Index: &pb.SparseIndexConfig{OnDisk: new(true)}},
+		})},
+		indexed: []string{termsField},
+	}
+}
+
+// create makes whatever of the collection is missing. Another replica may be doing the
+// same, or may have died halfway through it.
+func (c *collection) create(ctx context.Context, s schema) error {
+	s.collection.CollectionName, s.collection.OnDiskPayload = c.name, new(true)
+	if _, err := c.client.collections.Create(ctx, s.collection); unless(err, errExists) != nil {
+		return err
+	}
+	indexes := []*pb.CreateFieldIndexCollection{{
+		FieldName: scopeField, FieldType: pb.FieldType_FieldTypeKeyword.Enum(),
+		FieldIndexParams: pb.NewPayloadIndexParamsKeyword(&pb.KeywordIndexParams{IsTenant: new(true), OnDisk: new(true)}),
+	}}
+	for _, field := range append(s.indexed, itemField, parentField, positionField) {
+		ranged := field == positionField
+		indexes = append(indexes, &pb.CreateFieldIndexCollection{
+			FieldName: field, FieldType: pb.FieldType_FieldTypeInteger.Enum(),
+			FieldIndexParams: pb.NewPayloadIndexParamsInt(&pb.IntegerIndexParams{
+				Lookup: new(!ranged), Range: new(ranged), OnDisk: new(true), EnableHnsw: new(false),
+			}),
+		})
+	}
+	for _, index := range indexes {
+		index.CollectionName, index.Wait = c.name, new(true)
+		if _, err := c.client.points.CreateFieldIndex(ctx, index); err != nil {
+			return err
+		}
+	}
+	return nil
+}
