@@ -3,8 +3,10 @@ package client
 
 import (
 	"fmt"
+	"strings"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -16,6 +18,7 @@ const maxReply = 256 << 20
 
 // Client has every method of the API. It is safe for concurrent use.
 type Client struct {
+	winnowv1.AccessServiceClient
 	winnowv1.AdminServiceClient
 	winnowv1.DocumentServiceClient
 	winnowv1.MemoryServiceClient
@@ -26,12 +29,16 @@ type Client struct {
 	conn *grpc.ClientConn
 }
 
-// New returns a client of the server at target, which is "host:port" or
-// "unix:" and a socket's path. It connects on first use, without TLS unless
-// opts bring credentials.
+// New returns a client of the server at target, which is "host:port",
+// "https://host:port" for TLS, or "unix:" and a socket's path. It connects on first use.
 func New(target string, opts ...grpc.DialOption) (*Client, error) {
+	transport := insecure.NewCredentials()
+	if host, ok := strings.CutPrefix(target, "https://"); ok {
+		target, transport = host, credentials.NewTLS(nil)
+	}
+	target = strings.TrimSuffix(strings.TrimPrefix(target, "http://"), "/")
 	defaults := []grpc.DialOption{
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithTransportCredentials(transport),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)),
 	}
 	conn, err := grpc.NewClient(target, append(defaults, opts...)...)
@@ -39,6 +46,7 @@ func New(target string, opts ...grpc.DialOption) (*Client, error) {
 		return nil, fmt.Errorf("connect to %s: %w", target, err)
 	}
 	return &Client{
+		AccessServiceClient:   winnowv1.NewAccessServiceClient(conn),
 		AdminServiceClient:    winnowv1.NewAdminServiceClient(conn),
 		DocumentServiceClient: winnowv1.NewDocumentServiceClient(conn),
 		MemoryServiceClient:   winnowv1.NewMemoryServiceClient(conn),

@@ -1,0 +1,118 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+const (
+	// Unfinished is an entry's outcome until the real one is stored.
+	Unfinished = "Unfinished"
+	// settleEvery is how long outcomes gather, to be stored in one transaction.
+	settleEvery = time.Second
+	expireEvery = time.Hour
+	// defaultDays is a quarter, which is how often access is commonly reviewed.
+	defaultDays = 90
+)
+
+// Entry is one call that changed something, or tried to.
+type Entry struct {
+	ID   int64
+	Time time.Time
+	// Tenant is empty for a call on the whole server.
+	Tenant, Caller, Method string
+	// Person is the Pseudonym of the user whom it is about, if any.
+	Person   string
+	Subjects []string
+	Outcome  string
+}
+
+// Pseudonym stands for a user in the log, and alone is left when they are forgotten.
+func Pseudonym(tenant, user string) string {
+	if user == "" {
+		return ""
+	}
+	return hashOf(fmt.Sprintf("%q%q", tenant, user))[:16]
+}
+
+// AuditQuery selects entries. An empty field matches any.
+type AuditQuery struct {
+	Tenant, Person, Caller string
+	Before                 int64 // an id
+	Limit                  int
+}
+
+// AuditStore is the record of entries.
+type AuditStore interface {
+	// AddEntry returns the entry's id. It need not wait for the disk, but no later
+	// write may get there before it.
+	AddEntry(ctx context.Context, e Entry) (int64, error)
+	// SettleEntries stores each entry's outcome and, unless they were erased, its subjects.
+	SettleEntries(ctx context.Context, entries []Entry) error
+	// EraseSubjects removes for good those of every entry about a person.
+	EraseSubjects(ctx context.Context, tenant, person string) error
+	// Entries returns the newest first.
+	Entries(ctx context.Context, q AuditQuery) ([]Entry, error)
+	ExpireEntries(ctx context.Context, before time.Time) error
+}
+
+// Audit is the log. An entry is stored before its call does anything, so nothing
+// changes without one; a crash can lose only outcomes, and the entries then say so.
+type Audit struct {
+	AuditStore
+
+	mu       sync.Mutex
+	finished []Entry
+	settling sync.Mutex // so that Settle returns only once all before it is stored
+}
+
+// Finish takes the outcome of an entry that was added, and stores it soon.
+func (a *Audit) Finish(e Entry) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.finished = append(a.finished, e)
+}
+
+// Settle stores the outcomes now. If it fails they wait for the next time.
+func (a *Audit) Settle(ctx context.Context) error {
+	a.settling.Lock()
+	defer a.settling.Unlock()
+	a.mu.Lock()
+	batch := a.finished
+	a.mu.Unlock()
+	if len(batch) == 0 {
+		return nil
+	}
+	if err := a.SettleEntries(ctx, batch); err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.finished = append([]Entry(nil), a.finished[len(batch):]...)
+	return nil
+}
+
+// Run settles entries, and expires them after so many days, until ctx ends.
+func (a *Audit) Run(ctx context.Context, days int, log *slog.Logger) {
+	var expired time.Time
+	for failing := false; ; {
+		err := a.Settle(ctx)
+		if err == nil && time.Since(expired) > expireEvery {
+			expired = time.Now()
+			err = a.ExpireEntries(ctx, expired.AddDate(0, 0, -cmp.Or(days, defaultDays)))
+		}
+		if err != nil && !failing && ctx.Err() == nil {
+			log.Warn("the audit log's upkeep is delayed", "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-time.After(settleEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
