@@ -397,6 +397,8 @@ type Piece struct {
 	Path       string `protobuf:"bytes,8,opt,name=path,proto3" json:"path,omitempty"`
 	FirstLine  int32  `protobuf:"varint,9,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
 	LastLine   int32  `protobuf:"varint,10,opt,name=last_line,json=lastLine,proto3" json:"last_line,omitempty"`
+	// Its page, slide or sheet, if it was not read from a plain file.
+	Location *Location `protobuf:"bytes,14,opt,name=location,proto3" json:"location,omitempty"`
 	// Where a turn is from.
 	Session  string `protobuf:"bytes,11,opt,name=session,proto3" json:"session,omitempty"`
 	Position int32  `protobuf:"varint,12,opt,name=position,proto3" json:"position,omitempty"`
@@ -508,6 +510,13 @@ func (x *Piece) GetLastLine() int32 {
 	return 0
 }
 
+func (x *Piece) GetLocation() *Location {
+	if x != nil {
+		return x.Location
+	}
+	return nil
+}
+
 func (x *Piece) GetSession() string {
 	if x != nil {
 		return x.Session
@@ -533,7 +542,7 @@ var File_winnow_v1_receipt_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\"\xc0\x05\n" +
+	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\x1a\x16winnow/v1/search.proto\"\xc0\x05\n" +
 	"\aReceipt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
@@ -565,7 +574,7 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\x06detail\x18\x05 \x01(\tR\x06detail\"5\n" +
 	"\aSection\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\xe0\x02\n" +
+	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\x91\x03\n" +
 	"\x05Piece\x12\x18\n" +
 	"\asection\x18\x01 \x01(\tR\asection\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x16\n" +
@@ -581,7 +590,8 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\n" +
 	"first_line\x18\t \x01(\x05R\tfirstLine\x12\x1b\n" +
 	"\tlast_line\x18\n" +
-	" \x01(\x05R\blastLine\x12\x18\n" +
+	" \x01(\x05R\blastLine\x12/\n" +
+	"\blocation\x18\x0e \x01(\v2\x13.winnow.v1.LocationR\blocation\x12\x18\n" +
 	"\asession\x18\v \x01(\tR\asession\x12\x1a\n" +
 	"\bposition\x18\f \x01(\x05R\bposition\x12\x12\n" +
 	"\x04text\x18\r \x01(\tR\x04textB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
@@ -606,6 +616,7 @@ var file_winnow_v1_receipt_proto_goTypes = []any{
 	(*Piece)(nil),                 // 3: winnow.v1.Piece
 	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
 	(*Coverage)(nil),              // 5: winnow.v1.Coverage
+	(*Location)(nil),              // 6: winnow.v1.Location
 }
 var file_winnow_v1_receipt_proto_depIdxs = []int32{
 	4, // 0: winnow.v1.Receipt.time:type_name -> google.protobuf.Timestamp
@@ -614,11 +625,12 @@ var file_winnow_v1_receipt_proto_depIdxs = []int32{
 	3, // 3: winnow.v1.Receipt.omitted:type_name -> winnow.v1.Piece
 	5, // 4: winnow.v1.Receipt.coverage:type_name -> winnow.v1.Coverage
 	1, // 5: winnow.v1.Receipt.changes:type_name -> winnow.v1.Change
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	6, // 6: winnow.v1.Piece.location:type_name -> winnow.v1.Location
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_receipt_proto_init() }
@@ -627,6 +639,7 @@ func file_winnow_v1_receipt_proto_init() {
 		return
 	}
 	file_winnow_v1_ranking_proto_init()
+	file_winnow_v1_search_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

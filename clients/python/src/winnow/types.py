@@ -486,6 +486,8 @@ class Piece(TypedDict):
     path: str
     first_line: int
     last_line: int
+    location: NotRequired[Location]
+    """Its page, slide or sheet, if it was not read from a plain file."""
     session: str
     """Where a turn is from."""
     position: int
