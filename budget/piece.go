@@ -28,10 +28,14 @@ type Piece struct {
 	Lead     string
 
 	// A Passage is cited by its Label, and placed by the rest.
-	Label               string
-	Source              string
-	Trail               []string
-	FirstLine, LastLine int
+	Label  string
+	Source string
+	Trail  []string
+	// First and Last count from 1, and are 0 if there is nothing to count. They are
+	// lines, unless Unit names something else in the singular: "page", or "sheet 2,
+	// row". Passages in different Units are not neighbours.
+	Unit        string
+	First, Last int
 
 	// A Turn or a Fact is dated. Speaker says who said it, or for a Fact what
 	// it is about.
@@ -43,5 +47,5 @@ type Piece struct {
 
 // follows reports whether p comes directly after before in their source.
 func (p Piece) follows(before Piece) bool {
-	return p.Kind == before.Kind && p.Group == before.Group && p.Position == before.Position+1
+	return p.Kind == before.Kind && p.Group == before.Group && p.Unit == before.Unit && p.Position == before.Position+1
 }

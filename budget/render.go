@@ -81,7 +81,7 @@ func renderPassage(pieces []Piece, run []int) string {
 	for _, i := range run[1:] {
 		text.WriteString(pieces[i].Lead)
 		text.WriteString(pieces[i].Text)
-		whole.LastLine = pieces[i].LastLine
+		whole.Last = pieces[i].Last
 		whole.Trail = CommonTrail(whole.Trail, pieces[i].Trail)
 	}
 	return passageHeading(whole) + Fence(text.String())
@@ -98,9 +98,17 @@ func CommonTrail(a, b []string) []string {
 }
 
 func passageHeading(p Piece) string {
-	heading := fmt.Sprintf("\n[%s] %s:%d", oneLine(p.Label), oneLine(p.Source), p.FirstLine)
-	if p.LastLine > p.FirstLine {
-		heading += fmt.Sprintf("-%d", p.LastLine)
+	heading := fmt.Sprintf("\n[%s] %s", oneLine(p.Label), oneLine(p.Source))
+	switch several := p.Last > p.First; {
+	case p.First == 0:
+	case p.Unit == "" && several:
+		heading += fmt.Sprintf(":%d-%d", p.First, p.Last)
+	case p.Unit == "":
+		heading += fmt.Sprintf(":%d", p.First)
+	case several:
+		heading += fmt.Sprintf(", %ss %d-%d", oneLine(p.Unit), p.First, p.Last)
+	default:
+		heading += fmt.Sprintf(", %s %d", oneLine(p.Unit), p.First)
 	}
 	if len(p.Trail) > 0 {
 		heading += " (" + oneLine(strings.Join(p.Trail, " > ")) + ")"

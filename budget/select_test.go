@@ -89,8 +89,8 @@ func TestSelectionsFitAndStayFenced(t *testing.T) {
 func TestSelectionText(t *testing.T) {
 	may := time.Date(2024, 5, 8, 23, 0, 0, 0, time.FixedZone("", -5*3600))
 	pieces := []Piece{
-		{Kind: Passage, Value: 1, Group: 1, Position: 3, Label: "d4", Source: "a.md", Trail: []string{"Setup", "Mac"}, FirstLine: 9, LastLine: 9, Lead: "\n\n", Text: "Second."},
-		{Kind: Passage, Value: 1, Group: 1, Position: 2, Label: "d3", Source: "a.md", Trail: []string{"Setup", "Linux"}, FirstLine: 7, LastLine: 7, Text: "First."},
+		{Kind: Passage, Value: 1, Group: 1, Position: 3, Label: "d4", Source: "a.md", Trail: []string{"Setup", "Mac"}, First: 9, Last: 9, Lead: "\n\n", Text: "Second."},
+		{Kind: Passage, Value: 1, Group: 1, Position: 2, Label: "d3", Source: "a.md", Trail: []string{"Setup", "Linux"}, First: 7, Last: 7, Text: "First."},
 		{Kind: Turn, Value: 1, Group: 3, Position: 0, Time: may.AddDate(0, 1, 0), Speaker: "user", Text: "I moved to Oslo."},
 		{Kind: Turn, Value: 1, Group: 2, Position: 5, Time: may, Speaker: "user", Text: "I live in Rome.", Continues: true},
 		{Kind: Turn, Value: 1, Group: 2, Position: 6, Time: may, Speaker: "user", Lead: " ", Text: "It is hot.", Continues: true},

@@ -1,9 +1,18 @@
 package ingest
 
-import "unicode/utf8"
+import (
+	"math"
+	"unicode/utf8"
+)
 
 // unitsPerToken lets sizes be whole numbers.
 const unitsPerToken = 16
+
+// EstimateTokens returns the size of a text as [SplitOptions.Tokens] measures it.
+func EstimateTokens(text string) int {
+	_, size := fit(text, math.MaxInt)
+	return (size + unitsPerToken - 1) / unitsPerToken
+}
 
 // fit estimates the size of s, in units. It stops at the first rune that
 // starts with limit reached, and also returns how many bytes it took.

@@ -16,8 +16,9 @@ import (
 // ErrBinary reports a file that does not hold text.
 var ErrBinary = errors.New("not a text file")
 
-// textExtractor names the rules of plain-text decoding and of normalise.
-const textExtractor = "text/1"
+// Extractor names the rules of [Extract] and [FromText], and their version. Text
+// stored under another name is out of date.
+const Extractor = "text/1"
 
 // A Document is text that is ready to be split and stored.
 type Document struct {
@@ -25,20 +26,24 @@ type Document struct {
 	Name  string
 	Title string
 	// Text is UTF-8 in composed form (NFC), with "\n" ending its lines and no
-	// byte-order mark. Its lines are numbered as those of its source.
+	// byte-order mark. Without Marks, its lines are numbered as those of its source.
 	Text string
 	// Extractor names the reader that made Text, and its version.
 	Extractor string
+	// Marks, in order of line, are set if Text is not the file's own but Markdown
+	// drawn out of it. Then Name picks nothing, and a table that is no larger than
+	// a chunk is never divided.
+	Marks []Mark
 }
 
 // ExtractOptions adjusts [Extract]. The zero value reads UTF-8.
 type ExtractOptions struct {
-	// Encoding is a WHATWG label such as "shift_jis" or "windows-1252".
-	// A byte-order mark overrides it.
+	// Encoding is a WHATWG label such as "shift_jis" or "windows-1252", for a file
+	// that neither is UTF-8 nor has a byte-order mark.
 	Encoding string
 }
 
-// Extract reads the contents of the named file. If they are not text, the
+// Extract reads the contents of the named file as plain text. If they are not text, the
 // error wraps [ErrBinary]. Errors leave it to the caller to name the file.
 func Extract(name string, data []byte, opts ExtractOptions) (Document, error) {
 	// Of the common binary formats, only PDF can do without a zero byte.
@@ -49,14 +54,7 @@ func Extract(name string, data []byte, opts ExtractOptions) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	return Document{Name: name, Text: normalise(text), Extractor: ExtractorFor(name)}, nil
-}
-
-// ExtractorFor returns the [Document.Extractor] that [Extract] gives a file
-// of this name, so that a caller can tell without reading the file whether
-// the text it stored is current. Today every file is read as plain text.
-func ExtractorFor(name string) string { //nolint:revive // the name is part of the contract
-	return textExtractor
+	return Document{Name: name, Text: normalise(text), Extractor: Extractor}, nil
 }
 
 // FromText makes a document of text that needs no decoding. Any invalid UTF-8
@@ -66,7 +64,7 @@ func FromText(name, title, text string) Document {
 		Name:      name,
 		Title:     normalise(strings.ToValidUTF8(title, "\uFFFD")),
 		Text:      normalise(strings.ToValidUTF8(text, "\uFFFD")),
-		Extractor: textExtractor,
+		Extractor: Extractor,
 	}
 }
 
@@ -77,7 +75,9 @@ func decode(data []byte, label string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("unknown encoding %q: use a WHATWG name such as windows-1252, shift_jis or gbk", label)
 		}
-		if enc != unicode.UTF8 {
+		// One folder often holds both. UTF-16 and ISO-2022-JP pass for UTF-8, but
+		// for their zeros and escapes.
+		if enc != unicode.UTF8 && (!utf8.Valid(data) || bytes.ContainsAny(data, "\x00\x1b")) {
 			name, decoder = label, enc.NewDecoder()
 		}
 	}

@@ -35,13 +35,14 @@ func TestExtractReadsEverySpelling(t *testing.T) {
 		"UTF-16BE":           {data: utf16Bytes("\uFEFF"+clean, true)},
 		"UTF-16 by name":     {data: utf16Bytes(clean, false), encoding: "utf-16le"},
 		"Latin-1 by name":    {data: "# Caf\xe9\n\nNa\xefve text.\n", encoding: "Latin1"},
+		"UTF-8 among others": {data: clean, encoding: "windows-1252"},
 		"mark overrides one": {data: "\uFEFF" + clean, encoding: "shift_jis"},
 	} {
 		got, err := ingest.Extract("a.md", []byte(tc.data), ingest.ExtractOptions{Encoding: tc.encoding})
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
-		want := ingest.Document{Name: "a.md", Text: clean, Extractor: ingest.ExtractorFor("a.md")}
+		want := ingest.Document{Name: "a.md", Text: clean, Extractor: ingest.Extractor}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -17,9 +17,8 @@ var (
 		.f90 .fish .fs .gradle .graphql .groovy .hcl .hs .htm .html .ipynb .jl .jsonc .kt .kts .less .lisp
 		.lua .m .mk .ml .mm .mod .nim .nix .php .pl .pm .proto .ps1 .r .rb .s .sass .scala .scss .sh .sol
 		.sql .svelte .swift .tf .tmpl .v .vb .vim .vue .zig .zsh`)
-	dataExtensions = set(`.cfg .conf .csv .diff .ini .json .jsonl .log .ndjson .patch .properties .svg .toml .tsv .xml .yaml
-		.yml`)
-	lineNames = set(`makefile gnumakefile dockerfile containerfile justfile gemfile rakefile jenkinsfile
+	dataExtensions = set(`.cfg .conf .csv .diff .ini .log .patch .properties .svg .toml .tsv .xml .yaml .yml`)
+	lineNames      = set(`makefile gnumakefile dockerfile containerfile justfile gemfile rakefile jenkinsfile
 		vagrantfile procfile codeowners cmakelists.txt requirements.txt`)
 
 	// A title on the first line, or a subheading after a blank one. A single
@@ -28,7 +27,13 @@ var (
 )
 
 // outlineOf picks a chunker by the document's name and runs it.
-func outlineOf(name, text string, target int) outline {
+func outlineOf(doc Document, target int) outline {
+	name, text := doc.Name, doc.Text
+	if len(doc.Marks) > 0 {
+		o := markdownOutline(text, true)
+		addBorders(text, o.cuts, doc.Marks)
+		return o
+	}
 	base := strings.ToLower(path.Base(name))
 	ext := path.Ext(base)
 	all := span{0, len(text)}
@@ -40,11 +45,13 @@ func outlineOf(name, text string, target int) outline {
 	}
 	switch {
 	case markdownExtensions[ext]:
-		return markdownOutline(text)
+		return markdownOutline(text, false)
+	case ext == ".json" || ext == ".jsonl" || ext == ".ndjson":
+		return jsonOutline(text, ext != ".json")
 	case codeExtensions[ext] || dataExtensions[ext] || lineNames[base] || name != "" && base == ext || strings.HasPrefix(text, "#!"):
 		return outline{cuts: lineCuts(nil, text, all, 0)}
 	case !proseExtensions[ext] && (looksLikeMarkdown.MatchString(text) || strings.Contains(text, "\n\n## ")):
-		return markdownOutline(text)
+		return markdownOutline(text, false)
 	}
 	return outline{cuts: proseCuts(nil, text, all)}
 }

@@ -31,12 +31,13 @@ type block struct {
 	span
 	level int // of a heading; 0 for code, a table or front matter
 	title string
+	head  string // a table's first line
 }
 
 // markdownOutline cuts at headings first, keeps code and tables whole where it
 // can, and treats the rest as prose.
-func markdownOutline(text string) outline {
-	m := sections{text: text}
+func markdownOutline(text string, wholeTables bool) outline {
+	m := sections{text: text, wholeTables: wholeTables}
 	for _, b := range markdownBlocks(text) {
 		if b.start < m.at {
 			continue
@@ -60,6 +61,8 @@ type sections struct {
 	at   int       // the end of the last block
 	open []section // those not yet ended, outermost first
 	bare bool      // the last of them holds nothing yet
+
+	wholeTables bool // no cut is offered within a table
 }
 
 type section struct{ level, scope int }
@@ -86,7 +89,13 @@ func (m *sections) verbatim(b block) {
 	} else {
 		m.begin(b.start, costToBlock)
 	}
+	if b.head != "" && m.wholeTables {
+		return
+	}
 	m.cuts = lineCuts(m.cuts, m.text, b.span, costInBlock)
+	if b.head != "" {
+		m.headers = append(m.headers, scope{b.span, strings.Trim(strings.Join(strings.Fields(b.head), " "), "| ")})
+	}
 }
 
 func (m *sections) heading(b block) {
@@ -134,7 +143,7 @@ func markdownBlocks(text string) []block {
 				s.end = lineEnd(text, s.end) // the underline
 			}
 			title := headingMarkup.ReplaceAllString(string(lines.Value(source)), "$1")
-			blocks = append(blocks, block{s, n.Level, strings.TrimSpace(title)})
+			blocks = append(blocks, block{span: s, level: n.Level, title: strings.TrimSpace(title)})
 		case *ast.FencedCodeBlock:
 			s.start = lineStart(text, s.start-1)
 			if end := lineEnd(text, s.end); strings.Contains(text[s.end:end], "```") || strings.Contains(text[s.end:end], "~~~") {
@@ -146,7 +155,7 @@ func markdownBlocks(text string) []block {
 		case *ast.Paragraph:
 			if lines.Len() > 1 {
 				if second := lines.At(1); tableRule.Match(second.Value(source)) {
-					blocks = append(blocks, block{span: s})
+					blocks = append(blocks, block{span: s, head: text[s.start:lineEnd(text, s.start)]})
 				}
 			}
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // One name for each chunker and grammar.
-var everyKind = []string{"id", "a.txt", "a.md", "a.yaml", "a.go", "a.py", "a.js", "a.ts", "a.tsx", "a.rs", "a.java", "a.c", "a.hpp"}
+var everyKind = []string{"id", "a.txt", "a.md", "a.yaml", "a.json", "a.jsonl", "a.go", "a.py", "a.js", "a.ts", "a.tsx", "a.rs", "a.java", "a.c", "a.hpp"}
 
 // checkPromises splits a text and checks all that Split promises of any input.
 func checkPromises(t *testing.T, name, text string, target int) {
@@ -95,6 +95,8 @@ func TestNestingLimitSparesRealMarkdown(t *testing.T) {
 func FuzzSplit(f *testing.F) {
 	for i := range everyKind {
 		f.Add(uint8(i), []byte("---\na: b\n---\n# T\n\nOne. Two。\n\n```go\n// F.\nfunc F() {\n}\n```\nclass A { int f() { return 1; } }\n"))
+		f.Add(uint8(i), []byte(`{"a": [1, {"b\"": "c,:"}], "": {}}`+"\n[2]\n"))
+		f.Add(uint8(i), []byte("# T\n\n| a | b |\n|-|-|\n| 1 | 2 |\n"))
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, data []byte) {
 		name := everyKind[int(kind)%len(everyKind)]

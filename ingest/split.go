@@ -9,7 +9,7 @@ import (
 
 // Chunker names the rules of [Split] and their version. Chunks stored under
 // another name are out of date.
-const Chunker = "structure/1"
+const Chunker = "structure/2"
 
 const (
 	// defaultTokens leaves room, in the 256 word pieces that small embedding
@@ -29,10 +29,13 @@ type Chunk struct {
 	// FirstLine and LastLine count from 1 and are inclusive.
 	FirstLine, LastLine int
 	// Trail lists the headings or symbols that enclose the chunk, outermost first.
+	// If it starts below a table's header, that comes last.
 	Trail []string
 	// Defines lists the symbols whose definition starts in the chunk,
 	// unqualified and in order.
 	Defines []string
+	// Location is zero unless the document has Marks.
+	Location Location
 }
 
 // SplitOptions adjusts [Split]. The zero value is the default.
@@ -50,6 +53,7 @@ type outline struct {
 	cuts    []cut    // in order
 	scopes  []scope  // outer before inner
 	symbols []symbol // in any order
+	headers []scope  // tables, each named by its header
 }
 
 // A span is the bytes from start up to end.
@@ -76,7 +80,7 @@ func Split(doc Document, opts SplitOptions) []Chunk {
 		target = min(max(opts.Tokens, minTokens), maxTokens)
 	}
 	text := doc.Text
-	o := outlineOf(doc.Name, text, target)
+	o := outlineOf(doc, target)
 	spans := pack(text, o.cuts, target)
 
 	chunks := make([]Chunk, len(spans))
@@ -87,7 +91,9 @@ func Split(doc Document, opts SplitOptions) []Chunk {
 		chunks[i] = Chunk{Start: s.start, End: s.end, FirstLine: first, LastLine: line}
 	}
 	addTrails(chunks, o.scopes)
+	addHeaders(chunks, o.headers)
 	addDefines(chunks, o.symbols)
+	addLocations(chunks, doc.Marks)
 	return chunks
 }
 
@@ -102,6 +108,16 @@ func addTrails(chunks []Chunk, scopes []scope) {
 			if covered := min(c.End, s.end) - max(c.Start, s.start); name != "" && 5*covered >= 4*(c.End-c.Start) {
 				c.Trail = append(c.Trail, name)
 			}
+		}
+	}
+}
+
+// addHeaders ends with a table's header the trail of each chunk that starts within it.
+func addHeaders(chunks []Chunk, tables []scope) {
+	for _, t := range tables {
+		name := clip(t.name)
+		for i := chunkAt(chunks, t.start) + 1; name != "" && i < len(chunks) && chunks[i].Start < t.end; i++ {
+			chunks[i].Trail = append(chunks[i].Trail, name)
 		}
 	}
 }

@@ -66,7 +66,7 @@ type FileOptions struct {
 }
 
 func (o FileOptions) origin(path string, digest [sha256.Size]byte) Origin {
-	return Origin{Digest: digest, Encoding: o.Encoding, Extractor: ingest.ExtractorFor(path), Chunker: chunker}
+	return Origin{Digest: digest, Encoding: o.Encoding, Extractor: ingest.Extractor, Chunker: chunker}
 }
 
 // Manifest returns the digests of the root's files that would be stored as they

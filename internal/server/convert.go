@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/assemble"
 	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -112,7 +113,10 @@ func toScores(hit retrieve.Hit) *winnowv1.Scores {
 }
 
 func toPlace(c corpus.Chunk) *winnowv1.Place {
-	return &winnowv1.Place{Start: int32(c.Start), End: int32(c.End), FirstLine: int32(c.FirstLine), LastLine: int32(c.LastLine), Trail: c.Trail}
+	return &winnowv1.Place{
+		Start: int32(c.Start), End: int32(c.End), FirstLine: int32(c.FirstLine), LastLine: int32(c.LastLine), Trail: c.Trail,
+		Location: assemble.ToLocation(c.Location),
+	}
 }
 
 func toHit(h corpus.Hit) *winnowv1.Hit {
