@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -16,15 +15,10 @@ import (
 
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/corpus"
-	"github.com/winnow/winnow/internal/embed"
 	"github.com/winnow/winnow/internal/extract"
-	"github.com/winnow/winnow/internal/keyword"
 	"github.com/winnow/winnow/internal/llm"
-	"github.com/winnow/winnow/internal/record"
 	"github.com/winnow/winnow/internal/redact"
-	"github.com/winnow/winnow/internal/search"
 	"github.com/winnow/winnow/internal/server"
-	"github.com/winnow/winnow/internal/vector"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -44,9 +38,7 @@ type Options struct {
 
 // App is a running service. The caller must own its data folder.
 type App struct {
-	db       *record.DB
-	keywords *keyword.Index
-	engine   *search.Engine
+	storage
 	redactor *redact.Redactor
 	facts    *extract.Worker // nil without a chat model
 	proxy    *localProxy
@@ -64,20 +56,9 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	if a.redactor, err = redact.New(redact.Options(opts.Config.Redact)); err != nil {
 		return nil, err
 	}
-	if a.db, err = record.OpenSQLite(ctx, filepath.Join(opts.Config.Data, "record.db")); err != nil {
+	if err := a.openStorage(ctx, opts.Config); err != nil {
 		return nil, err
 	}
-	if a.keywords, err = keyword.Open(ctx, filepath.Join(opts.Config.Data, "keywords"), a.db); err != nil {
-		return nil, errors.Join(err, a.db.Close())
-	}
-	a.engine = search.Start(search.Options{
-		Record:    a.db,
-		Keywords:  a.keywords,
-		Vectors:   func(space string) search.VectorIndex { return vector.New(a.db, space) },
-		Embedding: a.embedding(opts.Config.Embedding),
-		Reranker:  embed.Config{Model: opts.Config.Reranker.Model},
-		Log:       a.log,
-	})
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	a.stop = stop
 	a.work.Go(func() { a.keepUp(background, opts.Config.Retention) })
@@ -119,13 +100,6 @@ func (a *App) chatModel(c config.Chat) redact.Asker {
 	return nil
 }
 
-func (a *App) embedding(c config.Embedding) *embed.Config {
-	if c.Model == config.NoModel {
-		return nil
-	}
-	return &embed.Config{Model: c.Model, URL: c.URL, APIKey: c.APIKey, Redact: a.redactor.Text}
-}
-
 // Handler serves gRPC, the JSON routes, the proxy and /healthz.
 func (a *App) Handler() http.Handler { return a.handler }
 
@@ -139,7 +113,5 @@ func (a *App) Close() error {
 	a.work.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), closeDeadline)
 	defer cancel()
-	a.engine.Close()
-	a.scrub(ctx)
-	return errors.Join(a.keywords.Close(ctx), a.db.Close())
+	return a.closeStorage(ctx)
 }

@@ -5,12 +5,14 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"sync"
 	"testing"
 
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/app"
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/record/pgtest"
 )
 
 // Options choose how the service is set up.
@@ -39,6 +41,9 @@ func Start(t testing.TB, opts Options) *Server {
 	t.Helper()
 	if opts.Config.Data == "" {
 		opts.Config.Data = t.TempDir()
+		if os.Getenv("WINNOW_TEST_SHARED") != "" {
+			opts.Config.Postgres = pgtest.URL(t)
+		}
 	}
 	if !opts.Vectors && opts.Config.Embedding.Model == "" {
 		opts.Config.Embedding.Model = config.NoModel

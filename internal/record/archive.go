@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ func (db *DB) Dump(ctx context.Context, owner memory.Owner) (a memory.Archive, e
 			return err
 		}, `SELECT n.name, coalesce(s.source, 0), coalesce(s.format, ''), coalesce(s.length, 0), coalesce(s.extracted, 0),
 				coalesce((SELECT name FROM sessions WHERE source = s.parent), '')
-			FROM (`+sessionNames+`) n LEFT JOIN sessions s ON s.scope = ?1 AND s.name = n.name ORDER BY s.source, n.name`, scope); err != nil {
+			FROM (`+sessionNames+`) n LEFT JOIN sessions s ON s.scope = ?1 AND s.name = n.name ORDER BY 2, 1`, scope); err != nil {
 			return err
 		}
 		for i, s := range a.Sessions {
@@ -52,7 +53,7 @@ func dumpTurns(q querier, id int64, s *memory.ArchivedSession) (err error) {
 	if err != nil {
 		return err
 	}
-	turns, err := storedTurns(q, id, s.Format, 0, -1)
+	turns, err := storedTurns(q, id, s.Format, 0, math.MaxInt)
 	s.Turns = slices.DeleteFunc(turns, func(t memory.Turn) bool { return copied[t.Position] })
 	return err
 }
@@ -137,7 +138,7 @@ func (l *loader) loadTurns(from *memory.ArchivedSession) error {
 		turns = turns[run:]
 	}
 	l.grown[from] = s.ID
-	_, err = l.exec(`UPDATE sessions SET length = ?, extracted = max(extracted, ?) WHERE source = ?`, from.Length, from.Extracted, s.ID)
+	_, err = l.exec(`UPDATE sessions SET length = ?, extracted = greatest(extracted, ?) WHERE source = ?`, from.Length, from.Extracted, s.ID)
 	return err
 }
 
@@ -157,9 +158,10 @@ func (l *loader) loadCopies(from *memory.ArchivedSession) error {
 		return nil
 	}
 	for _, c := range from.Copies {
-		n, err := l.exec(`INSERT OR IGNORE INTO turns (source, position, time, zone, role, name, pinned, message, origin)
+		n, err := l.exec(`INSERT INTO turns (source, position, time, zone, role, name, pinned, message, origin)
 			SELECT ?, t.position, t.time, t.zone, t.role, t.name, ?, t.message, coalesce(t.origin, t.id)
-			FROM sessions s CROSS JOIN turns t ON t.source = s.source WHERE s.scope = ? AND s.name = ? AND t.position = ?`,
+			FROM sessions s CROSS JOIN turns t ON t.source = s.source WHERE s.scope = ? AND s.name = ? AND t.position = ?
+			ON CONFLICT DO NOTHING`,
 			id, c.Pinned, l.scope, c.Of, c.Position)
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/retrieve"
@@ -14,21 +13,30 @@ func (db *DB) CollectionScope(ctx context.Context, tenant, name string) (retriev
 }
 
 // Collections implements [corpus.Store].
-func (db *DB) Collections(ctx context.Context, tenant, name string) ([]corpus.Collection, error) {
-	return all(db.read(ctx), func(scan scanner, c *corpus.Collection) error {
-		var roots []byte
-		if err := scan(&c.Scope, &c.Name, &c.Documents, &roots); err != nil {
+func (db *DB) Collections(ctx context.Context, tenant, name string) (collections []corpus.Collection, err error) {
+	err = db.read(ctx).each(func(scan scanner) error {
+		var c corpus.Collection
+		var root string
+		var documents int
+		if err := scan(&c.Scope, &c.Name, &root, &documents); err != nil {
 			return err
 		}
-		return json.Unmarshal(roots, &c.Roots)
-	}, `SELECT s.id, s.name,
-			(SELECT count(*) FROM documents WHERE scope = s.id),
-			(SELECT json_group_array(root) FROM (SELECT DISTINCT root FROM documents WHERE scope = s.id AND root > '' ORDER BY root))
-		FROM scopes s WHERE s.tenant = ?1 AND s.kind = ?2 AND ?3 IN ('', s.name) ORDER BY s.name`,
+		if len(collections) == 0 || collections[len(collections)-1].Scope != c.Scope {
+			collections = append(collections, c)
+		}
+		last := &collections[len(collections)-1]
+		last.Documents += documents
+		if root != "" {
+			last.Roots = append(last.Roots, root)
+		}
+		return nil
+	}, `SELECT s.id, s.name, coalesce(d.root, ''), count(d.source) FROM scopes s LEFT JOIN documents d ON d.scope = s.id
+		WHERE s.tenant = ?1 AND s.kind = ?2 AND ?3 IN ('', s.name) GROUP BY s.id, d.root ORDER BY 2, 3`,
 		tenant, collectionScope, name)
+	return collections, err
 }
 
 // DeleteCollection implements [corpus.Store].
 func (db *DB) DeleteCollection(ctx context.Context, scope retrieve.Scope) error {
-	return db.write(ctx, func(q querier) error { return deleteScope(q, scope) })
+	return db.write(ctx, ofScope(scope), func(q querier) error { return deleteScope(q, scope) })
 }

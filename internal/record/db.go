@@ -1,104 +1,127 @@
-// Package sqlite is the record of one machine: the truth that every index is
-// derived from.
+// Package record is the truth that every index is derived from: on SQLite for one
+// machine, or on PostgreSQL for several. The queries are written once, in a
+// dialect that [querier] describes, and each database has its own schema.
 //
 // Each exported method is one transaction, durable when it returns.
 package record
 
 import (
 	"context"
-	"database/sql"
+	"crypto/rand"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
-	"runtime"
+	"strings"
 
-	_ "modernc.org/sqlite" // the driver
+	"github.com/winnow/winnow/retrieve"
 )
+
+// An engine is what differs between databases.
+type engine interface {
+	// Outside a transaction, each statement sees the latest commit.
+	runner
+	// view runs f on one snapshot.
+	view(ctx context.Context, f func(querier) error) error
+	// write runs f as one transaction, alone among those of its tenants, and
+	// commits it unless f fails.
+	write(ctx context.Context, t tenants, f func(querier) error) error
+	// migrate applies the formats that the database lacks.
+	migrate(q querier) error
+	// deleted records a deletion of text that no trigger saw.
+	deleted(q querier) error
+
+	scrub(ctx context.Context, indexes func(context.Context) error) error
+	exclusive(ctx context.Context, name string, f func() error) error
+	claim(ctx context.Context, items []int64) ([]int64, error)
+	close() error
+}
 
 // DB is an open record. It is safe for concurrent use.
 type DB struct {
-	// Writers queue for one connection here, which is fair, and not on SQLite's
-	// lock, which polls.
-	writer, readers *pool
-	id              string
+	engine    engine
+	id, epoch string
 }
 
-// OpenSQLite opens or creates the record at path, and brings its format up to date.
-func OpenSQLite(ctx context.Context, path string) (*DB, error) {
-	db := new(DB)
-	if err := db.open(ctx, path); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the record %s: %w", path, err), db.Close())
+// open brings a database's format up to date, all or not at all.
+func open(ctx context.Context, e engine) (*DB, error) {
+	db := &DB{engine: e}
+	err := e.write(ctx, ofAll, func(q querier) error {
+		if err := e.migrate(q); err != nil {
+			return err
+		}
+		if _, err := q.exec(`INSERT INTO meta SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM meta)`,
+			newName(), newName(), []byte(rand.Text())); err != nil {
+			return err
+		}
+		return q.row(`SELECT id, epoch FROM meta`)(&db.id, &db.epoch)
+	})
+	if err != nil {
+		return nil, errors.Join(err, e.close())
 	}
 	return db, nil
 }
 
-func (db *DB) open(ctx context.Context, path string) error {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
-	// SQLite would let everyone read it, and gives its other files the same mode.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close() // nothing was written
-	} else if !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	db.writer, err = openPool(path, 1, url.Values{"_pragma": {
-		"journal_mode(wal)",
-		"synchronous(full)", // an acknowledged write survives a power cut
-		"foreign_keys(on)",
-		"secure_delete(on)", // deleted text is overwritten, not only unlinked
-		"cache_size(-16000)",
-		"temp_store(memory)",
-	}})
-	if err != nil {
-		return err
-	}
-	if err := db.migrate(ctx); err != nil {
-		return err
-	}
-	db.readers, err = openPool(path, max(4, 2*runtime.GOMAXPROCS(0)), url.Values{"_pragma": {
-		"query_only(on)",
-		"cache_size(-8000)",
-	}})
-	if err != nil {
-		return err
-	}
-	return db.read(ctx).row(`SELECT value FROM meta WHERE key = 'id'`)(&db.id)
-}
-
-func openPool(path string, size int, options url.Values) (*pool, error) {
-	options.Add("_pragma", "busy_timeout(10000)")
-	name := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: options.Encode()}
-	db, err := sql.Open("sqlite", name.String())
-	if err != nil {
-		return nil, err
-	}
-	return newPool(db, size), nil
-}
+func newName() string { return strings.ToLower(rand.Text()) }
 
 // ID tells this record from every other.
 func (db *DB) ID() string { return db.id }
 
+// Epoch tells this record from its backups, which go on to give other things the
+// same ids. An index of another epoch is worthless.
+func (db *DB) Epoch() string { return db.epoch }
+
+// Ping says why the record cannot be read, if it cannot.
+func (db *DB) Ping(ctx context.Context) error {
+	return db.read(ctx).row(`SELECT 1 FROM meta`)(new(int))
+}
+
+// Scrub takes what has been deleted off the disk. If anything has been since the
+// last scrub, even before a crash, it first calls indexes to do the same.
+func (db *DB) Scrub(ctx context.Context, indexes func(context.Context) error) error {
+	return db.engine.scrub(ctx, indexes)
+}
+
+// Exclusive runs f while no other process runs a job of that name on this record.
+func (db *DB) Exclusive(ctx context.Context, name string, f func() error) error {
+	return db.engine.exclusive(ctx, name, f)
+}
+
+// Claim implements [backfill.Record].
+func (db *DB) Claim(ctx context.Context, items []int64) ([]int64, error) {
+	return db.engine.claim(ctx, items)
+}
+
 // Close closes the record.
-func (db *DB) Close() error {
-	return errors.Join(db.readers.close(), db.writer.close())
-}
+func (db *DB) Close() error { return db.engine.close() }
 
-// read returns a querier whose statements each see the latest commit.
-func (db *DB) read(ctx context.Context) querier {
-	return querier{ctx: ctx, pool: db.readers}
-}
+func (db *DB) read(ctx context.Context) querier { return querier{ctx, db.engine} }
 
-// view runs f on one snapshot of the record.
 func (db *DB) view(ctx context.Context, f func(querier) error) error {
-	return db.readers.transact(ctx, "BEGIN", f)
+	return db.engine.view(ctx, f)
 }
 
-// write runs f as one transaction, and commits it unless f fails.
-func (db *DB) write(ctx context.Context, f func(querier) error) error {
-	return db.writer.transact(ctx, "BEGIN IMMEDIATE", f)
+func (db *DB) write(ctx context.Context, t tenants, f func(querier) error) error {
+	return db.engine.write(ctx, t, f)
+}
+
+// tenants selects those whose data a write may change. One tenant's writes go one
+// at a time, so what a transaction has read stays true, and ids rise in commit order.
+type tenants struct {
+	query string
+	arg   any
+}
+
+// ofAll holds up every other write, so it is for short ones.
+var ofAll tenants
+
+func ofTenant(name string) tenants { return tenants{`SELECT ? AS tenant`, name} }
+
+func ofScope(id retrieve.Scope) tenants {
+	return tenants{`SELECT tenant FROM scopes WHERE id = ?`, id}
+}
+
+func ofSource(id int64) tenants {
+	return tenants{`SELECT tenant FROM scopes WHERE id = (SELECT scope FROM sources WHERE id = ?)`, id}
+}
+
+func ofItems(ids []int64) tenants {
+	return tenants{`SELECT DISTINCT tenant FROM scopes WHERE id IN (SELECT scope FROM list(?) j JOIN items i ON i.id = j.value)`, list(ids)}
 }

@@ -47,7 +47,7 @@ func (db *DB) DocumentsAt(ctx context.Context, scope retrieve.Scope, root string
 	if paths == nil {
 		return all(db.read(ctx), scanDocument, `SELECT `+documentColumns+` FROM documents d WHERE d.scope = ? AND d.root = ?`, scope, root)
 	}
-	return all(db.read(ctx), scanDocument, `SELECT `+documentColumns+` FROM json_each(?) j
+	return all(db.read(ctx), scanDocument, `SELECT `+documentColumns+` FROM list(?) j
 		CROSS JOIN documents d ON d.scope = ? AND d.root = ? AND d.path = j.value`, list(paths), scope, root)
 }
 
@@ -72,7 +72,7 @@ func (db *DB) Content(ctx context.Context, scope retrieve.Scope, id string) (con
 func (db *DB) Chunks(ctx context.Context, ids []int64) (chunks []corpus.Chunk, docs []corpus.Document, err error) {
 	err = db.view(ctx, func(q querier) error {
 		chunks, err = all(q, scanChunk, `SELECT `+chunkColumns+`
-			FROM json_each(?) j CROSS JOIN items i ON i.id = j.value CROSS JOIN chunks c ON c.item = i.id`, list(ids))
+			FROM list(?) j CROSS JOIN items i ON i.id = j.value CROSS JOIN chunks c ON c.item = i.id`, list(ids))
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func (db *DB) Chunks(ctx context.Context, ids []int64) (chunks []corpus.Chunk, d
 			sources[i] = c.Parent
 		}
 		docs, err = all(q, scanDocument, `SELECT `+documentColumns+` FROM documents d
-			WHERE d.source IN (SELECT value FROM json_each(?))`, list(sources))
+			WHERE d.source IN (SELECT value FROM list(?))`, list(sources))
 		return err
 	})
 	return chunks, docs, err
@@ -108,6 +108,6 @@ func (db *DB) Paths(ctx context.Context, sources []int64) (map[int64]string, err
 		err := scan(&source, &path)
 		paths[source] = path
 		return err
-	}, `SELECT d.source, d.path FROM json_each(?) j CROSS JOIN documents d ON d.source = j.value`, list(sources))
+	}, `SELECT d.source, d.path FROM list(?) j CROSS JOIN documents d ON d.source = j.value`, list(sources))
 	return paths, err
 }

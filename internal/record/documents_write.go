@@ -10,7 +10,7 @@ import (
 
 // WriteDocuments implements [corpus.Store].
 func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retrieve.Scope, tally corpus.Tally, err error) {
-	err = db.write(ctx, func(q querier) error {
+	err = db.write(ctx, ofTenant(w.Tenant), func(q querier) error {
 		if scope, err = ensureScope(q, w.Tenant, collectionScope, w.Collection); err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retriev
 			remove = append(slices.DeleteFunc(paths, func(path string) bool { return w.Keep[path] }), remove...)
 		}
 		tally.Removed, err = q.exec(`DELETE FROM sources WHERE id IN (
-			SELECT source FROM documents WHERE scope = ? AND root = ? AND path IN (SELECT value FROM json_each(?)))`,
+			SELECT source FROM documents WHERE scope = ? AND root = ? AND path IN (SELECT value FROM list(?)))`,
 			scope, w.Root, list(remove))
 		return err
 	})
@@ -50,10 +50,10 @@ func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced 
 	if err != nil {
 		return false, err
 	}
-	var vectors map[string][]keptVector
+	var vectors map[string]keptVectors
 	if replaced {
 		if vectors, err = vectorsByText(q, source); err == nil {
-			_, err = q.exec(`DELETE FROM items WHERE source = ?`, source)
+			err = execAll(q, []any{source}, `DELETE FROM items WHERE source = ?`, `DELETE FROM documents WHERE source = ?`)
 		}
 	} else {
 		source, err = addSource(q, scope)
@@ -70,7 +70,7 @@ func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced 
 		if err != nil {
 			return false, err
 		}
-		if _, err := q.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?, ?)`, item, c.Start, c.FirstLine, c.LastLine, list(c.Trail)); err != nil {
+		if _, err := q.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?, ?)`, item, c.Start, c.FirstLine, c.LastLine, jsonList(c.Trail)); err != nil {
 			return false, err
 		}
 		if replaced {
@@ -79,7 +79,7 @@ func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced 
 			}
 		}
 	}
-	_, err = q.exec(`INSERT OR REPLACE INTO documents
+	_, err = q.exec(`INSERT INTO documents
 		(source, scope, root, path, title, metadata, digest, encoding, extractor, chunker, chunks, updated, tail)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		source, scope, doc.Root, doc.Path, doc.Title, doc.Metadata, doc.Digest[:], doc.Encoding, doc.Extractor, doc.Chunker,
@@ -89,9 +89,9 @@ func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced 
 
 // DeleteDocuments implements [corpus.Store].
 func (db *DB) DeleteDocuments(ctx context.Context, scope retrieve.Scope, ids []string) (deleted int, err error) {
-	err = db.write(ctx, func(q querier) error {
+	err = db.write(ctx, ofScope(scope), func(q querier) error {
 		deleted, err = q.exec(`DELETE FROM sources WHERE id IN (
-			SELECT source FROM documents WHERE scope = ? AND name IN (SELECT value FROM json_each(?)))`, scope, list(ids))
+			SELECT source FROM documents WHERE scope = ? AND name IN (SELECT value FROM list(?)))`, scope, list(ids))
 		return err
 	})
 	return deleted, err

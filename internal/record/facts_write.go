@@ -21,11 +21,11 @@ type factWriter struct {
 
 // facts first deletes those that have expired, so that no write builds on one.
 func (db *DB) facts(q querier, scope retrieve.Scope) (factWriter, error) {
-	return factWriter{querier: q, scope: scope, salt: fmt.Sprint(db.id, scope, ":")}, expireFacts(q, time.Now())
+	return factWriter{querier: q, scope: scope, salt: fmt.Sprint(db.id, scope, ":")}, expireFacts(q, scope, time.Now())
 }
 
-func expireFacts(q querier, now time.Time) error {
-	_, err := q.exec(`DELETE FROM sources WHERE id IN (SELECT source FROM facts WHERE expires <= ?)`, now.UnixMicro())
+func expireFacts(q querier, scope retrieve.Scope, now time.Time) error {
+	_, err := q.exec(`DELETE FROM sources WHERE id IN (SELECT source FROM facts WHERE scope = ? AND expires <= ?)`, scope, now.UnixMicro())
 	return err
 }
 
@@ -172,7 +172,7 @@ func (w factWriter) checkLimits() error {
 	err := w.row(`SELECT coalesce(sum(size), 0) FROM (
 		SELECT max(octet_length(f.key) + octet_length(i.text)) AS size
 		FROM facts f INDEXED BY facts_pinned CROSS JOIN items i ON i.source = f.source
-		WHERE f.scope = ? AND f.pinned GROUP BY coalesce(nullif(f.subject, ''), f.source))`, w.scope)(&size)
+		WHERE f.scope = ? AND f.pinned GROUP BY f.subject, CASE f.subject WHEN '' THEN f.source END) sizes`, w.scope)(&size)
 	if size > memory.MaxPinnedBytes {
 		return memory.ErrProfileFull
 	}
@@ -181,7 +181,7 @@ func (w factWriter) checkLimits() error {
 
 // PinFact implements [memory.FactStore].
 func (db *DB) PinFact(ctx context.Context, scope retrieve.Scope, id int64, pinned bool) error {
-	return db.write(ctx, func(q querier) error {
+	return db.write(ctx, ofScope(scope), func(q querier) error {
 		w, err := db.facts(q, scope)
 		if err != nil {
 			return err
@@ -195,8 +195,8 @@ func (db *DB) PinFact(ctx context.Context, scope retrieve.Scope, id int64, pinne
 
 // RestoreFact implements [memory.FactStore].
 func (db *DB) RestoreFact(ctx context.Context, scope retrieve.Scope, id int64, at time.Time) error {
-	return db.write(ctx, func(q querier) error {
-		if err := expireFacts(q, at); err != nil {
+	return db.write(ctx, ofScope(scope), func(q querier) error {
+		if err := expireFacts(q, scope, at); err != nil {
 			return err
 		}
 		var last, since, learned int64
@@ -208,7 +208,7 @@ func (db *DB) RestoreFact(ctx context.Context, scope retrieve.Scope, id int64, a
 		} else if !ok {
 			return memory.ErrNotFound
 		}
-		_, err = q.exec(`UPDATE statements SET withdrawn = id != ?3
+		_, err = q.exec(`UPDATE statements SET withdrawn = (id != ?3)
 			WHERE fact IN (`+besideFact+`) AND (id = ?3 OR (time, learned, fact) > (?4, ?5, ?2) AND time <= ?6)`,
 			scope, id, last, since, learned, at.UnixMicro())
 		return err

@@ -16,7 +16,7 @@ func (db *DB) Fold(ctx context.Context, h assemble.Holder, settings string, pref
 	err = db.viewUser(ctx, h.Owner, func(q querier, scope retrieve.Scope) error {
 		var used int64
 		_, err := found(q.row(`SELECT id, used, state FROM folds WHERE id = (
-			SELECT f.id FROM json_each(?) j CROSS JOIN folds f
+			SELECT f.id FROM list(?) j CROSS JOIN folds f
 			ON f.scope = ? AND f.prefix = j.value AND f.settings = ? AND coalesce(f.source, 0) = ? ORDER BY j.key DESC LIMIT 1)`,
 			list(prefixes), scope, settings, h.Session)(&f.ID, &used, &f.State))
 		f.Used = time.UnixMicro(used)
@@ -60,13 +60,17 @@ func (w foldWriter) putFold(o assemble.Outcome) error {
 	if _, err := w.exec(`DELETE FROM folds WHERE id = (SELECT previous FROM folds WHERE id = ?)`, o.Resumed); err != nil {
 		return err
 	}
-	_, err := w.exec(`INSERT OR REPLACE INTO folds (scope, source, settings, prefix, previous, used, state) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?)`,
+	if _, err := w.exec(`DELETE FROM folds WHERE scope = ? AND prefix = ? AND settings = ? AND coalesce(source, 0) = ?`,
+		w.scope, o.Prefix, o.Settings, w.source); err != nil {
+		return err
+	}
+	_, err := w.exec(`INSERT INTO folds (scope, source, settings, prefix, previous, used, state) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?)`,
 		w.scope, w.source, o.Settings, o.Prefix, o.Resumed, w.now, o.State)
 	return err
 }
 
 func (w foldWriter) putSummaries(o assemble.Outcome) error {
-	const insert = `INSERT OR IGNORE INTO summaries VALUES (?, nullif(?, 0), ?, ?, NULL)`
+	const insert = `INSERT INTO summaries VALUES (?, nullif(?, 0), ?, ?, NULL) ON CONFLICT DO NOTHING`
 	for job, text := range o.Summaries {
 		if _, err := w.exec(insert, w.scope, w.source, job, w.now); err != nil {
 			return err
@@ -96,7 +100,7 @@ func (db *DB) Summary(ctx context.Context, owner memory.Owner, job string) (s as
 
 // AnswerJob implements [assemble.Store].
 func (db *DB) AnswerJob(ctx context.Context, owner memory.Owner, job, text string) error {
-	return db.write(ctx, inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
+	return db.write(ctx, ofTenant(owner.Tenant), inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
 		_, err := q.exec(`UPDATE summaries SET text = ? WHERE scope = ? AND job = ? AND text IS NULL`, text, scope, job)
 		return err
 	}))

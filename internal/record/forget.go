@@ -10,7 +10,7 @@ import (
 
 // Forget implements [memory.ForgetStore].
 func (db *DB) Forget(ctx context.Context, owner memory.Owner, s memory.Selection) (gone memory.Counts, err error) {
-	err = db.write(ctx, inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
+	err = db.write(ctx, ofTenant(owner.Tenant), inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
 		w, err := db.facts(q, scope)
 		if err != nil {
 			return err
@@ -47,7 +47,7 @@ func (db *DB) Forget(ctx context.Context, owner memory.Owner, s memory.Selection
 func countMemories(q querier, scope retrieve.Scope) (c memory.Counts, err error) {
 	err = q.row(`SELECT (SELECT count(*) FROM facts WHERE scope = ?1),
 		(SELECT count(*) FROM sessions s CROSS JOIN turns t ON t.source = s.source WHERE s.scope = ?1),
-		(SELECT count(*) FROM (`+sessionNames+`))`, scope)(&c.Facts, &c.Turns, &c.Sessions)
+		(SELECT count(*) FROM (`+sessionNames+`) n)`, scope)(&c.Facts, &c.Turns, &c.Sessions)
 	return c, err
 }
 
@@ -60,10 +60,7 @@ func forgetUser(q querier, owner memory.Owner, scope retrieve.Scope) error {
 		return err
 	}
 	// A receipt names its user even if it drew on nothing of theirs.
-	if _, err := q.exec(`DELETE FROM receipts WHERE tenant = ? AND user = ?`, owner.Tenant, owner.User); err != nil {
-		return err
-	}
-	_, err := q.exec(`UPDATE meta SET value = value + 1 WHERE key = 'deletions'`)
+	_, err := q.exec(`DELETE FROM receipts WHERE tenant = ? AND owner = ?`, owner.Tenant, owner.User)
 	return err
 }
 
@@ -85,35 +82,25 @@ func forgetResent(q querier, scope retrieve.Scope) error {
 		`DELETE FROM summaries WHERE scope = ? AND source IS NULL`)
 }
 
-// execAll runs statements in order, each with the same arguments.
-func execAll(q querier, args []any, queries ...string) error {
-	for _, query := range queries {
-		if _, err := q.exec(query, args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // forget deletes facts, and leaves the digests that keep them from being extracted again.
 func (w factWriter) forget(ids []int64) error {
-	const chosen = `SELECT f.source FROM json_each(?2) j CROSS JOIN facts f ON f.source = j.value WHERE f.scope = ?1`
+	const chosen = `SELECT f.source FROM list(?2) j CROSS JOIN facts f ON f.source = j.value WHERE f.scope = ?1`
 	quotes, err := all(w.querier, column[string], `SELECT quote FROM statements WHERE fact IN (`+chosen+`) AND quote > ''`, w.scope, list(ids))
 	if err != nil {
 		return err
 	}
 	for _, quote := range quotes {
-		if _, err := w.exec(`INSERT OR IGNORE INTO forgotten VALUES (?, ?)`, w.scope, w.gist(quote)); err != nil {
+		if _, err := w.exec(`INSERT INTO forgotten VALUES (?, ?) ON CONFLICT DO NOTHING`, w.scope, w.gist(quote)); err != nil {
 			return err
 		}
 	}
 	return execAll(w.querier, []any{w.scope, list(ids)},
-		`INSERT OR IGNORE INTO forgotten SELECT scope, gist FROM facts WHERE source IN (`+chosen+`)`,
+		`INSERT INTO forgotten SELECT scope, gist FROM facts WHERE source IN (`+chosen+`) ON CONFLICT DO NOTHING`,
 		`DELETE FROM sources WHERE id IN (`+chosen+`)`)
 }
 
 func forgetTurns(q querier, scope retrieve.Scope, ids []int64) error {
-	sessions, err := all(q, column[int64], `DELETE FROM turns WHERE id IN (SELECT t.id FROM json_each(?2) j
+	sessions, err := all(q, column[int64], `DELETE FROM turns WHERE id IN (SELECT t.id FROM list(?2) j
 		CROSS JOIN turns t ON t.id = j.value CROSS JOIN sessions s ON s.source = t.source WHERE s.scope = ?1) RETURNING source`, scope, list(ids))
 	if err != nil {
 		return err
@@ -127,13 +114,17 @@ func revise(q querier, sessions ...int64) error {
 	_, err := q.exec(`UPDATE sessions AS s SET revision = revision + 1, updated = ?,
 			earliest = coalesce((SELECT min(time) FROM turns WHERE source = s.source), earliest),
 			latest = coalesce((SELECT max(time) FROM turns WHERE source = s.source), latest)
-		WHERE source IN (SELECT value FROM json_each(?))`, time.Now().UnixMicro(), list(sessions))
+		WHERE source IN (SELECT value FROM list(?))`, time.Now().UnixMicro(), list(sessions))
 	return err
 }
 
 // ExpireFacts deletes the facts whose time is up.
 func (db *DB) ExpireFacts(ctx context.Context, now time.Time) error {
-	return db.write(ctx, func(q querier) error { return expireFacts(q, now) })
+	scopes, err := all(db.read(ctx), column[retrieve.Scope], `SELECT DISTINCT scope FROM facts WHERE expires <= ?`, now.UnixMicro())
+	for i := 0; i < len(scopes) && err == nil; i++ {
+		err = db.write(ctx, ofScope(scopes[i]), func(q querier) error { return expireFacts(q, scopes[i], now) })
+	}
+	return err
 }
 
 // ExpireSessions forgets the sessions in which nothing has been written since a
@@ -143,7 +134,7 @@ func (db *DB) ExpireSessions(ctx context.Context, before time.Time) error {
 	const idle = `SELECT scope, name FROM (
 			SELECT scope, name, updated FROM sessions
 			UNION ALL SELECT scope, session, updated FROM tasks
-			UNION ALL SELECT scope, session, created FROM task_checkpoints)`
+			UNION ALL SELECT scope, session, created FROM task_checkpoints) writes`
 	type session struct {
 		scope retrieve.Scope
 		name  string
@@ -154,7 +145,7 @@ func (db *DB) ExpireSessions(ctx context.Context, before time.Time) error {
 		if err != nil {
 			break
 		}
-		err = db.write(ctx, func(q querier) error {
+		err = db.write(ctx, ofScope(s.scope), func(q querier) error {
 			woken, err := all(q, scan, idle+` WHERE scope = ? AND name = ? AND updated >= ?`, s.scope, s.name, before.UnixMicro())
 			if err != nil || len(woken) > 0 {
 				return err

@@ -10,7 +10,7 @@ import (
 
 // ForkSession implements [memory.SessionStore].
 func (db *DB) ForkSession(ctx context.Context, owner memory.Owner, name, as string, length int) (fork memory.Session, err error) {
-	err = db.write(ctx, func(q querier) error {
+	err = db.write(ctx, ofTenant(owner.Tenant), func(q querier) error {
 		parent, err := findSession(q, owner, name)
 		if err != nil {
 			return err
@@ -48,7 +48,7 @@ func keepAncestors(q querier, s memory.Session) error {
 	}
 	_, err := q.exec(`WITH RECURSIVE line (source) AS (
 			SELECT ?1 UNION ALL SELECT s.parent FROM line l CROSS JOIN sessions s ON s.source = l.source)
-		UPDATE sessions SET updated = ?2 WHERE source IN line`, s.ID, time.Now().UnixMicro())
+		UPDATE sessions SET updated = ?2 WHERE source IN (SELECT source FROM line)`, s.ID, time.Now().UnixMicro())
 	return err
 }
 

@@ -13,7 +13,7 @@ import (
 
 // HandleKey implements [assemble.Store].
 func (db *DB) HandleKey(ctx context.Context) (key []byte, err error) {
-	err = db.read(ctx).row(`SELECT value FROM meta WHERE key = 'handle_key'`)(&key)
+	err = db.read(ctx).row(`SELECT handle_key FROM meta`)(&key)
 	return key, err
 }
 
@@ -23,12 +23,12 @@ func (w foldWriter) putHandles(o assemble.Outcome) error {
 		if err != nil {
 			return err
 		}
-		if _, err := w.exec(`INSERT OR IGNORE INTO handles VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)`,
+		if _, err := w.exec(`INSERT INTO handles VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 			w.scope, w.source, h.Name, o.Format, h.First, h.Position, h.Stored, tip, w.now, h.Part.String()); err != nil {
 			return err
 		}
 	}
-	held, err := w.exec(`UPDATE handles SET used = ? WHERE scope = ? AND name IN (SELECT value FROM json_each(?)) AND coalesce(source, 0) = ?`,
+	held, err := w.exec(`UPDATE handles SET used = ? WHERE scope = ? AND name IN (SELECT value FROM list(?)) AND coalesce(source, 0) = ?`,
 		w.now, w.scope, list(o.InUse), w.source)
 	if err == nil && held != len(o.InUse) {
 		return memory.ErrConflict
@@ -60,14 +60,14 @@ func (w foldWriter) putLoose(turns []assemble.LooseTurn) (tip int64, err error) 
 
 // Original implements [assemble.Store].
 func (db *DB) Original(ctx context.Context, owner memory.Owner, handle string) (o assemble.Original, err error) {
-	var row, source, used int64
+	var source, used int64
 	err = db.viewUser(ctx, owner, func(q querier, scope retrieve.Scope) error {
 		var format chat.Format
 		var position, stored, tip int
 		var part []byte
-		if ok, err := found(q.row(`SELECT rowid, coalesce(source, 0), used, format, first, position, stored, tip, part
+		if ok, err := found(q.row(`SELECT coalesce(source, 0), used, format, first, position, stored, tip, part
 			FROM handles WHERE scope = ? AND name = ? ORDER BY coalesce(source, 0)`, scope, handle)(
-			&row, &source, &used, &format, &o.First, &position, &stored, &tip, &part)); !ok {
+			&source, &used, &format, &o.First, &position, &stored, &tip, &part)); !ok {
 			return cmp.Or(err, memory.ErrNotFound)
 		}
 		if len(part) > 0 {
@@ -89,10 +89,10 @@ func (db *DB) Original(ctx context.Context, owner memory.Owner, handle string) (
 	if err != nil || source != 0 || time.Since(time.UnixMicro(used)) < assemble.UseInterval {
 		return o, err
 	}
-	return o, db.write(ctx, func(q querier) error {
-		_, err := q.exec(`UPDATE handles SET used = ? WHERE rowid = ? AND name = ?`, time.Now().UnixMicro(), row, handle)
+	return o, db.write(ctx, ofTenant(owner.Tenant), inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
+		_, err := q.exec(`UPDATE handles SET used = ? WHERE scope = ? AND name = ? AND source IS NULL`, time.Now().UnixMicro(), scope, handle)
 		return err
-	})
+	}))
 }
 
 // looseTurns returns the turns that lead up to tip, from a number on.
@@ -105,7 +105,7 @@ func looseTurns(q querier, format chat.Format, tip, first int) ([]chat.Message, 
 		return err
 	}, `WITH RECURSIVE chain (id) AS (
 			SELECT ?1 UNION ALL SELECT t.previous FROM chain c CROSS JOIN loose_turns t ON t.id = c.id WHERE t.number > ?2)
-		SELECT message FROM loose_turns WHERE id IN chain ORDER BY id`, tip, first)
+		SELECT message FROM loose_turns WHERE id IN (SELECT id FROM chain) ORDER BY id`, tip, first)
 }
 
 // ExpireHandles deletes the handles and summaries that belong to no session and
@@ -114,7 +114,7 @@ func looseTurns(q querier, format chat.Format, tip, first int) ([]chat.Message, 
 func (db *DB) ExpireHandles(ctx context.Context, before time.Time) error {
 	// A use is recorded only once in each interval.
 	cutoff := before.Add(-assemble.UseInterval).UnixMicro()
-	return db.write(ctx, func(q querier) error {
+	return db.write(ctx, ofAll, func(q querier) error {
 		tips, err := all(q, column[int64], `DELETE FROM handles WHERE source IS NULL AND used < ? RETURNING tip`, cutoff)
 		if err != nil {
 			return err
@@ -132,8 +132,8 @@ func (db *DB) ExpireHandles(ctx context.Context, before time.Time) error {
 			return err
 		}
 		summaries, err := q.exec(`DELETE FROM summaries WHERE source IS NULL AND used < ?`, cutoff)
-		if gone := len(tips) + folds + summaries; err == nil && gone > 0 {
-			_, err = q.exec(`UPDATE meta SET value = value + ? WHERE key = 'deletions'`, gone)
+		if err == nil && len(tips)+folds+summaries > 0 {
+			err = db.engine.deleted(q)
 		}
 		return err
 	})

@@ -45,17 +45,17 @@ func searchedText(heading, text string) string {
 
 // Items implements [retrieve.Record].
 func (db *DB) Items(ctx context.Context, ids []int64) ([]retrieve.Item, error) {
-	return all(db.read(ctx), scanItem, `SELECT `+itemColumns+` FROM json_each(?) j CROSS JOIN items i ON i.id = j.value`, list(ids))
+	return all(db.read(ctx), scanItem, `SELECT `+itemColumns+` FROM list(?) j CROSS JOIN items i ON i.id = j.value`, list(ids))
 }
 
 // Locate implements [retrieve.Record].
 func (db *DB) Locate(ctx context.Context, places []retrieve.Ref) ([]retrieve.Ref, error) {
-	pairs := make([][2]int64, len(places))
+	wanted := make(pairs, len(places))
 	for i, place := range places {
-		pairs[i] = [2]int64{place.Parent, int64(place.Position)}
+		wanted[i] = [2]int64{place.Parent, int64(place.Position)}
 	}
 	return all(db.read(ctx), func(scan scanner, ref *retrieve.Ref) error {
 		return scan(&ref.ID, &ref.Parent, &ref.Position)
 	}, `SELECT i.id, i.source, i.position
-		FROM json_each(?) j CROSS JOIN items i ON i.source = j.value ->> 0 AND i.position = j.value ->> 1`, list(pairs))
+		FROM pairs(?) j CROSS JOIN items i ON i.source = j.a AND i.position = j.b`, wanted)
 }

@@ -27,7 +27,7 @@ func (db *DB) Unread(ctx context.Context, after int64, limit int) (r memory.Read
 	return r, err
 }
 
-// storedTurns returns a session's turns from a position on; all of them if limit is -1.
+// storedTurns returns a session's turns from a position on.
 func storedTurns(q querier, session int64, format chat.Format, from, limit int) ([]memory.Turn, error) {
 	return all(q, func(scan scanner, t *memory.Turn) (err error) {
 		var micros int64
@@ -44,7 +44,7 @@ func storedTurns(q querier, session int64, format chat.Format, from, limit int) 
 
 // Learn implements [memory.LearnStore].
 func (db *DB) Learn(ctx context.Context, r memory.Reading, claims []memory.Claim) error {
-	return db.write(ctx, func(q querier) error {
+	return db.write(ctx, ofScope(r.Scope), func(q querier) error {
 		moved, err := q.exec(`UPDATE sessions SET extracted = ? WHERE source = ? AND revision = ? AND extracted = ?`, r.To, r.Session, r.Revision, r.From)
 		if moved == 0 {
 			return cmp.Or(err, memory.ErrConflict)

@@ -17,8 +17,8 @@ func (db *DB) Trim(ctx context.Context, tenant string, before int64) error {
 		return err
 	}
 	for step := range slices.Chunk(stale, trimStep) {
-		err := db.write(ctx, func(q querier) error {
-			_, err := q.exec(`DELETE FROM log WHERE seq IN (SELECT value FROM json_each(?))`, list(step))
+		err := db.write(ctx, ofTenant(tenant), func(q querier) error {
+			_, err := q.exec(`DELETE FROM log WHERE seq IN (SELECT value FROM list(?))`, list(step))
 			return err
 		})
 		if err != nil {

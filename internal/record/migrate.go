@@ -1,41 +1,42 @@
 package record
 
 import (
-	"context"
 	"embed"
 	"fmt"
 	"io/fs"
+	"path"
+	"strconv"
 )
 
-// Each file takes the format from one version to the next, in the order of their
-// names. A file that has been released is never changed.
+// The files of schema/DIALECT/N, in the order of their names, take a record from
+// format N-1 to N. A format that has been released is never changed.
 //
-//go:embed migrations/*.sql
-var migrations embed.FS
+//go:embed schema
+var schema embed.FS
 
-// migrate applies the migrations that the record lacks, all or none.
-func (db *DB) migrate(ctx context.Context) error {
-	files, err := fs.Glob(migrations, "migrations/*.sql")
+// upgrade takes a record from a format to the latest, whose number it returns.
+func upgrade(q querier, dialect string, from int) (int, error) {
+	formats, err := schema.ReadDir(path.Join("schema", dialect))
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return db.write(ctx, func(q querier) error {
-		var version int
-		if err := q.row(`PRAGMA user_version`)(&version); err != nil {
-			return err
+	if from > len(formats) {
+		return 0, fmt.Errorf("it has format %d, and this version of Winnow reads up to %d: use a newer Winnow", from, len(formats))
+	}
+	for format := from + 1; format <= len(formats); format++ {
+		files, err := fs.Glob(schema, path.Join("schema", dialect, strconv.Itoa(format), "*.sql"))
+		if err != nil {
+			return 0, err
 		}
-		if version > len(files) {
-			return fmt.Errorf("it has format %d, and this version of Winnow reads up to %d: use a newer Winnow", version, len(files))
-		}
-		for i := version; i < len(files); i++ {
-			script, err := migrations.ReadFile(files[i])
+		for _, file := range files {
+			script, err := schema.ReadFile(file)
+			if err == nil {
+				err = q.script(string(script))
+			}
 			if err != nil {
-				return err
-			}
-			if _, err := q.conn.ExecContext(ctx, fmt.Sprintf("%s\nPRAGMA user_version = %d", script, i+1)); err != nil {
-				return fmt.Errorf("%s: %w", files[i], err)
+				return 0, fmt.Errorf("%s: %w", file, err)
 			}
 		}
-		return nil
-	})
+	}
+	return len(formats), nil
 }

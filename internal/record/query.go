@@ -7,64 +7,66 @@ import (
 	"errors"
 )
 
-// A querier runs statements, in a transaction if it has a connection and
-// otherwise each on its own. A query's text must be a constant, as it is kept.
-//
-// The context is checked between statements and between rows. The driver is not
-// given it, because it would start a goroutine for each statement to watch it.
-type querier struct {
-	ctx  context.Context
-	pool *pool
-	conn *conn
+// A runner runs statements in one database's way.
+type runner interface {
+	// exec returns how many rows a statement changed, cascades aside.
+	exec(ctx context.Context, query string, args []any) (int64, error)
+	query(ctx context.Context, query string, args []any, read func(*sql.Rows) error) error
 }
 
-func (q querier) run(query string, f func(*sql.Stmt) error) error {
-	if q.conn == nil {
-		return q.pool.with(q.ctx, func(c *conn) error { return querier{ctx: q.ctx, conn: c}.run(query, f) })
-	}
-	if err := q.ctx.Err(); err != nil {
-		return err
-	}
-	stmt, err := q.conn.statement(query)
-	if err != nil {
-		return err
-	}
-	return f(stmt)
+// A transaction is a runner that keeps to one connection.
+type transaction interface {
+	runner
+	// insert returns the id of the one row that a statement added.
+	insert(ctx context.Context, query string, args []any) (int64, error)
+	// script runs several statements as they are written.
+	script(ctx context.Context, text string) error
+}
+
+// A querier runs statements. A query's text must be a constant, as it is kept, and
+// an argument must always have the same type.
+//
+// Queries are in the SQL that SQLite and PostgreSQL share, with SQLite's ? and ?1,
+// and these additions:
+//
+//   - list(?) is a table (key, value) of a [list], and pairs(?) a table (a, b) of [pairs].
+//   - greatest and least are PostgreSQL's.
+//   - CROSS JOIN … ON, INDEXED BY and LIMIT +? steer SQLite's planner.
+type querier struct {
+	ctx    context.Context
+	runner runner
 }
 
 // exec runs a statement and returns how many rows it changed, cascades aside.
 func (q querier) exec(query string, args ...any) (int, error) {
-	changed, err := q.result(sql.Result.RowsAffected, query, args)
+	changed, err := q.runner.exec(q.ctx, query, args)
 	return int(changed), err
 }
 
-// insert runs a statement that adds one row, and returns the row's id.
+// insert runs a statement that adds one row, and returns the row's id. Like
+// script, it is for writes, which are all in transactions.
 func (q querier) insert(query string, args ...any) (int64, error) {
-	return q.result(sql.Result.LastInsertId, query, args)
+	return q.runner.(transaction).insert(q.ctx, query, args)
 }
 
-func (q querier) result(get func(sql.Result) (int64, error), query string, args []any) (n int64, err error) {
-	err = q.run(query, func(stmt *sql.Stmt) error {
-		result, err := stmt.Exec(args...)
-		if err == nil {
-			n, err = get(result)
+func (q querier) script(text string) error { return q.runner.(transaction).script(q.ctx, text) }
+
+// execAll runs statements in order, each with the same arguments.
+func execAll(q querier, args []any, queries ...string) error {
+	for _, query := range queries {
+		if _, err := q.exec(query, args...); err != nil {
+			return err
 		}
-		return err
-	})
-	return n, err
+	}
+	return nil
 }
 
 // A scanner reads the current row.
 type scanner func(dest ...any) error
 
-// each calls f for every row of a query.
+// each calls f for every row of a query. f must not use q.
 func (q querier) each(f func(scanner) error, query string, args ...any) error {
-	return q.run(query, func(stmt *sql.Stmt) error {
-		rows, err := stmt.Query(args...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
+	return q.runner.query(q.ctx, query, args, func(rows *sql.Rows) error {
 		for rows.Next() {
 			if err := q.ctx.Err(); err != nil {
 				return err
@@ -94,7 +96,14 @@ func column[T any](scan scanner, value *T) error { return scan(value) }
 // there is none.
 func (q querier) row(query string, args ...any) scanner {
 	return func(dest ...any) error {
-		return q.run(query, func(stmt *sql.Stmt) error { return stmt.QueryRow(args...).Scan(dest...) })
+		return q.runner.query(q.ctx, query, args, func(rows *sql.Rows) error {
+			if rows.Next() {
+				return rows.Scan(dest...)
+			} else if err := rows.Err(); err != nil {
+				return err
+			}
+			return sql.ErrNoRows
+		})
 	}
 }
 
@@ -106,8 +115,15 @@ func found(err error) (bool, error) {
 	return err == nil, err
 }
 
-// list passes a slice of numbers or strings as one argument, for json_each.
-func list[T any](values []T) string {
+// listOf and pairs pass a slice as one argument.
+type (
+	listOf[T ~int64 | ~string] []T
+	pairs                      [][2]int64
+)
+
+func list[T ~int64 | ~string](values []T) listOf[T] { return values }
+
+func jsonList[T any](values []T) string {
 	if len(values) == 0 {
 		return "[]"
 	}

@@ -57,7 +57,7 @@ func freeName(q querier, scope retrieve.Scope, name string) (string, error) {
 	const maxStem = 240 // leaves room for the number within the API's 256 characters
 	runes := []rune(name)
 	stem := string(runes[:min(len(runes), maxStem)]) + "~"
-	taken, err := all(q, column[string], `SELECT name FROM (`+sessionNames+`) WHERE instr(name, ?2) = 1 ORDER BY name`, scope, stem)
+	taken, err := all(q, column[string], `SELECT name FROM (`+sessionNames+`) n WHERE substr(name, 1, length(?2)) = ?2 ORDER BY name`, scope, stem)
 	for n := 1; ; n++ {
 		if _, ok := slices.BinarySearch(taken, fmt.Sprint(stem, n)); !ok {
 			return fmt.Sprint(stem, n), err
@@ -76,7 +76,7 @@ func cutSession(q querier, owner memory.Owner, s memory.Session, position int, n
 	if err := execAll(q, args,
 		`INSERT INTO turns (source, position, time, zone, role, name, pinned, message, origin)
 			SELECT ?3, position, time, zone, role, name, pinned, message, coalesce(origin, id) FROM turns WHERE source = ?1 AND position < ?2`,
-		`UPDATE sessions SET (parent, length, items, extracted) = (SELECT source, length, items, max(extracted, ?2) FROM sessions WHERE source = ?1)
+		`UPDATE sessions SET (parent, length, items, extracted) = (SELECT source, length, items, greatest(extracted, ?2) FROM sessions WHERE source = ?1)
 			WHERE source = ?3`,
 	); err != nil || s.Length <= position {
 		return err
@@ -101,7 +101,7 @@ func cutSession(q querier, owner memory.Owner, s memory.Session, position int, n
 		`DELETE FROM items WHERE id IN (SELECT p.item FROM turns t CROSS JOIN turn_parts p ON p.turn = t.id WHERE t.source = ?3)`,
 		`UPDATE task_checkpoints SET session = (SELECT name FROM sessions WHERE source = ?3)
 			WHERE (scope, session) = (SELECT scope, name FROM sessions WHERE source = ?1) AND position > ?2`,
-		`UPDATE sessions SET length = ?2, extracted = min(extracted, ?2) WHERE source = ?1`,
+		`UPDATE sessions SET length = ?2, extracted = least(extracted, ?2) WHERE source = ?1`,
 	); err != nil {
 		return err
 	}

@@ -44,9 +44,9 @@ func (db *DB) Tenants(ctx context.Context) ([]string, error) {
 	// One seek for each tenant, where DISTINCT would read the whole log.
 	return all(db.read(ctx), column[string], `
 		WITH RECURSIVE tenants (name) AS (
-			SELECT min(tenant) FROM log
+			SELECT (SELECT tenant FROM log ORDER BY tenant LIMIT 1)
 			UNION ALL
-			SELECT (SELECT min(tenant) FROM log WHERE tenant > name) FROM tenants WHERE name IS NOT NULL)
+			SELECT (SELECT tenant FROM log WHERE tenant > name ORDER BY tenant LIMIT 1) FROM tenants WHERE name IS NOT NULL)
 		SELECT name FROM tenants WHERE name IS NOT NULL`)
 }
 

@@ -17,7 +17,7 @@ func (db *DB) viewUser(ctx context.Context, owner memory.Owner, f func(querier, 
 }
 
 func (db *DB) writeUser(ctx context.Context, owner memory.Owner, f func(querier, retrieve.Scope) error) error {
-	return db.write(ctx, inScope(ensureScope, owner, f))
+	return db.write(ctx, ofTenant(owner.Tenant), inScope(ensureScope, owner, f))
 }
 
 type scopeFinder func(q querier, tenant, kind, name string) (retrieve.Scope, error)
@@ -68,7 +68,9 @@ func (db *DB) PutTask(ctx context.Context, owner memory.Owner, session string, t
 }
 
 func putTask(q querier, scope retrieve.Scope, session string, t memory.Task) error {
-	_, err := q.exec(`INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?)`, scope, session, stateJSON(t.State), t.Version, t.Updated.UnixMicro())
+	_, err := q.exec(`INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5)
+		ON CONFLICT (scope, session) DO UPDATE SET state = ?3, version = ?4, updated = ?5`,
+		scope, session, stateJSON(t.State), t.Version, t.Updated.UnixMicro())
 	return err
 }
 
@@ -100,7 +102,7 @@ func (db *DB) PutCheckpoint(ctx context.Context, owner memory.Owner, session str
 
 // addCheckpoint returns 0 if the name is taken, and otherwise 1.
 func addCheckpoint(q querier, scope retrieve.Scope, session string, c memory.Checkpoint) (int, error) {
-	return q.exec(`INSERT OR IGNORE INTO task_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?)`,
+	return q.exec(`INSERT INTO task_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		scope, session, c.Name, c.Position, stateJSON(c.State), c.Data, c.Created.UnixMicro())
 }
 

@@ -11,7 +11,7 @@ import (
 
 // AppendTurns implements [memory.SessionStore].
 func (db *DB) AppendTurns(ctx context.Context, a memory.Append) (done memory.Appended, err error) {
-	err = db.write(ctx, func(q querier) error {
+	err = db.write(ctx, ofTenant(a.Owner.Tenant), func(q querier) error {
 		first := a.Turns[0]
 		s, err := findSession(q, a.Owner, a.Session)
 		if errors.Is(err, memory.ErrNotFound) {
@@ -88,7 +88,7 @@ func (db *DB) Turns(ctx context.Context, s memory.Session, from, limit int) (tur
 
 // PinTurn implements [memory.SessionStore].
 func (db *DB) PinTurn(ctx context.Context, session int64, position int, pinned bool) error {
-	return db.write(ctx, func(q querier) error {
+	return db.write(ctx, ofSource(session), func(q querier) error {
 		if n, err := q.exec(`UPDATE turns SET pinned = ? WHERE source = ? AND position = ?`, pinned, session, position); n == 0 {
 			return cmp.Or(err, memory.ErrNotFound)
 		}
@@ -112,6 +112,6 @@ func (db *DB) Excerpts(ctx context.Context, items []int64) ([]memory.Excerpt, er
 		e.Time = zoned(micros, zone)
 		return err
 	}, `SELECT i.id, i.source, i.position, i.lead, i.text, p.part, t.id, t.position, t.time, t.zone, t.role, t.name, s.name
-		FROM json_each(?) j CROSS JOIN items i ON i.id = j.value CROSS JOIN turn_parts p ON p.item = i.id
+		FROM list(?) j CROSS JOIN items i ON i.id = j.value CROSS JOIN turn_parts p ON p.item = i.id
 		CROSS JOIN turns t ON t.id = p.turn CROSS JOIN sessions s ON s.source = i.source`, list(items))
 }

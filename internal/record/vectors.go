@@ -3,6 +3,8 @@ package record
 import (
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 
 	"github.com/winnow/winnow/internal/backfill"
 	"github.com/winnow/winnow/internal/vector"
@@ -16,13 +18,13 @@ const lacksVector = `NOT EXISTS (SELECT 1 FROM vectors WHERE item = i.id AND spa
 
 // PutVectors implements [backfill.Record].
 func (db *DB) PutVectors(ctx context.Context, space string, vectors map[int64]vector.Packed) error {
-	return db.write(ctx, func(q querier) error {
-		if _, err := q.exec(`INSERT INTO spaces (name) SELECT ?1 WHERE `+spaceID+` IS NULL`, space); err != nil {
+	return db.write(ctx, ofItems(slices.Collect(maps.Keys(vectors))), func(q querier) error {
+		if _, err := q.exec(`INSERT INTO spaces (name) SELECT ?1 WHERE `+spaceID+` IS NULL ON CONFLICT DO NOTHING`, space); err != nil {
 			return err
 		}
 		for id, v := range vectors {
 			// An item that was deleted meanwhile selects nothing.
-			if _, err := q.exec(`INSERT OR IGNORE INTO vectors SELECT id, `+spaceID+`, ?3 FROM items WHERE id = ?2`,
+			if _, err := q.exec(`INSERT INTO vectors SELECT id, `+spaceID+`, ?3 FROM items WHERE id = ?2 ON CONFLICT DO NOTHING`,
 				space, id, v.Bytes()); err != nil {
 				return err
 			}
@@ -61,7 +63,7 @@ func (db *DB) ScopeVectors(ctx context.Context, space string, scope retrieve.Sco
 // ItemVectors implements [vector.Record].
 func (db *DB) ItemVectors(ctx context.Context, space string, ids []int64, each func(vector.Stored) error) error {
 	return db.read(ctx).each(scanVector(each), `SELECT i.id, i.source, i.position, i.scope, v.data
-		FROM json_each(?2) j CROSS JOIN items i ON i.id = j.value
+		FROM list(?2) j CROSS JOIN items i ON i.id = j.value
 		CROSS JOIN vectors v ON v.item = i.id AND v.space = `+spaceID, space, list(ids))
 }
 
@@ -79,31 +81,30 @@ func scanVector(each func(vector.Stored) error) func(scanner) error {
 	}
 }
 
-// A keptVector is a vector of an item that is about to be replaced.
-type keptVector struct {
-	space int64
-	data  []byte
-}
+// keptVectors are those of an item that is about to be replaced, by space.
+type keptVectors map[int64][]byte
 
 // vectorsByText returns a source's vectors by the text that they were made from,
 // so that an edit costs only the chunks that it changes.
-func vectorsByText(q querier, source int64) (map[string][]keptVector, error) {
-	kept := map[string][]keptVector{}
+func vectorsByText(q querier, source int64) (map[string]keptVectors, error) {
+	kept := map[string]keptVectors{}
 	err := q.each(func(scan scanner) error {
 		var heading, text string
-		var v keptVector
-		err := scan(&heading, &text, &v.space, &v.data)
-		text = searchedText(heading, text)
-		kept[text] = append(kept[text], v)
+		var space int64
+		var data []byte
+		err := scan(&heading, &text, &space, &data)
+		if text = searchedText(heading, text); kept[text] == nil {
+			kept[text] = keptVectors{}
+		}
+		kept[text][space] = data
 		return err
-	}, `SELECT i.heading, i.text, v.space, min(v.data) FROM items i CROSS JOIN vectors v ON v.item = i.id
-		WHERE i.source = ? GROUP BY 1, 2, 3`, source)
+	}, `SELECT i.heading, i.text, v.space, v.data FROM items i CROSS JOIN vectors v ON v.item = i.id WHERE i.source = ?`, source)
 	return kept, err
 }
 
-func restoreVectors(q querier, item int64, vectors []keptVector) error {
-	for _, v := range vectors {
-		if _, err := q.exec(`INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)`, item, v.space, v.data); err != nil {
+func restoreVectors(q querier, item int64, vectors keptVectors) error {
+	for space, data := range vectors {
+		if _, err := q.exec(`INSERT INTO vectors VALUES (?, ?, ?)`, item, space, data); err != nil {
 			return err
 		}
 	}

@@ -1,30 +1,4 @@
--- A fork holds copies of its parent's turns. They have no items, so that nothing
--- is found twice, and each goes with the turn that was first appended.
-ALTER TABLE sessions ADD COLUMN parent INTEGER;
-ALTER TABLE turns ADD COLUMN origin INTEGER REFERENCES turns ON DELETE CASCADE;
-CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
-CREATE INDEX turns_by_origin ON turns (origin) WHERE origin IS NOT NULL;
-
--- A trigger does not fire itself, so this one reaches every generation at once.
-CREATE TRIGGER session_takes_forks AFTER DELETE ON sessions BEGIN
-    DELETE FROM sources WHERE id IN (
-        WITH RECURSIVE forks (source) AS (
-            SELECT source FROM sessions WHERE parent = old.source
-            UNION ALL
-            SELECT s.source FROM forks f CROSS JOIN sessions s ON s.parent = f.source)
-        SELECT source FROM forks);
-END;
-
-CREATE TRIGGER copy_deleted AFTER DELETE ON turns WHEN old.origin IS NOT NULL BEGIN
-    UPDATE sessions SET revision = revision + 1 WHERE source = old.source;
-END;
-
--- It rises when a turn is pinned or unpinned, which leaves all handles true.
-ALTER TABLE sessions ADD COLUMN pin_version INTEGER NOT NULL DEFAULT 0;
-
-INSERT INTO meta VALUES ('handle_key', randomblob(32));
-
--- The rest is what compaction derives. Each row belongs to a user's scope (the
+-- What compaction derives. Each row belongs to a user's scope (the
 -- user "" for callers who name none) and, unless `source` is NULL, to a session.
 
 -- The state of a fold after the history whose digest is `prefix`.
@@ -97,5 +71,5 @@ CREATE TRIGGER session_revised AFTER UPDATE OF revision ON sessions BEGIN
     DELETE FROM handles WHERE source = old.source;
     DELETE FROM summaries WHERE source = old.source;
     DELETE FROM receipts WHERE id IN (SELECT receipt FROM receipt_sources WHERE source = old.source);
-    UPDATE meta SET value = value + 1 WHERE key = 'deletions';
+    UPDATE deletions SET made = made + 1;
 END;

@@ -1,14 +1,20 @@
 -- AUTOINCREMENT throughout: an id is never reused, so a stale reference can
 -- only miss. Times are microseconds since 1970.
 
+-- One row. `id` tells this record from others, so that no index of another is
+-- trusted. `epoch` is new in a backup, whose future may reuse ids.
 CREATE TABLE meta (
-    key   TEXT PRIMARY KEY,
-    value ANY NOT NULL
-) STRICT, WITHOUT ROWID;
+    id         TEXT NOT NULL,
+    epoch      TEXT NOT NULL,
+    handle_key BLOB NOT NULL
+) STRICT;
 
--- `id` tells this record from others, so that no index of another is trusted.
--- `deletions` counts them, and `scrubbed` is how many have left the disk.
-INSERT INTO meta VALUES ('id', lower(hex(randomblob(16)))), ('deletions', 0), ('scrubbed', 0);
+-- One row: how many deletions there have been, and how many have left the disk.
+CREATE TABLE deletions (
+    made     INTEGER NOT NULL,
+    scrubbed INTEGER NOT NULL
+) STRICT;
+INSERT INTO deletions VALUES (0, 0);
 
 CREATE TABLE scopes (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -42,36 +48,6 @@ CREATE TABLE items (
 ) STRICT;
 CREATE INDEX items_by_scope ON items (scope, id, source, position);
 
--- A document's text is its items' leads and texts in order, then `tail`. So it
--- is stored once, and a hit is read without the rest of its document.
-CREATE TABLE documents (
-    source    INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE,
-    scope     INTEGER NOT NULL,
-    root      TEXT NOT NULL,
-    path      TEXT NOT NULL,
-    name      TEXT NOT NULL AS (CASE root WHEN '' THEN path ELSE rtrim(root, '/') || '/' || path END),
-    title     TEXT NOT NULL,
-    metadata  TEXT NOT NULL, -- a JSON object
-    digest    BLOB NOT NULL, -- SHA-256 of the bytes that it was made from
-    encoding  TEXT NOT NULL,
-    extractor TEXT NOT NULL,
-    chunker   TEXT NOT NULL,
-    chunks    INTEGER NOT NULL,
-    updated   INTEGER NOT NULL,
-    tail      TEXT NOT NULL,
-    UNIQUE (scope, root, path)
-) STRICT;
-CREATE INDEX documents_by_name ON documents (scope, name);
-CREATE INDEX documents_by_scope ON documents (scope);
-
-CREATE TABLE chunks (
-    item       INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
-    start      INTEGER NOT NULL, -- in bytes of the document's text
-    first_line INTEGER NOT NULL,
-    last_line  INTEGER NOT NULL,
-    trail      TEXT NOT NULL -- a JSON list
-) STRICT;
-
 -- A space names the model that made a vector. Spaces are never mixed.
 CREATE TABLE spaces (
     id   INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -85,28 +61,35 @@ CREATE TABLE vectors (
     PRIMARY KEY (item, space)
 ) STRICT, WITHOUT ROWID;
 
--- A receipt holds references, never text. It goes with any source that it names.
-CREATE TABLE receipts (
-    id      INTEGER PRIMARY KEY AUTOINCREMENT,
-    tenant  TEXT NOT NULL,
-    user    TEXT NOT NULL,
-    name    TEXT NOT NULL UNIQUE,
-    created INTEGER NOT NULL,
-    body    BLOB NOT NULL -- a winnow.v1.Receipt
+-- An item's length in terms, and their sums, for a keyword index that cannot add
+-- them up itself.
+CREATE TABLE lengths (
+    item  INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    scope INTEGER NOT NULL,
+    terms INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX receipts_by_user ON receipts (tenant, user);
-CREATE INDEX receipts_by_age ON receipts (created);
 
-CREATE TABLE receipt_sources (
-    source  INTEGER NOT NULL REFERENCES sources,
-    receipt INTEGER NOT NULL REFERENCES receipts ON DELETE CASCADE,
-    PRIMARY KEY (source, receipt)
-) STRICT, WITHOUT ROWID;
-CREATE INDEX receipt_sources_by_receipt ON receipt_sources (receipt);
+CREATE TABLE totals (
+    scope INTEGER PRIMARY KEY REFERENCES scopes ON DELETE CASCADE,
+    items INTEGER NOT NULL,
+    terms INTEGER NOT NULL
+) STRICT;
 
-CREATE TRIGGER source_deleted BEFORE DELETE ON sources BEGIN
-    DELETE FROM receipts WHERE id IN (SELECT receipt FROM receipt_sources WHERE source = old.id);
-    UPDATE meta SET value = value + 1 WHERE key = 'deletions';
+CREATE TRIGGER length_added AFTER INSERT ON lengths BEGIN
+    INSERT INTO totals VALUES (new.scope, 1, new.terms)
+    ON CONFLICT DO UPDATE SET items = items + 1, terms = terms + new.terms;
+END;
+
+CREATE TRIGGER length_deleted AFTER DELETE ON lengths BEGIN
+    UPDATE totals SET items = items - 1, terms = terms - old.terms WHERE scope = old.scope;
+END;
+
+CREATE TRIGGER scope_deleted AFTER DELETE ON scopes BEGIN
+    UPDATE deletions SET made = made + 1;
+END;
+
+CREATE TRIGGER source_deleted AFTER DELETE ON sources BEGIN
+    UPDATE deletions SET made = made + 1;
 END;
 
 -- The log is written by triggers, so no write or cascade can leave it out.
@@ -130,7 +113,7 @@ END;
 CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
     INSERT INTO log (tenant, op, scope, item, source, position)
     VALUES ((SELECT tenant FROM scopes WHERE id = old.scope), 2, old.scope, old.id, old.source, old.position);
-    UPDATE meta SET value = value + 1 WHERE key = 'deletions';
+    UPDATE deletions SET made = made + 1;
 END;
 
 CREATE TRIGGER item_embedded AFTER INSERT ON vectors BEGIN

@@ -1,0 +1,119 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// sqlite is the engine of a record that one process owns.
+type sqlite struct {
+	*sqlitePool // the readers
+	// Writers queue for one connection here, which is fair, and not on SQLite's
+	// lock, which polls.
+	writer *sqlitePool
+}
+
+// OpenSQLite opens or creates the record in a file.
+func OpenSQLite(ctx context.Context, path string) (*DB, error) {
+	var db *DB
+	s, err := openSQLite(path)
+	if err == nil {
+		db, err = open(ctx, s)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the record %s: %w", path, err)
+	}
+	return db, nil
+}
+
+func openSQLite(path string) (*sqlite, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// SQLite would let everyone read it, and gives its other files the same mode.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close() // nothing was written
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	writer, err := openSQLitePool(path, 1, url.Values{"_pragma": {
+		"journal_mode(wal)",
+		"synchronous(full)", // an acknowledged write survives a power cut
+		"foreign_keys(on)",
+		"secure_delete(on)", // deleted text is overwritten, not only unlinked
+		"cache_size(-16000)",
+		"temp_store(memory)",
+	}})
+	if err != nil {
+		return nil, err
+	}
+	readers, err := openSQLitePool(path, max(4, 2*runtime.GOMAXPROCS(0)), url.Values{"_pragma": {
+		"query_only(on)",
+		"cache_size(-8000)",
+	}})
+	if err != nil {
+		return nil, errors.Join(err, writer.close())
+	}
+	return &sqlite{readers, writer}, nil
+}
+
+func (s *sqlite) view(ctx context.Context, f func(querier) error) error {
+	return s.transact(ctx, "BEGIN", f)
+}
+
+func (s *sqlite) write(ctx context.Context, _ tenants, f func(querier) error) error {
+	return s.writer.transact(ctx, "BEGIN IMMEDIATE", f)
+}
+
+func (s *sqlite) migrate(q querier) error {
+	var format int
+	if err := q.row(`PRAGMA user_version`)(&format); err != nil {
+		return err
+	}
+	latest, err := upgrade(q, "sqlite", format)
+	if err != nil || latest == format {
+		return err
+	}
+	return q.script(fmt.Sprint("PRAGMA user_version = ", latest))
+}
+
+func (s *sqlite) deleted(q querier) error {
+	_, err := q.exec(`UPDATE deletions SET made = made + 1`)
+	return err
+}
+
+// scrub ends by emptying the write-ahead log, which still holds the old pages.
+func (s *sqlite) scrub(ctx context.Context, indexes func(context.Context) error) error {
+	var made, scrubbed int64
+	err := querier{ctx, s}.row(`SELECT made, scrubbed FROM deletions`)(&made, &scrubbed)
+	if err != nil || made == scrubbed {
+		return err
+	}
+	// An index that is away must not keep text in the record.
+	unscrubbed := indexes(ctx)
+	q := querier{ctx, s.writer}
+	var busy, pages, moved int
+	if err := q.row(`PRAGMA wal_checkpoint(TRUNCATE)`)(&busy, &pages, &moved); err != nil || unscrubbed != nil {
+		return errors.Join(unscrubbed, err)
+	}
+	if busy != 0 {
+		return errors.New("a long read kept the write-ahead log from being emptied")
+	}
+	_, err = q.exec(`UPDATE deletions SET scrubbed = ?`, made)
+	return err
+}
+
+// There is no other process to share work with.
+
+func (s *sqlite) exclusive(_ context.Context, _ string, f func() error) error { return f() }
+
+func (s *sqlite) claim(_ context.Context, items []int64) ([]int64, error) { return items, nil }
+
+func (s *sqlite) close() error { return errors.Join(s.sqlitePool.close(), s.writer.close()) }

@@ -1,0 +1,105 @@
+package record
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"path/filepath"
+)
+
+// A sqlitePool lends connections that keep their prepared statements. Compiling a
+// statement, with its triggers, costs several times as much as running it, and
+// database/sql cannot prepare one for good while a transaction holds the only
+// connection. As a runner, it takes any connection for each statement.
+type sqlitePool struct {
+	db   *sql.DB
+	idle chan *sqliteConn
+}
+
+func openSQLitePool(path string, size int, options url.Values) (*sqlitePool, error) {
+	options.Add("_pragma", "busy_timeout(10000)")
+	name := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: options.Encode()}
+	db, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, err
+	}
+	p := &sqlitePool{db: db, idle: make(chan *sqliteConn, size)}
+	for range size {
+		p.idle <- &sqliteConn{prepared: map[string]*sql.Stmt{}}
+	}
+	return p, nil
+}
+
+// with lends f a connection.
+func (p *sqlitePool) with(ctx context.Context, f func(*sqliteConn) error) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var c *sqliteConn
+	select {
+	case c = <-p.idle:
+		defer func() { p.idle <- c }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if c.Conn == nil {
+		if c.Conn, err = p.db.Conn(context.WithoutCancel(ctx)); err != nil {
+			return explainSQLite(err)
+		}
+	}
+	return explainSQLite(f(c))
+}
+
+func (p *sqlitePool) transact(ctx context.Context, begin string, f func(querier) error) error {
+	return p.with(ctx, func(c *sqliteConn) error {
+		q := querier{ctx, c}
+		if _, err := q.exec(begin); err != nil {
+			return err
+		}
+		committed := false
+		defer func() {
+			if !committed {
+				// This fails only if SQLite has rolled back already, as on a full disk.
+				_, _ = c.ExecContext(context.WithoutCancel(ctx), "ROLLBACK")
+			}
+		}()
+		if err := f(q); err != nil {
+			return err
+		}
+		_, err := q.exec("COMMIT")
+		committed = err == nil
+		return err
+	})
+}
+
+func (p *sqlitePool) exec(ctx context.Context, query string, args []any) (changed int64, err error) {
+	err = p.with(ctx, func(c *sqliteConn) error {
+		changed, err = c.exec(ctx, query, args)
+		return err
+	})
+	return changed, err
+}
+
+func (p *sqlitePool) query(ctx context.Context, query string, args []any, read func(*sql.Rows) error) error {
+	return p.with(ctx, func(c *sqliteConn) error { return c.query(ctx, query, args, read) })
+}
+
+// close waits for every connection to come back. Later calls fail.
+func (p *sqlitePool) close() error {
+	var errs []error
+	for range cap(p.idle) {
+		c := <-p.idle
+		for _, stmt := range c.prepared {
+			errs = append(errs, stmt.Close())
+		}
+		if c.Conn != nil {
+			errs = append(errs, c.Close())
+		}
+	}
+	errs = append(errs, p.db.Close())
+	for range cap(p.idle) {
+		p.idle <- new(sqliteConn)
+	}
+	return errors.Join(errs...)
+}
