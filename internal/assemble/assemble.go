@@ -83,8 +83,9 @@ type job struct {
 	searches bool         // whether there are memories or collections for the tail
 
 	receipt    *winnowv1.Receipt
-	sources    []int64 // what the receipt names, and must not outlive
-	irrelevant []offer // what was found and not admitted
+	sources    []int64                     // what the receipt names, and must not outlive
+	items      map[*winnowv1.Piece][]int64 // where the text of its pieces is
+	irrelevant []offer                     // what was found and not admitted
 }
 
 // Assemble returns the most useful prompt that fits r's budget, or a
@@ -154,7 +155,7 @@ func (a *Assembler) begin(r Request) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Request: r, model: model, counter: counter, receipt: newReceipt(r, model)}
+	j := &job{Request: r, model: model, counter: counter, receipt: newReceipt(r, model), items: map[*winnowv1.Piece][]int64{}}
 	if !known {
 		j.note(fmt.Sprintf("%q is not in the table of models, so its tokens are counted with a margin of %.0f%%", r.Model, 100*model.Margin))
 	}

@@ -21,6 +21,7 @@ func (a *Assembler) profile(ctx context.Context, j *job) (string, error) {
 	facts, err := a.Memory.Facts(ctx, memory.FactQuery{Owner: memory.Owner{Tenant: j.Tenant, User: j.User}, Pinned: true, At: j.Now})
 	for _, f := range facts {
 		j.sources = append(j.sources, f.ID)
+		j.receipt.Included = append(j.receipt.Included, &winnowv1.Piece{Section: "profile", Label: memory.FactID(f.ID)})
 	}
 	return renderProfile(facts), err
 }

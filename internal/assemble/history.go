@@ -123,6 +123,7 @@ func (a *Assembler) load(ctx context.Context, j *job) error {
 		t.Position = position + i
 		j.add(t)
 	}
+	j.receipt.Length, j.receipt.SessionLength = int32(position+len(given)), int32(session.Length)
 	return nil
 }
 

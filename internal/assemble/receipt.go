@@ -1,29 +1,21 @@
 package assemble
 
 import (
-	"context"
-	"crypto/rand"
 	"slices"
-	"strings"
-	"time"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/winnow/winnow/budget"
-	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
-const (
-	// maxOmitted is how many near misses a receipt lists.
-	maxOmitted = 20
-	// saveDeadline is how long a prompt waits behind other writes for its receipt.
-	saveDeadline = time.Second
-)
+// maxOmitted is how many near misses a receipt lists.
+const maxOmitted = 20
 
 func newReceipt(r Request, model budget.Model) *winnowv1.Receipt {
-	return &winnowv1.Receipt{Time: timestamppb.Now(), Model: r.Model, Budget: int32(r.Budget), Margin: model.Margin}
+	return &winnowv1.Receipt{
+		Time: timestamppb.Now(), User: r.User, Session: r.Session, Model: r.Model, Budget: int32(r.Budget), Margin: model.Margin,
+	}
 }
 
 func (j *job) note(text string) {
@@ -71,21 +63,18 @@ func (j *job) account(f *fold, t tail, tokens int) {
 
 func (j *job) accountOffers(offers []offer, selection budget.Selection) {
 	for _, block := range selection.Blocks {
-		first := offers[block.Pieces[0]]
-		entry := first.entry
+		entry := j.refer(offers, block.Pieces)
 		entry.Tokens = int32(block.Tokens)
-		for _, i := range block.Pieces[1:] {
-			entry.LastLine, entry.Relevance = offers[i].entry.LastLine, max(entry.Relevance, offers[i].entry.Relevance)
-		}
-		j.receipt.Included, j.sources = append(j.receipt.Included, entry), append(j.sources, first.hit.Parent)
+		j.receipt.Included = append(j.receipt.Included, entry)
 		j.spend(entry.Section, block.Tokens)
 	}
 
 	listed := 0
 	omit := func(o offer, reason string) {
 		if listed++; listed <= maxOmitted {
-			o.entry.Reason, o.entry.Tokens = reason, int32(j.counter.Text(o.Text))
-			j.receipt.Omitted, j.sources = append(j.receipt.Omitted, o.entry), append(j.sources, o.hit.Parent)
+			entry := j.refer([]offer{o}, []int{0})
+			entry.Reason, entry.Tokens = reason, int32(j.counter.Text(o.Text))
+			j.receipt.Omitted = append(j.receipt.Omitted, entry)
 		}
 	}
 	for _, o := range selection.Omitted {
@@ -96,33 +85,17 @@ func (j *job) accountOffers(offers []offer, selection budget.Selection) {
 	}
 }
 
-// save stores the receipt. A prompt is worth having even if that fails.
-func (a *Assembler) save(ctx context.Context, j *job) {
-	ctx, cancel := context.WithTimeout(ctx, saveDeadline)
-	defer cancel()
-	j.receipt.Id = "r" + strings.ToLower(rand.Text()[:16])
-	body, err := proto.Marshal(j.receipt)
-	if err == nil {
-		err = a.Store.PutReceipt(ctx, StoredReceipt{
-			Tenant: j.Tenant, User: j.User, ID: j.receipt.Id, Time: j.receipt.Time.AsTime(), Body: body, Sources: j.sources,
-		})
+// refer returns the receipt's one line for a run of neighbouring offers, and records
+// what that line refers to.
+func (j *job) refer(offers []offer, run []int) *winnowv1.Piece {
+	first := offers[run[0]]
+	entry := first.entry
+	entry.Location, j.sources = locate(offers, run), append(j.sources, first.hit.Parent)
+	for _, i := range run {
+		entry.LastLine, entry.Relevance = offers[i].entry.LastLine, max(entry.Relevance, offers[i].entry.Relevance)
+		if first.Kind != budget.Fact { // its label finds it, and only until it expires
+			j.items[entry] = append(j.items[entry], offers[i].hit.ID)
+		}
 	}
-	if err != nil {
-		a.Log.Warn("a receipt was not stored", "error", err)
-		j.receipt.Id = ""
-		j.note("this receipt could not be stored")
-	}
-}
-
-// Receipt returns a stored receipt.
-func (a *Assembler) Receipt(ctx context.Context, tenant, user, id string) (*winnowv1.Receipt, error) {
-	body, ok, err := a.Store.Receipt(ctx, tenant, user, id)
-	if err != nil {
-		return nil, err
-	}
-	if !ok {
-		return nil, fault.NotFound.Errorf("id: there is no receipt %q for this user: it may have expired, or named something since deleted", id)
-	}
-	receipt := new(winnowv1.Receipt)
-	return receipt, proto.Unmarshal(body, receipt)
+	return entry
 }

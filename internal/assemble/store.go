@@ -16,8 +16,14 @@ const UseInterval = time.Hour
 type Store interface {
 	// PutReceipt fails if one of the receipt's sources no longer exists.
 	PutReceipt(ctx context.Context, r StoredReceipt) error
-	// Receipt returns the body of one of a user's receipts.
-	Receipt(ctx context.Context, tenant, user, id string) (body []byte, ok bool, err error)
+	// Receipt returns the Body and the Items of one of a user's receipts.
+	Receipt(ctx context.Context, tenant, user, id string) (r StoredReceipt, ok bool, err error)
+	// Receipts returns the Seq and the Body of those that f selects, newest first.
+	Receipts(ctx context.Context, f ReceiptFilter) ([]StoredReceipt, error)
+	// ItemTexts returns those of a tenant's items that still exist.
+	ItemTexts(ctx context.Context, tenant string, ids []int64) (map[int64]ItemText, error)
+	// Users returns up to limit of a tenant's users, by name, after the one named.
+	Users(ctx context.Context, tenant, after string, limit int) ([]User, error)
 
 	// Fold returns the checkpoint for the last of prefixes that has one. Its ID is
 	// 0 if none has.
@@ -41,10 +47,35 @@ type Store interface {
 // StoredReceipt is a receipt as the record holds it.
 type StoredReceipt struct {
 	Tenant, User, ID string
+	Conversation     string
 	Time             time.Time
 	Body             []byte
 	// Sources are what it names. It is deleted with any of them.
 	Sources []int64
+	// Items has the items that make up each included piece, and then each omitted one.
+	Items [][]int64
+	// Seq is given by the record, and rises with each receipt.
+	Seq int64
+}
+
+// ReceiptFilter selects a page of a tenant's receipts. What is left empty selects all.
+type ReceiptFilter struct {
+	memory.Owner
+	Conversations []string
+	Before        int64 // a Seq
+	Limit         int
+}
+
+// ItemText is a chunk, or a part of a turn.
+type ItemText struct {
+	Lead string // the white space between the item before and this one
+	Text string
+}
+
+// User says how much is stored of someone.
+type User struct {
+	Name            string
+	Sessions, Facts int
 }
 
 // Holder is whose a compaction is. What is stored for a session goes when that is

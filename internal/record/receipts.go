@@ -1,7 +1,10 @@
 package record
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"math"
 	"time"
 
 	"github.com/winnow/winnow/internal/assemble"
@@ -9,9 +12,10 @@ import (
 
 // PutReceipt implements [assemble.Store].
 func (db *DB) PutReceipt(ctx context.Context, r assemble.StoredReceipt) error {
+	items, _ := json.Marshal(r.Items) // numbers always marshal
 	return db.write(ctx, ofTenant(r.Tenant), func(q querier) error {
-		id, err := q.insert(`INSERT INTO receipts (tenant, owner, name, created, body) VALUES (?, ?, ?, ?, ?)`,
-			r.Tenant, r.User, r.ID, r.Time.UnixMicro(), r.Body)
+		id, err := q.insert(`INSERT INTO receipts (tenant, owner, name, conversation, created, body, items) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+			r.Tenant, r.User, r.ID, r.Conversation, r.Time.UnixMicro(), r.Body, items)
 		if err != nil {
 			return err
 		}
@@ -22,9 +26,41 @@ func (db *DB) PutReceipt(ctx context.Context, r assemble.StoredReceipt) error {
 }
 
 // Receipt implements [assemble.Store].
-func (db *DB) Receipt(ctx context.Context, tenant, user, id string) (body []byte, ok bool, err error) {
-	ok, err = found(db.read(ctx).row(`SELECT body FROM receipts WHERE name = ? AND tenant = ? AND owner = ?`, id, tenant, user)(&body))
-	return body, ok, err
+func (db *DB) Receipt(ctx context.Context, tenant, user, id string) (r assemble.StoredReceipt, ok bool, err error) {
+	var items []byte
+	scan := db.read(ctx).row(`SELECT body, items FROM receipts WHERE name = ? AND tenant = ? AND owner = ?`, id, tenant, user)
+	if ok, err = found(scan(&r.Body, &items)); ok {
+		err = json.Unmarshal(items, &r.Items)
+	}
+	return r, ok, err
+}
+
+// Receipts implements [assemble.Store].
+func (db *DB) Receipts(ctx context.Context, f assemble.ReceiptFilter) ([]assemble.StoredReceipt, error) {
+	from := `receipts WHERE`
+	switch {
+	case len(f.Conversations) > 0:
+		from = `receipts INDEXED BY receipts_by_conversation
+			WHERE conversation IN (SELECT value FROM list(?2)) AND (?3 = '' OR owner = ?3) AND`
+	case f.User != "":
+		from = `receipts INDEXED BY receipts_by_user WHERE owner = ?3 AND`
+	}
+	return all(db.read(ctx), func(scan scanner, r *assemble.StoredReceipt) error { return scan(&r.Seq, &r.Body) },
+		`SELECT id, body FROM `+from+` tenant = ?1 AND id < ?4 ORDER BY id DESC LIMIT +?5`,
+		f.Tenant, list(f.Conversations), f.User, cmp.Or(f.Before, math.MaxInt64), f.Limit)
+}
+
+// ItemTexts implements [assemble.Store].
+func (db *DB) ItemTexts(ctx context.Context, tenant string, ids []int64) (map[int64]assemble.ItemText, error) {
+	texts := map[int64]assemble.ItemText{}
+	return texts, db.read(ctx).each(func(scan scanner) error {
+		var id int64
+		var item assemble.ItemText
+		err := scan(&id, &item.Lead, &item.Text)
+		texts[id] = item
+		return err
+	}, `SELECT i.id, i.lead, i.text FROM list(?) j CROSS JOIN items i ON i.id = j.value CROSS JOIN scopes s ON s.id = i.scope
+		WHERE s.tenant = ?`, list(ids), tenant)
 }
 
 // ExpireReceipts deletes the receipts made before a time.

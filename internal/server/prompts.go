@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -64,8 +65,36 @@ func upTo(bound *int32) int {
 }
 
 func (s *prompts) GetReceipt(ctx context.Context, r *winnowv1.GetReceiptRequest) (*winnowv1.GetReceiptResponse, error) {
-	receipt, err := s.Assembler.Receipt(ctx, tenantOf(ctx), r.User, r.Id)
+	receipt, err := s.Assembler.Receipt(ctx, ownerOf(ctx, r.User), r.Id, r.WithText)
 	return &winnowv1.GetReceiptResponse{Receipt: receipt}, err
+}
+
+func (s *prompts) ListReceipts(ctx context.Context, r *winnowv1.ListReceiptsRequest) (*winnowv1.ListReceiptsResponse, error) {
+	before, err := fromPageToken(r.PageToken)
+	if err != nil {
+		return nil, err
+	}
+	limit := cmp.Or(int(r.Limit), defaultPage)
+	filter := assemble.ReceiptFilter{Owner: ownerOf(ctx, r.User), Before: before, Limit: limit + 1}
+	if r.Conversation != "" {
+		filter.Conversations = []string{r.Conversation}
+	}
+	listed, err := s.Assembler.Receipts(ctx, filter, r.Session)
+	listed, next := page(listed, limit, func(l assemble.Listed) int64 { return l.Seq })
+	receipts := each(listed, func(l assemble.Listed) *winnowv1.Receipt { return l.Receipt })
+	return &winnowv1.ListReceiptsResponse{Receipts: receipts, NextPageToken: next}, err
+}
+
+func (s *prompts) ListUsers(ctx context.Context, r *winnowv1.ListUsersRequest) (*winnowv1.ListUsersResponse, error) {
+	limit, reply := cmp.Or(int(r.Limit), defaultPage), new(winnowv1.ListUsersResponse)
+	users, err := s.Assembler.Store.Users(ctx, tenantOf(ctx), r.PageToken, limit+1)
+	if len(users) > limit {
+		users, reply.NextPageToken = users[:limit], users[limit-1].Name
+	}
+	reply.Users = each(users, func(u assemble.User) *winnowv1.User {
+		return &winnowv1.User{Name: u.Name, Sessions: int32(u.Sessions), Facts: int32(u.Facts)}
+	})
+	return reply, err
 }
 
 func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleRequest) (request assemble.Request, err error) {

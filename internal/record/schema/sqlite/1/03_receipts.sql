@@ -1,13 +1,17 @@
 -- A receipt holds references, never text. It goes with any source that it names.
 CREATE TABLE receipts (
-    id      INTEGER PRIMARY KEY AUTOINCREMENT,
-    tenant  TEXT NOT NULL,
-    owner   TEXT NOT NULL, -- the user
-    name    TEXT NOT NULL UNIQUE,
-    created INTEGER NOT NULL,
-    body    BLOB NOT NULL -- a winnow.v1.Receipt
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    tenant       TEXT NOT NULL,
+    owner        TEXT NOT NULL, -- the user
+    name         TEXT NOT NULL UNIQUE,
+    conversation TEXT NOT NULL,
+    created      INTEGER NOT NULL,
+    body         BLOB NOT NULL, -- a winnow.v1.Receipt
+    items        BLOB NOT NULL -- in JSON, a list of ids for each of its pieces
 ) STRICT;
-CREATE INDEX receipts_by_user ON receipts (tenant, owner);
+CREATE INDEX receipts_by_tenant ON receipts (tenant, id);
+CREATE INDEX receipts_by_user ON receipts (tenant, owner, id);
+CREATE INDEX receipts_by_conversation ON receipts (tenant, conversation, id);
 CREATE INDEX receipts_by_age ON receipts (created);
 
 CREATE TABLE receipt_sources (
