@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -14,9 +13,6 @@ const (
 	Unfinished = "Unfinished"
 	// settleEvery is how long outcomes gather, to be stored in one transaction.
 	settleEvery = time.Second
-	expireEvery = time.Hour
-	// defaultDays is a quarter, which is how often access is commonly reviewed.
-	defaultDays = 90
 )
 
 // Entry is one call that changed something, or tried to.
@@ -54,10 +50,9 @@ type AuditStore interface {
 	// SettleEntries stores each entry's outcome and, unless they were erased, its subjects.
 	SettleEntries(ctx context.Context, entries []Entry) error
 	// EraseSubjects removes for good those of every entry about a person.
-	EraseSubjects(ctx context.Context, tenant, person string) error
+	EraseSubjects(ctx context.Context, person string) error
 	// Entries returns the newest first.
 	Entries(ctx context.Context, q AuditQuery) ([]Entry, error)
-	ExpireEntries(ctx context.Context, before time.Time) error
 }
 
 // Audit is the log. An entry is stored before its call does anything, so nothing
@@ -96,17 +91,12 @@ func (a *Audit) Settle(ctx context.Context) error {
 	return nil
 }
 
-// Run settles entries, and expires them after so many days, until ctx ends.
-func (a *Audit) Run(ctx context.Context, days int, log *slog.Logger) {
-	var expired time.Time
+// Run settles entries until ctx ends.
+func (a *Audit) Run(ctx context.Context, log *slog.Logger) {
 	for failing := false; ; {
 		err := a.Settle(ctx)
-		if err == nil && time.Since(expired) > expireEvery {
-			expired = time.Now()
-			err = a.ExpireEntries(ctx, expired.AddDate(0, 0, -cmp.Or(days, defaultDays)))
-		}
 		if err != nil && !failing && ctx.Err() == nil {
-			log.Warn("the audit log's upkeep is delayed", "error", err)
+			log.Warn("outcomes have not reached the audit log, and will be tried again", "error", err)
 		}
 		failing = err != nil
 		select {
