@@ -21,7 +21,9 @@ const (
 // counts remembers how many vectors the large scopes hold, since Qdrant counts by
 // visiting each. A write by any replica shows as a cursor that has moved.
 type counts struct {
-	large   int
+	large int // largeScope and countRest, but in tests
+	rest  time.Duration
+
 	version atomic.Int64
 	cursors sync.Map // a tenant to its cursor, as last seen
 	known   sync.Map // retrieve.Scope to count
@@ -47,7 +49,7 @@ func (c *counts) of(scope retrieve.Scope, take func() (int, error)) (int, error)
 	version, now := c.version.Load(), time.Now()
 	if entry, ok := c.known.Load(scope); ok {
 		last := entry.(count)
-		if age := now.Sub(last.began); age < countRest*last.took || last.version == version && age < maxCountAge {
+		if age := now.Sub(last.began); age < c.rest*last.took || last.version == version && age < maxCountAge {
 			return last.n, nil
 		}
 	}

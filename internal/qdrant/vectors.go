@@ -21,7 +21,10 @@ type Vectors struct {
 }
 
 func newVectors(c *Client, name, space string) *Vectors {
-	return &Vectors{collection: collection{client: c, name: name, schema: denseSchema}, space: space, counts: counts{large: largeScope}}
+	return &Vectors{
+		collection: collection{client: c, name: name, schema: denseSchema},
+		space:      space, counts: counts{large: largeScope, rest: countRest},
+	}
 }
 
 // Cursor implements [follow.Index].
