@@ -100,13 +100,21 @@ func (x *Index) apply(ctx context.Context, changes []follow.Change) error {
 		return nil
 	})
 	for i := 0; i < len(vectors) && err == nil; i++ {
-		s := x.known(vectors[i].Scope)
-		s.mu.Lock()
-		err = s.shelf.put(vectors[i].Item, vectors[i].Vector)
-		s.shelf.settle()
-		s.mu.Unlock()
+		if s := x.known(vectors[i].Scope); s != nil { // there may have been a reset
+			s.mu.Lock()
+			err = s.shelf.put(vectors[i].Item, vectors[i].Vector)
+			s.shelf.settle()
+			s.mu.Unlock()
+		}
 	}
 	return err
+}
+
+// Reset lets go of every scope, to be loaded again when it is next searched.
+func (x *Index) Reset(context.Context) error {
+	x.scopes.Clear()
+	x.cursors.Clear()
+	return nil
 }
 
 func (x *Index) known(id retrieve.Scope) *scope {

@@ -19,7 +19,6 @@ import (
 type KeywordIndex interface {
 	Index
 	retrieve.Keywords
-	Reset(ctx context.Context) error
 }
 
 // words are their own terms. Each is rarer than the one before.

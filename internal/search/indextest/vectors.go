@@ -10,7 +10,7 @@ import (
 	"github.com/winnow/winnow/retrieve"
 )
 
-// VectorIndex is a back end for vectors. If it has a Reset method, that is tested too.
+// VectorIndex is a back end for vectors.
 type VectorIndex interface {
 	Index
 	retrieve.Vectors
