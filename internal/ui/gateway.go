@@ -1,0 +1,115 @@
+package ui
+
+import (
+	"context"
+	"crypto/subtle"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/apijson"
+)
+
+// maxRequest is well above the longest query that the page can be made to send.
+const maxRequest = 4 << 20
+
+// Gateway serves the page on a loopback port, and makes the page's calls through
+// api. Whoever reaches the port would otherwise have api's rights, so a call must
+// bring token as its key.
+func Gateway(api *client.Client, token string) http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("POST /v1/assemble", relay(api.Assemble))
+	routes.Handle("POST /v1/collections/list", relay(api.ListCollections))
+	routes.Handle("POST /v1/expand", relay(api.Expand))
+	routes.Handle("POST /v1/facts/list", relay(api.ListFacts))
+	routes.Handle("POST /v1/forget", relay(api.Forget))
+	routes.Handle("POST /v1/recall", relay(api.Recall))
+	routes.Handle("POST /v1/receipts/get", relay(api.GetReceipt))
+	routes.Handle("POST /v1/receipts/list", relay(api.ListReceipts))
+	routes.Handle("POST /v1/search", relay(api.Search))
+	routes.Handle("POST /v1/sessions/get", relay(api.GetSession))
+	routes.Handle("POST /v1/sessions/list", relay(api.ListSessions))
+	routes.Handle("POST /v1/users/list", relay(api.ListUsers))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", http.RedirectHandler("/ui/", http.StatusFound))
+	mux.Handle("GET /ui/", Handler())
+	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) == 0 {
+			// The realm tells the page to ask for an address, and not for a key.
+			w.Header().Set("WWW-Authenticate", `Bearer realm="winnow ui"`)
+			refuse(w, status.Error(codes.Unauthenticated, `this port takes only the token that "winnow ui" printed`))
+			return
+		}
+		routes.ServeHTTP(w, r)
+	})
+
+	origins := http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A web page can reach loopback, directly or by a name that it points there.
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if addr, _ := netip.ParseAddr(host); host != "localhost" && !addr.IsLoopback() || origins.Check(r) != nil {
+			refuse(w, status.Error(codes.PermissionDenied, "the Host and Origin headers must name this machine"))
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// relay serves one method of the API in the form of its JSON route.
+func relay[Request, Reply proto.Message](call func(context.Context, Request, ...grpc.CallOption) (Reply, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var request Request
+		request = request.ProtoReflect().New().Interface().(Request)
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
+		if err == nil {
+			err = apijson.Unmarshal(body, request)
+		}
+		if err != nil {
+			refuse(w, status.Error(codes.InvalidArgument, err.Error()))
+			return
+		}
+		reply, err := call(r.Context(), request)
+		if err != nil {
+			refuse(w, err)
+			return
+		}
+		answer(w, http.StatusOK, reply)
+	}
+}
+
+var httpStatuses = map[codes.Code]int{
+	codes.InvalidArgument:   http.StatusBadRequest,
+	codes.Unauthenticated:   http.StatusUnauthorized,
+	codes.PermissionDenied:  http.StatusForbidden,
+	codes.NotFound:          http.StatusNotFound,
+	codes.Aborted:           http.StatusConflict,
+	codes.ResourceExhausted: http.StatusTooManyRequests,
+	codes.Unavailable:       http.StatusServiceUnavailable,
+}
+
+func refuse(w http.ResponseWriter, err error) {
+	code, ok := httpStatuses[status.Code(err)]
+	if !ok {
+		code = http.StatusInternalServerError
+	}
+	answer(w, code, status.Convert(err).Proto())
+}
+
+func answer(w http.ResponseWriter, code int, m proto.Message) {
+	data, err := apijson.Marshal(m)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_, _ = w.Write(data) // the caller may be gone
+}
