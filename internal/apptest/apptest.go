@@ -42,7 +42,7 @@ func Start(t testing.TB, opts Options) *Server {
 	if opts.Config.Data == "" {
 		opts.Config.Data = t.TempDir()
 		if os.Getenv("WINNOW_TEST_SHARED") != "" {
-			opts.Config.Postgres = pgtest.URL(t)
+			opts.Config.Postgres, opts.Config.Qdrant.URL = pgtest.URL(t), os.Getenv("WINNOW_TEST_QDRANT")
 		}
 	}
 	if !opts.Vectors && opts.Config.Embedding.Model == "" {

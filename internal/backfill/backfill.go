@@ -26,8 +26,13 @@ type Target struct {
 
 // Record holds the items and takes their vectors.
 type Record interface {
-	// Scopes returns every scope.
-	Scopes(ctx context.Context) ([]Target, error)
+	Tenants(ctx context.Context) ([]string, error)
+	// Head returns the number of a tenant's last change.
+	Head(ctx context.Context, tenant string) (int64, error)
+	// Grown returns at least those of a tenant's scopes that have gained an item after a change.
+	Grown(ctx context.Context, tenant string, after int64) ([]retrieve.Scope, error)
+	// Claim returns those of the ids on which no other process is doing a job.
+	Claim(ctx context.Context, job string, ids []int64) ([]int64, error)
 	// Items returns those of the items that still exist.
 	Items(ctx context.Context, ids []int64) ([]retrieve.Item, error)
 	// Unembedded returns a scope's items after an id that have no vector in
@@ -42,8 +47,10 @@ const (
 	minClaim = 16
 	// maxYield keeps a steady stream of queries from stopping the background.
 	maxYield = 100 * time.Millisecond
+	// lookEvery is how soon a replica joins in the work that another has been given.
+	lookEvery = 2 * time.Second
 	// After a failure a worker rests, twice as long each time.
-	firstRest, lastRest = time.Second, time.Minute
+	firstRest, lastRest = time.Second, 30 * time.Second
 )
 
 // Filler embeds items with one model. It is safe for concurrent use.
@@ -84,19 +91,42 @@ func (f *Filler) Query(ctx context.Context, text string) ([]float32, error) {
 
 // Run works until ctx ends, beginning with whatever an earlier run left.
 func (f *Filler) Run(ctx context.Context) {
-	targets, err := f.record.Scopes(ctx)
-	if err != nil && ctx.Err() == nil {
-		f.log.Error("cannot look for items without vectors", "error", err)
-	}
-	for _, t := range targets {
-		f.queue.add(t)
-	}
+	heads := map[string]int64{}
+	f.look(ctx, heads)
 	cores := runtime.GOMAXPROCS(0)
 	var workers sync.WaitGroup
 	for i := range cores {
 		workers.Go(func() { f.work(ctx, i >= max(1, cores/2)) })
 	}
-	workers.Wait()
+	defer workers.Wait()
+	for {
+		select {
+		case <-time.After(lookEvery):
+			f.look(ctx, heads)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// look queues the scopes that have grown since the changes in heads, whichever
+// replica took the write. What it cannot read now, it reads the next time.
+func (f *Filler) look(ctx context.Context, heads map[string]int64) {
+	tenants, _ := f.record.Tenants(ctx)
+	for _, tenant := range tenants {
+		head, err := f.record.Head(ctx, tenant)
+		if err != nil || head == heads[tenant] {
+			continue
+		}
+		scopes, err := f.record.Grown(ctx, tenant, heads[tenant])
+		if err != nil {
+			continue
+		}
+		heads[tenant] = head
+		for _, scope := range scopes {
+			f.queue.add(Target{tenant, scope})
+		}
+	}
 }
 
 // work is one worker. A spare one works only for callers who are waiting.
@@ -137,10 +167,23 @@ func (f *Filler) claim(ctx context.Context, spare bool) (j *job, items []retriev
 		return nil, nil, changed, nil
 	}
 	items, err = f.record.Unembedded(ctx, f.model.Space(), j.Scope, after, max(minClaim, f.model.Batch()))
-	if len(items) > 0 {
-		f.queue.advance(j, items[len(items)-1].ID)
+	if len(items) == 0 {
+		return j, nil, nil, err
 	}
-	return j, items, nil, err
+	ids := make([]int64, len(items))
+	for i, item := range items {
+		ids[i] = item.ID
+	}
+	claimed, err := f.record.Claim(ctx, "embed", ids)
+	if err != nil {
+		return j, nil, nil, err
+	}
+	f.queue.advance(j, ids[len(ids)-1])
+	if len(claimed) < len(ids) {
+		f.queue.leave(j, ids[0])
+		items = slices.DeleteFunc(items, func(item retrieve.Item) bool { return !slices.Contains(claimed, item.ID) })
+	}
+	return j, items, nil, nil
 }
 
 func (f *Filler) embed(ctx context.Context, items []retrieve.Item) error {

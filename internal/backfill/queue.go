@@ -7,10 +7,14 @@ import (
 	"time"
 )
 
+// recheck is about how long another replica takes over a claim.
+const recheck = 200 * time.Millisecond
+
 // A job is one pass over a scope's items, in order of id.
 type job struct {
 	Target
 	after   int64 // the last id handed out
+	left    int64 // unless 0, items from this one on were left to another replica
 	more    bool  // whether there may be items after it
 	working int   // claims not yet released
 	waiters int
@@ -40,6 +44,14 @@ func (q *queue) wake() {
 	q.changed = make(chan struct{})
 }
 
+func (q *queue) wakeAfter(d time.Duration) {
+	time.AfterFunc(d, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.wake()
+	})
+}
+
 func (q *queue) add(t Target) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -61,7 +73,7 @@ func (q *queue) busy() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, j := range q.jobs {
-		if j.rested.IsZero() {
+		if j.err == nil {
 			return true
 		}
 	}
@@ -124,6 +136,13 @@ func (q *queue) advance(j *job, after int64) {
 	q.wake()
 }
 
+// leave notes that an item, and perhaps some after it, are another replica's to do.
+func (q *queue) leave(j *job, item int64) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	j.left = min(cmp.Or(j.left, item), item)
+}
+
 // release ends a claim. After a failure the job rests, then goes on past the
 // items that failed, so that one bad text cannot hold up the rest.
 func (q *queue) release(j *job, err error, rest time.Duration) {
@@ -135,15 +154,15 @@ func (q *queue) release(j *job, err error, rest time.Duration) {
 		j.err, j.more, j.rested = err, true, time.Now().Add(rest)
 		close(j.ended)
 		j.ended = make(chan struct{})
-		time.AfterFunc(rest, func() {
-			q.mu.Lock()
-			defer q.mu.Unlock()
-			q.wake()
-		})
+		q.wakeAfter(rest)
 	case j.more || j.working > 0:
 	case j.err != nil:
 		j.after, j.err, j.more = q.done[j.Target], nil, true // another pass, for what was passed over
 		q.wake()
+	case j.left != 0:
+		// The pass is not whole until the other replica has done them, or has lost its claim.
+		j.after, j.left, j.more, j.rested = j.left-1, 0, true, time.Now().Add(recheck)
+		q.wakeAfter(recheck)
 	default:
 		close(j.ended)
 		delete(q.jobs, j.Target)

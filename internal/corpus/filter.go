@@ -39,12 +39,19 @@ func newFilterCache() *filterCache {
 }
 
 // resolve returns the filter that allows the matching documents, which is not to be
-// changed. The engine must have caught up with their tenant. A document's chunks are
-// replaced whenever its label is, so the scopes' versions say when to look again.
+// changed. A document's chunks are replaced whenever its label is, so the scopes'
+// versions say when to look again.
 func (c *Corpus) resolve(ctx context.Context, scopes []retrieve.Scope, f Filter) (retrieve.Filter, error) {
+	if f.Metadata == "" && len(f.Roots)+len(f.Paths) == 0 {
+		return retrieve.Filter{}, nil
+	}
 	about := fmt.Appendf(nil, "%q", f)
 	for _, scope := range scopes {
-		about = fmt.Appendf(about, " %d@%d", scope, c.engine.Version(scope))
+		version, err := c.engine.Version(ctx, scope)
+		if err != nil {
+			return retrieve.Filter{}, err
+		}
+		about = fmt.Appendf(about, " %d@%d", scope, version)
 	}
 	key := sha256.Sum256(about)
 	if filter, ok := c.filters.Get(key); ok {

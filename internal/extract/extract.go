@@ -40,7 +40,9 @@ type Worker struct {
 	Model  Model
 	// Source is what its facts say that they came from.
 	Source string
-	Log    *slog.Logger
+	// Claim, if set, returns those of the ids on which no other replica is doing a job.
+	Claim func(ctx context.Context, job string, ids []int64) ([]int64, error)
+	Log   *slog.Logger
 
 	busy       atomic.Bool
 	unreadable map[int64]int // answers in a row, by session
@@ -65,8 +67,7 @@ func (w *Worker) Run(ctx context.Context) {
 		}
 		after = r.Session
 		if err == nil {
-			w.busy.Store(true)
-			err = w.read(ctx, r)
+			err = w.readIfFree(ctx, r)
 		}
 		// After a conflict, what is left of the turns is read again.
 		if err == nil || errors.Is(err, memory.ErrConflict) || ctx.Err() != nil {
@@ -85,6 +86,17 @@ func (w *Worker) rest(ctx context.Context, d time.Duration) {
 	case <-time.After(d):
 	case <-ctx.Done():
 	}
+}
+
+func (w *Worker) readIfFree(ctx context.Context, r memory.Reading) error {
+	if w.Claim != nil {
+		if claimed, err := w.Claim(ctx, "extract", []int64{r.Session}); len(claimed) == 0 {
+			w.rest(ctx, pollEvery)
+			return err
+		}
+	}
+	w.busy.Store(true)
+	return w.read(ctx, r)
 }
 
 func (w *Worker) read(ctx context.Context, r memory.Reading) error {

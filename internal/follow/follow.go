@@ -6,9 +6,9 @@ package follow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/winnow/winnow/retrieve"
@@ -42,14 +42,23 @@ type Log interface {
 	Changes(ctx context.Context, tenant string, after int64, limit int) ([]Change, error)
 }
 
-// Index is something derived from the record. A Follower makes one call at a time.
+// Index is something derived from the record. A Follower makes one call of Apply at a time.
 type Index interface {
 	// Cursor returns the last change of tenant that the index is sure to hold.
 	Cursor(ctx context.Context, tenant string) (int64, error)
 	// Apply takes in changes, reading what it needs from the record, where an
 	// item may be gone by now. Applying a change again does no harm.
 	Apply(ctx context.Context, tenant string, changes []Change) error
+	// Reset empties the index.
+	Reset(ctx context.Context) error
 }
+
+// A Lock runs f while no other process runs one of that name.
+type Lock func(ctx context.Context, name string, f func() error) error
+
+// ErrAhead means that an index holds changes that the log does not, as it does when
+// the record has been put back to an earlier state.
+var ErrAhead = errors.New("the index is ahead of the record")
 
 const (
 	// batch bounds the memory of one step, at about 4 MB of text.
@@ -57,110 +66,82 @@ const (
 	// gather is how long small writes are left to pile up, since an index takes
 	// in a hundred items about as fast as one.
 	gather = 50 * time.Millisecond
+	// pollEvery is how soon a failure is tried again, and what a dead replica left is taken up.
+	pollEvery = 5 * time.Second
 )
 
-// Follower feeds one index from the log. It is safe for concurrent use.
+// Follower feeds one index from the log. It is safe for concurrent use, and keeps
+// no state: the index is asked where it stands, since it may be shared, or lost.
 type Follower struct {
+	name  string
 	log   Log
 	index Index
+	lock  Lock
 	wake  chan struct{}
 	turn  chan struct{} // held while applying; a channel, so that waiting can be cancelled
-
-	mu      sync.Mutex
-	cursors map[string]int64
-	// versions holds the last change that added or removed an item of each scope.
-	versions map[retrieve.Scope]int64
 }
 
-// New returns a follower that feeds index from log.
-func New(log Log, index Index) *Follower {
-	return &Follower{
-		log: log, index: index,
-		wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		cursors: map[string]int64{}, versions: map[retrieve.Scope]int64{},
-	}
+// New returns a follower that feeds the index of a name, such as "keyword", from log.
+func New(name string, log Log, index Index, lock Lock) *Follower {
+	return &Follower{name: name, log: log, index: index, lock: lock, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
 }
 
 // CatchUp returns once the index holds every write of tenant that was committed
 // before the call. A reader calls it first, so a writer need not wait for it.
 func (f *Follower) CatchUp(ctx context.Context, tenant string) error {
-	head, err := f.log.Head(ctx, tenant)
-	for err == nil {
-		// Most of the time nothing is new, and then readers do not queue. Nor do they
-		// chase a long ingest: what it writes from now on is not theirs to wait for.
-		if cursor, ok := f.cursor(tenant); ok && cursor >= head {
-			break
-		}
-		var applied int
-		if applied, err = f.step(ctx, tenant); applied < batch {
-			break
-		}
+	// Most of the time nothing is new, and then readers do not queue. Nor do they
+	// chase a long ingest: what it writes from now on is not theirs to wait for.
+	cursor, err := f.index.Cursor(ctx, tenant)
+	if err != nil {
+		return fmt.Errorf("the %s index: %w", f.name, err)
 	}
-	return err
+	head, err := f.log.Head(ctx, tenant)
+	if err == nil && cursor > head {
+		err = ErrAhead
+	}
+	for err == nil && cursor < head {
+		err = f.inTurn(ctx, tenant, func() (err error) {
+			cursor, err = f.step(ctx, tenant, head)
+			return err
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("the %s index: %w", f.name, err)
+	}
+	return nil
 }
 
-func (f *Follower) cursor(tenant string) (int64, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	cursor, ok := f.cursors[tenant]
-	return cursor, ok
-}
-
-func (f *Follower) step(ctx context.Context, tenant string) (applied int, err error) {
+func (f *Follower) inTurn(ctx context.Context, tenant string, step func() error) error {
 	select {
 	case f.turn <- struct{}{}:
 		defer func() { <-f.turn }()
+		return f.lock(ctx, f.name+" "+tenant, step)
 	case <-ctx.Done():
-		return 0, ctx.Err()
+		return ctx.Err()
 	}
-
-	cursor, ok := f.cursor(tenant)
-	if !ok {
-		if cursor, err = f.index.Cursor(ctx, tenant); err != nil {
-			return 0, fmt.Errorf("read the index's cursor: %w", err)
-		}
-	}
-	changes, err := f.log.Changes(ctx, tenant, cursor, batch)
-	if err != nil {
-		return 0, fmt.Errorf("read the log: %w", err)
-	}
-	if len(changes) > 0 {
-		if err := f.index.Apply(ctx, tenant, changes); err != nil {
-			return 0, fmt.Errorf("update the index: %w", err)
-		}
-		cursor = changes[len(changes)-1].Seq
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.cursors[tenant] = cursor
-	for _, change := range changes {
-		if change.Op != Embedded {
-			f.versions[change.Scope] = change.Seq
-		}
-	}
-	return len(changes), nil
 }
 
-// Version returns a number that changes whenever the follower applies the coming or
-// going of one of a scope's items.
-func (f *Follower) Version(scope retrieve.Scope) int64 {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.versions[scope]
+// step applies a batch, unless another has brought the index to head meanwhile, and
+// returns the new cursor.
+func (f *Follower) step(ctx context.Context, tenant string, head int64) (int64, error) {
+	cursor, err := f.index.Cursor(ctx, tenant)
+	if err != nil || cursor >= head {
+		return cursor, err
+	}
+	changes, err := f.log.Changes(ctx, tenant, cursor, batch)
+	if len(changes) == 0 || err != nil {
+		return head, err
+	}
+	return changes[len(changes)-1].Seq, f.index.Apply(ctx, tenant, changes)
 }
 
 // CatchUpAll is CatchUp for every tenant.
 func (f *Follower) CatchUpAll(ctx context.Context) error {
 	tenants, err := f.log.Tenants(ctx)
-	if err != nil {
-		return err
+	for i := 0; i < len(tenants) && err == nil; i++ {
+		err = f.CatchUp(ctx, tenants[i])
 	}
-	for _, tenant := range tenants {
-		if err := f.CatchUp(ctx, tenant); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // Wake tells Run that the log has grown. It does not block.
@@ -171,18 +152,37 @@ func (f *Follower) Wake() {
 	}
 }
 
-// Run catches up now and after each Wake, so that readers seldom have to. It
-// returns when ctx ends.
+// Run catches up now, after each Wake and every few seconds, so that readers seldom
+// have to. It returns when ctx ends.
 func (f *Follower) Run(ctx context.Context, log *slog.Logger) {
-	for {
-		if err := f.CatchUpAll(ctx); err != nil && ctx.Err() == nil {
-			log.Error("index is behind the record", "error", err)
+	for failing := false; ; {
+		err := f.CatchUpAll(ctx)
+		if errors.Is(err, ErrAhead) {
+			log.Warn("rebuilding an index", "cause", err)
+			err = f.Rebuild(ctx)
 		}
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			log.Error("an index is behind the record", "error", err)
+		case err == nil && failing:
+			log.Info("an index has caught up", "index", f.name)
+		}
+		failing = err != nil
 		select {
 		case <-f.wake:
 			time.Sleep(gather)
+		case <-time.After(pollEvery):
 		case <-ctx.Done():
-			return
 		}
 	}
+}
+
+// Rebuild empties the index and fills it again. Readers wait for it meanwhile.
+func (f *Follower) Rebuild(ctx context.Context) error {
+	if err := f.index.Reset(ctx); err != nil {
+		return fmt.Errorf("the %s index: %w", f.name, err)
+	}
+	return f.CatchUpAll(ctx)
 }

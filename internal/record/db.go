@@ -30,7 +30,10 @@ type engine interface {
 
 	scrub(ctx context.Context, indexes func(context.Context) error) error
 	exclusive(ctx context.Context, name string, f func() error) error
-	claim(ctx context.Context, items []int64) ([]int64, error)
+	claim(ctx context.Context, job string, ids []int64) ([]int64, error)
+	// check returns the damage that the database finds in itself.
+	check(ctx context.Context) ([]string, error)
+	copier
 	close() error
 }
 
@@ -38,6 +41,7 @@ type engine interface {
 type DB struct {
 	engine    engine
 	id, epoch string
+	created   bool // by this process
 }
 
 // open brings a database's format up to date, all or not at all.
@@ -47,10 +51,11 @@ func open(ctx context.Context, e engine) (*DB, error) {
 		if err := e.migrate(q); err != nil {
 			return err
 		}
-		if _, err := q.exec(`INSERT INTO meta SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM meta)`,
-			newName(), newName(), []byte(rand.Text())); err != nil {
+		added, err := q.exec(`INSERT INTO meta SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM meta)`, newName(), newName(), []byte(rand.Text()))
+		if err != nil {
 			return err
 		}
+		db.created = added > 0
 		return q.row(`SELECT id, epoch FROM meta`)(&db.id, &db.epoch)
 	})
 	if err != nil {
@@ -84,10 +89,14 @@ func (db *DB) Exclusive(ctx context.Context, name string, f func() error) error 
 	return db.engine.exclusive(ctx, name, f)
 }
 
-// Claim implements [backfill.Record].
-func (db *DB) Claim(ctx context.Context, items []int64) ([]int64, error) {
-	return db.engine.claim(ctx, items)
+// Claim returns those of the ids on which no other process is doing a job, and keeps
+// others from them for a while. It only saves work: a result must be safe to store twice.
+func (db *DB) Claim(ctx context.Context, job string, ids []int64) ([]int64, error) {
+	return db.engine.claim(ctx, job, ids)
 }
+
+// Check returns the damage that the database finds in itself.
+func (db *DB) Check(ctx context.Context) ([]string, error) { return db.engine.check(ctx) }
 
 // Close closes the record.
 func (db *DB) Close() error { return db.engine.close() }

@@ -113,12 +113,15 @@ func (p *postgres) exclusive(ctx context.Context, name string, f func() error) e
 }
 
 // claim holds for half a minute, which is how long a replica's death delays them.
-func (p *postgres) claim(ctx context.Context, items []int64) ([]int64, error) {
+func (p *postgres) claim(ctx context.Context, job string, ids []int64) ([]int64, error) {
 	return all(querier{ctx, p}, column[int64], `INSERT INTO claims AS c
-		SELECT value, ?2, now() + interval '30 seconds' FROM list(?1) ORDER BY value
-		ON CONFLICT (item) DO UPDATE SET replica = ?2, until = excluded.until WHERE c.until < now() OR c.replica = ?2
-		RETURNING item`, list(items), p.replica)
+		SELECT ?1, value, ?3, now() + interval '30 seconds' FROM list(?2) ORDER BY value
+		ON CONFLICT (job, id) DO UPDATE SET replica = ?3, until = excluded.until WHERE c.until < now() OR c.replica = ?3
+		RETURNING id`, job, list(ids), p.replica)
 }
+
+// check leaves PostgreSQL's files to its own tools.
+func (p *postgres) check(context.Context) ([]string, error) { return nil, nil }
 
 func (p *postgres) migrate(q querier) error {
 	var exists bool
@@ -144,7 +147,7 @@ func (p *postgres) deleted(querier) error { return nil }
 
 func (p *postgres) scrub(ctx context.Context, indexes func(context.Context) error) error {
 	q := querier{ctx, p}
-	if _, err := q.exec(`DELETE FROM claims WHERE item IN (SELECT item FROM claims WHERE until < now() FOR UPDATE SKIP LOCKED)`); err != nil {
+	if _, err := q.exec(`DELETE FROM claims WHERE (job, id) IN (SELECT job, id FROM claims WHERE until < now() FOR UPDATE SKIP LOCKED)`); err != nil {
 		return err
 	}
 	// A removal stays in the log until the indexes have taken it.

@@ -3,7 +3,6 @@ package record
 import (
 	"context"
 
-	"github.com/winnow/winnow/internal/follow"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -39,27 +38,13 @@ func addSource(q querier, scope retrieve.Scope) (int64, error) {
 	return q.insert(`INSERT INTO sources (scope) VALUES (?)`, scope)
 }
 
-// Tenants implements [follow.Log].
-func (db *DB) Tenants(ctx context.Context) ([]string, error) {
-	// One seek for each tenant, where DISTINCT would read the whole log.
-	return all(db.read(ctx), column[string], `
-		WITH RECURSIVE tenants (name) AS (
-			SELECT (SELECT tenant FROM log ORDER BY tenant LIMIT 1)
-			UNION ALL
-			SELECT (SELECT tenant FROM log WHERE tenant > name ORDER BY tenant LIMIT 1) FROM tenants WHERE name IS NOT NULL)
-		SELECT name FROM tenants WHERE name IS NOT NULL`)
+// Scopes implements [search.Record].
+func (db *DB) Scopes(ctx context.Context, tenant string) ([]retrieve.Scope, error) {
+	return all(db.read(ctx), column[retrieve.Scope], `SELECT id FROM scopes WHERE tenant = ?`, tenant)
 }
 
-// Head returns the number of a tenant's last change, or 0.
-func (db *DB) Head(ctx context.Context, tenant string) (seq int64, err error) {
-	err = db.read(ctx).row(`SELECT coalesce(max(seq), 0) FROM log WHERE tenant = ?`, tenant)(&seq)
-	return seq, err
-}
-
-// Changes implements [follow.Log].
-func (db *DB) Changes(ctx context.Context, tenant string, after int64, limit int) ([]follow.Change, error) {
-	return all(db.read(ctx), func(scan scanner, c *follow.Change) error {
-		return scan(&c.Seq, &c.Op, &c.Scope, &c.Item.ID, &c.Item.Parent, &c.Item.Position)
-	}, `SELECT seq, op, scope, item, source, position FROM log WHERE tenant = ? AND seq > ? ORDER BY seq LIMIT +?`,
-		tenant, after, limit)
+// LastScope implements [search.Record].
+func (db *DB) LastScope(ctx context.Context) (retrieve.Scope, error) {
+	last, err := db.engine.lastID(db.read(ctx), "scopes")
+	return retrieve.Scope(last), err
 }

@@ -110,10 +110,15 @@ func (s *sqlite) scrub(ctx context.Context, indexes func(context.Context) error)
 	return err
 }
 
+func (s *sqlite) check(ctx context.Context) ([]string, error) {
+	return all(querier{ctx, s}, column[string], `SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
+		UNION SELECT 'a row of ' || "table" || ' refers to a missing one of ' || parent FROM pragma_foreign_key_check LIMIT 10`)
+}
+
 // There is no other process to share work with.
 
 func (s *sqlite) exclusive(_ context.Context, _ string, f func() error) error { return f() }
 
-func (s *sqlite) claim(_ context.Context, items []int64) ([]int64, error) { return items, nil }
+func (s *sqlite) claim(_ context.Context, _ string, ids []int64) ([]int64, error) { return ids, nil }
 
 func (s *sqlite) close() error { return errors.Join(s.sqlitePool.close(), s.writer.close()) }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/winnow/winnow/internal/backfill"
 	"github.com/winnow/winnow/internal/vector"
 	"github.com/winnow/winnow/retrieve"
 )
@@ -39,11 +38,9 @@ func (db *DB) Unembedded(ctx context.Context, space string, scope retrieve.Scope
 		WHERE i.scope = ?2 AND i.id > ?3 AND `+lacksVector+` ORDER BY i.id LIMIT +?4`, space, scope, after, limit)
 }
 
-// Scopes implements [backfill.Record].
-func (db *DB) Scopes(ctx context.Context) ([]backfill.Target, error) {
-	return all(db.read(ctx), func(scan scanner, t *backfill.Target) error {
-		return scan(&t.Tenant, &t.Scope)
-	}, `SELECT tenant, id FROM scopes`)
+// EmbeddedItems implements [search.Record].
+func (db *DB) EmbeddedItems(ctx context.Context, space string, scope retrieve.Scope) ([]int64, error) {
+	return all(db.read(ctx), column[int64], `SELECT i.id FROM items i WHERE i.scope = ?2 AND NOT `+lacksVector, space, scope)
 }
 
 // Coverage counts a scope's items, and those of them that have a vector in space.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +21,17 @@ type Record interface {
 	retrieve.Record
 	follow.Log
 	backfill.Record
+	// Exclusive is a [follow.Lock].
+	Exclusive(ctx context.Context, name string, f func() error) error
+	Scopes(ctx context.Context, tenant string) ([]retrieve.Scope, error)
+	// LastScope returns the highest id that a scope has ever had.
+	LastScope(ctx context.Context) (retrieve.Scope, error)
+	// NewestItem returns the highest id among a scope's items, or 0.
+	NewestItem(ctx context.Context, scope retrieve.Scope) (int64, error)
+	// ScopeItems returns the ids of a scope's items, and EmbeddedItems of those that
+	// have a vector in space.
+	ScopeItems(ctx context.Context, scope retrieve.Scope) ([]int64, error)
+	EmbeddedItems(ctx context.Context, space string, scope retrieve.Scope) ([]int64, error)
 	// Coverage counts a scope's items, and those that have a vector in space.
 	Coverage(ctx context.Context, space string, scope retrieve.Scope) (items, embedded int, err error)
 	// Trim drops from the log what a tenant's changes before seq say of items
@@ -29,10 +39,17 @@ type Record interface {
 	Trim(ctx context.Context, tenant string, before int64) error
 }
 
+// Index is what the two kinds of index have in common.
+type Index interface {
+	follow.Index
+	// Held returns the ids of the scope's items that it holds, in any order.
+	Held(ctx context.Context, scope retrieve.Scope) ([]int64, error)
+}
+
 // KeywordIndex is a back end for keywords.
 type KeywordIndex interface {
 	retrieve.Keywords
-	follow.Index
+	Index
 	// Scrub takes the items that it has been told are deleted off the disk, for good.
 	Scrub(ctx context.Context) error
 }
@@ -40,7 +57,7 @@ type KeywordIndex interface {
 // VectorIndex is a back end for the vectors of one space.
 type VectorIndex interface {
 	retrieve.Vectors
-	follow.Index
+	Index
 }
 
 // Options are an engine's parts.
@@ -48,6 +65,9 @@ type Options struct {
 	Record   Record
 	Keywords KeywordIndex
 	Vectors  func(space string) VectorIndex
+	// DurableVectors says that Vectors outlive the process, and so need the log kept
+	// for them while their model is not loaded.
+	DurableVectors bool
 	// Embedding is nil to do without vectors.
 	Embedding *embed.Config
 	Reranker  embed.Config
@@ -56,12 +76,13 @@ type Options struct {
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	record   Record
-	keywords KeywordIndex
-	follower *follow.Follower
-	space    *loader[*space]
-	reranker *loader[*embed.Reranker]
-	log      *slog.Logger
+	record         Record
+	keywords       KeywordIndex
+	follower       *follow.Follower
+	space          *loader[*space]
+	reranker       *loader[*embed.Reranker]
+	log            *slog.Logger
+	durableVectors bool
 
 	stop context.CancelFunc
 	work sync.WaitGroup
@@ -70,7 +91,8 @@ type Engine struct {
 // Start returns a running engine.
 func Start(opts Options) *Engine {
 	ctx, stop := context.WithCancel(context.Background())
-	e := &Engine{record: opts.Record, keywords: opts.Keywords, follower: follow.New(opts.Record, opts.Keywords), log: opts.Log, stop: stop}
+	e := &Engine{record: opts.Record, keywords: opts.Keywords, log: opts.Log, durableVectors: opts.DurableVectors, stop: stop}
+	e.follower = follow.New("keyword", opts.Record, opts.Keywords, opts.Record.Exclusive)
 
 	e.space = &loader[*space]{ctx: ctx, work: &e.work, status: ModelStatus{State: Off}}
 	if opts.Embedding != nil {
@@ -78,7 +100,10 @@ func Start(opts Options) *Engine {
 		e.space.open = func(ctx context.Context, progress embed.Progress) (*space, error) {
 			return e.openSpace(ctx, opts, progress)
 		}
-		e.space.run = func(ctx context.Context, s *space) { s.filler.Run(ctx) }
+		e.space.run = func(ctx context.Context, s *space) {
+			e.work.Go(func() { s.follower.Run(ctx, e.log) })
+			s.filler.Run(ctx)
+		}
 	}
 	e.reranker = &loader[*embed.Reranker]{
 		ctx: ctx, work: &e.work, status: ModelStatus{Name: cmp.Or(opts.Reranker.Model, embed.DefaultReranker)},
@@ -126,9 +151,11 @@ func (e *Engine) Searcher(ctx context.Context, tenant string) (*retrieve.Searche
 	return s, nil
 }
 
-// Version returns a number that is the same for as long as a scope's items are, as of
-// the last call of Searcher or Index.
-func (e *Engine) Version(scope retrieve.Scope) int64 { return e.follower.Version(scope) }
+// Version returns a number that changes when an item is added to a scope. It comes
+// back only if all that were added since have been deleted.
+func (e *Engine) Version(ctx context.Context, scope retrieve.Scope) (int64, error) {
+	return e.record.NewestItem(ctx, scope)
+}
 
 // Expect tells the engine that a write is coming, so that the model loads meanwhile.
 func (e *Engine) Expect() { e.space.start() }
@@ -160,7 +187,10 @@ func (e *Engine) Embed(ctx context.Context, tenant string, scope retrieve.Scope)
 	} else if err != nil {
 		return err
 	}
-	return s.filler.Wait(ctx, backfill.Target{Tenant: tenant, Scope: scope})
+	if err := s.filler.Wait(ctx, backfill.Target{Tenant: tenant, Scope: scope}); err != nil {
+		return err
+	}
+	return s.follower.CatchUp(ctx, tenant)
 }
 
 // Coverage counts a scope's items, and those with a vector from the current
@@ -175,13 +205,13 @@ func (e *Engine) Coverage(ctx context.Context, scope retrieve.Scope) (items, emb
 
 // TenantCoverage is Coverage over all of a tenant's collections and users.
 func (e *Engine) TenantCoverage(ctx context.Context, tenant string) (items, embedded int, err error) {
-	targets, err := e.record.Scopes(ctx)
+	scopes, err := e.record.Scopes(ctx, tenant)
 	if err != nil {
 		return 0, 0, err
 	}
-	for _, t := range slices.DeleteFunc(targets, func(t backfill.Target) bool { return t.Tenant != tenant }) {
+	for _, scope := range scopes {
 		e.LoadModel(ctx, false) // which vectors count depends on the model
-		n, with, err := e.Coverage(ctx, t.Scope)
+		n, with, err := e.Coverage(ctx, scope)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -226,35 +256,4 @@ func (e *Engine) LoadModel(ctx context.Context, waitForDownload bool) ModelStatu
 func (e *Engine) Busy() bool {
 	s, status := e.space.peek()
 	return status.State == Loading || s != nil && s.filler.Busy()
-}
-
-// Scrub takes deleted items out of the indexes' files, and then out of the log.
-func (e *Engine) Scrub(ctx context.Context) error {
-	tenants, err := e.record.Tenants(ctx)
-	if err != nil {
-		return err
-	}
-	heads := make([]int64, len(tenants))
-	for i, tenant := range tenants {
-		if heads[i], err = e.record.Head(ctx, tenant); err != nil {
-			return err
-		}
-	}
-	if err := e.follower.CatchUpAll(ctx); err != nil {
-		return err
-	}
-	if err := e.keywords.Scrub(ctx); err != nil {
-		return err
-	}
-	if s, _ := e.space.peek(); s != nil {
-		if err := s.follower.CatchUpAll(ctx); err != nil {
-			return err
-		}
-	}
-	for i, tenant := range tenants {
-		if err := e.record.Trim(ctx, tenant, heads[i]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -16,6 +16,8 @@ import (
 const (
 	// queryDeadline is when a search gives up on a hosted model and goes on by keyword.
 	queryDeadline = 10 * time.Second
+	// catchUpDeadline is several times what the vectors of a few seconds' work take to index.
+	catchUpDeadline = 3 * time.Second
 	// recentQueries is how many query vectors are kept. One prompt puts the same
 	// query to several sources, and an agent asks again at every step.
 	recentQueries = 256
@@ -41,7 +43,7 @@ func (e *Engine) openSpace(ctx context.Context, opts Options, progress embed.Pro
 		return nil, err
 	}
 	s := &space{model: model, index: opts.Vectors(model.Space()), filler: backfill.New(e.record, model, e.log)}
-	s.follower = follow.New(e.record, s.index)
+	s.follower = follow.New("vector", e.record, s.index, e.record.Exclusive)
 	if s.queries, err = lru.New[[sha256.Size]byte, []float32](recentQueries); err != nil {
 		return nil, err
 	}
@@ -57,7 +59,10 @@ type view struct {
 }
 
 func (v *view) use(ctx context.Context, s *space) error {
-	if err := s.follower.CatchUp(ctx, v.tenant); err != nil {
+	timed, cancel := context.WithTimeout(ctx, catchUpDeadline)
+	defer cancel()
+	// An index that is being rebuilt is used as it is. The answer says how much it held.
+	if err := s.follower.CatchUp(timed, v.tenant); err != nil && (timed.Err() == nil || ctx.Err() != nil) {
 		return err
 	}
 	v.space = s

@@ -421,6 +421,353 @@ func (x *LoadModelResponse) GetModel() *ModelStatus {
 	return nil
 }
 
+// Asks for the store to be checked.
+type DoctorRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DoctorRequest) Reset() {
+	*x = DoctorRequest{}
+	mi := &file_winnow_v1_admin_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DoctorRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DoctorRequest) ProtoMessage() {}
+
+func (x *DoctorRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_admin_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DoctorRequest.ProtoReflect.Descriptor instead.
+func (*DoctorRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{5}
+}
+
+// What a check found.
+type DoctorResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether there is no damage, and every index matches the record.
+	Healthy bool `protobuf:"varint,1,opt,name=healthy,proto3" json:"healthy,omitempty"`
+	// What SQLite finds wrong with the record. PostgreSQL's files are not checked.
+	Damage  []string      `protobuf:"bytes,2,rep,name=damage,proto3" json:"damage,omitempty"`
+	Indexes []*IndexCheck `protobuf:"bytes,3,rep,name=indexes,proto3" json:"indexes,omitempty"`
+	// What was not checked, and why.
+	Notes         []string `protobuf:"bytes,4,rep,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DoctorResponse) Reset() {
+	*x = DoctorResponse{}
+	mi := &file_winnow_v1_admin_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DoctorResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DoctorResponse) ProtoMessage() {}
+
+func (x *DoctorResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_admin_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DoctorResponse.ProtoReflect.Descriptor instead.
+func (*DoctorResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *DoctorResponse) GetHealthy() bool {
+	if x != nil {
+		return x.Healthy
+	}
+	return false
+}
+
+func (x *DoctorResponse) GetDamage() []string {
+	if x != nil {
+		return x.Damage
+	}
+	return nil
+}
+
+func (x *DoctorResponse) GetIndexes() []*IndexCheck {
+	if x != nil {
+		return x.Indexes
+	}
+	return nil
+}
+
+func (x *DoctorResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+// How an index differs from the record.
+type IndexCheck struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "keywords" or "vectors".
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// How many items it should hold.
+	Items int32 `protobuf:"varint,2,opt,name=items,proto3" json:"items,omitempty"`
+	// How many of those it lacks.
+	Missing int32 `protobuf:"varint,3,opt,name=missing,proto3" json:"missing,omitempty"`
+	// How many it holds that have been deleted. No search returns them.
+	Stray int32 `protobuf:"varint,4,opt,name=stray,proto3" json:"stray,omitempty"`
+	// Why it could not be compared.
+	Error         string `protobuf:"bytes,5,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IndexCheck) Reset() {
+	*x = IndexCheck{}
+	mi := &file_winnow_v1_admin_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IndexCheck) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IndexCheck) ProtoMessage() {}
+
+func (x *IndexCheck) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_admin_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IndexCheck.ProtoReflect.Descriptor instead.
+func (*IndexCheck) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *IndexCheck) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *IndexCheck) GetItems() int32 {
+	if x != nil {
+		return x.Items
+	}
+	return 0
+}
+
+func (x *IndexCheck) GetMissing() int32 {
+	if x != nil {
+		return x.Missing
+	}
+	return 0
+}
+
+func (x *IndexCheck) GetStray() int32 {
+	if x != nil {
+		return x.Stray
+	}
+	return 0
+}
+
+func (x *IndexCheck) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+// Asks for the indexes to be rebuilt.
+type ReindexRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReindexRequest) Reset() {
+	*x = ReindexRequest{}
+	mi := &file_winnow_v1_admin_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReindexRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReindexRequest) ProtoMessage() {}
+
+func (x *ReindexRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_admin_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReindexRequest.ProtoReflect.Descriptor instead.
+func (*ReindexRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{8}
+}
+
+// The indexes have been rebuilt.
+type ReindexResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReindexResponse) Reset() {
+	*x = ReindexResponse{}
+	mi := &file_winnow_v1_admin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReindexResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReindexResponse) ProtoMessage() {}
+
+func (x *ReindexResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_admin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReindexResponse.ProtoReflect.Descriptor instead.
+func (*ReindexResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{9}
+}
+
+// Asks for a backup.
+type BackupRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupRequest) Reset() {
+	*x = BackupRequest{}
+	mi := &file_winnow_v1_admin_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupRequest) ProtoMessage() {}
+
+func (x *BackupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_admin_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
+func (*BackupRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{10}
+}
+
+// The next bytes of a backup, which is an SQLite file.
+type BackupResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupResponse) Reset() {
+	*x = BackupResponse{}
+	mi := &file_winnow_v1_admin_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupResponse) ProtoMessage() {}
+
+func (x *BackupResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_admin_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
+func (*BackupResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *BackupResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // Asks the server to stop.
 type StopRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -430,7 +777,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_winnow_v1_admin_proto_msgTypes[5]
+	mi := &file_winnow_v1_admin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -442,7 +789,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_admin_proto_msgTypes[5]
+	mi := &file_winnow_v1_admin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -455,7 +802,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{5}
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{12}
 }
 
 // The server is stopping.
@@ -467,7 +814,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_winnow_v1_admin_proto_msgTypes[6]
+	mi := &file_winnow_v1_admin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -479,7 +826,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_admin_proto_msgTypes[6]
+	mi := &file_winnow_v1_admin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -492,7 +839,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{6}
+	return file_winnow_v1_admin_proto_rawDescGZIP(), []int{13}
 }
 
 var File_winnow_v1_admin_proto protoreflect.FileDescriptor
@@ -526,7 +873,25 @@ const file_winnow_v1_admin_proto_rawDesc = "" +
 	"\x05error\x18\x05 \x01(\tR\x05error\"\x12\n" +
 	"\x10LoadModelRequest\"A\n" +
 	"\x11LoadModelResponse\x12,\n" +
-	"\x05model\x18\x01 \x01(\v2\x16.winnow.v1.ModelStatusR\x05model\"\r\n" +
+	"\x05model\x18\x01 \x01(\v2\x16.winnow.v1.ModelStatusR\x05model\"\x0f\n" +
+	"\rDoctorRequest\"\x89\x01\n" +
+	"\x0eDoctorResponse\x12\x18\n" +
+	"\ahealthy\x18\x01 \x01(\bR\ahealthy\x12\x16\n" +
+	"\x06damage\x18\x02 \x03(\tR\x06damage\x12/\n" +
+	"\aindexes\x18\x03 \x03(\v2\x15.winnow.v1.IndexCheckR\aindexes\x12\x14\n" +
+	"\x05notes\x18\x04 \x03(\tR\x05notes\"|\n" +
+	"\n" +
+	"IndexCheck\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05items\x18\x02 \x01(\x05R\x05items\x12\x18\n" +
+	"\amissing\x18\x03 \x01(\x05R\amissing\x12\x14\n" +
+	"\x05stray\x18\x04 \x01(\x05R\x05stray\x12\x14\n" +
+	"\x05error\x18\x05 \x01(\tR\x05error\"\x10\n" +
+	"\x0eReindexRequest\"\x11\n" +
+	"\x0fReindexResponse\"\x0f\n" +
+	"\rBackupRequest\"$\n" +
+	"\x0eBackupResponse\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
 	"\fStopResponse*\x9c\x01\n" +
 	"\n" +
@@ -536,11 +901,15 @@ const file_winnow_v1_admin_proto_rawDesc = "" +
 	"\x13MODEL_STATE_LOADING\x10\x02\x12\x15\n" +
 	"\x11MODEL_STATE_READY\x10\x03\x12\x16\n" +
 	"\x12MODEL_STATE_FAILED\x10\x04\x12\x13\n" +
-	"\x0fMODEL_STATE_OFF\x10\x052\xf9\x01\n" +
+	"\x0fMODEL_STATE_OFF\x10\x052\xea\x03\n" +
 	"\fAdminService\x12Q\n" +
 	"\x06Status\x12\x18.winnow.v1.StatusRequest\x1a\x19.winnow.v1.StatusResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/status\x12H\n" +
-	"\tLoadModel\x12\x1b.winnow.v1.LoadModelRequest\x1a\x1c.winnow.v1.LoadModelResponse0\x01\x12L\n" +
+	"\tLoadModel\x12\x1b.winnow.v1.LoadModelRequest\x1a\x1c.winnow.v1.LoadModelResponse0\x01\x12T\n" +
+	"\x06Doctor\x12\x18.winnow.v1.DoctorRequest\x1a\x19.winnow.v1.DoctorResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"/v1/doctor\x12X\n" +
+	"\aReindex\x12\x19.winnow.v1.ReindexRequest\x1a\x1a.winnow.v1.ReindexResponse\"\x16\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/reindex\x12?\n" +
+	"\x06Backup\x12\x18.winnow.v1.BackupRequest\x1a\x19.winnow.v1.BackupResponse0\x01\x12L\n" +
 	"\x04Stop\x12\x16.winnow.v1.StopRequest\x1a\x17.winnow.v1.StopResponse\"\x13\x82\xd3\xe4\x93\x02\r:\x01*\"\b/v1/stopB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
@@ -556,7 +925,7 @@ func file_winnow_v1_admin_proto_rawDescGZIP() []byte {
 }
 
 var file_winnow_v1_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_winnow_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_winnow_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_winnow_v1_admin_proto_goTypes = []any{
 	(ModelState)(0),               // 0: winnow.v1.ModelState
 	(*StatusRequest)(nil),         // 1: winnow.v1.StatusRequest
@@ -564,28 +933,42 @@ var file_winnow_v1_admin_proto_goTypes = []any{
 	(*ModelStatus)(nil),           // 3: winnow.v1.ModelStatus
 	(*LoadModelRequest)(nil),      // 4: winnow.v1.LoadModelRequest
 	(*LoadModelResponse)(nil),     // 5: winnow.v1.LoadModelResponse
-	(*StopRequest)(nil),           // 6: winnow.v1.StopRequest
-	(*StopResponse)(nil),          // 7: winnow.v1.StopResponse
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*Coverage)(nil),              // 9: winnow.v1.Coverage
+	(*DoctorRequest)(nil),         // 6: winnow.v1.DoctorRequest
+	(*DoctorResponse)(nil),        // 7: winnow.v1.DoctorResponse
+	(*IndexCheck)(nil),            // 8: winnow.v1.IndexCheck
+	(*ReindexRequest)(nil),        // 9: winnow.v1.ReindexRequest
+	(*ReindexResponse)(nil),       // 10: winnow.v1.ReindexResponse
+	(*BackupRequest)(nil),         // 11: winnow.v1.BackupRequest
+	(*BackupResponse)(nil),        // 12: winnow.v1.BackupResponse
+	(*StopRequest)(nil),           // 13: winnow.v1.StopRequest
+	(*StopResponse)(nil),          // 14: winnow.v1.StopResponse
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*Coverage)(nil),              // 16: winnow.v1.Coverage
 }
 var file_winnow_v1_admin_proto_depIdxs = []int32{
-	8, // 0: winnow.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
-	3, // 1: winnow.v1.StatusResponse.model:type_name -> winnow.v1.ModelStatus
-	9, // 2: winnow.v1.StatusResponse.coverage:type_name -> winnow.v1.Coverage
-	0, // 3: winnow.v1.ModelStatus.state:type_name -> winnow.v1.ModelState
-	3, // 4: winnow.v1.LoadModelResponse.model:type_name -> winnow.v1.ModelStatus
-	1, // 5: winnow.v1.AdminService.Status:input_type -> winnow.v1.StatusRequest
-	4, // 6: winnow.v1.AdminService.LoadModel:input_type -> winnow.v1.LoadModelRequest
-	6, // 7: winnow.v1.AdminService.Stop:input_type -> winnow.v1.StopRequest
-	2, // 8: winnow.v1.AdminService.Status:output_type -> winnow.v1.StatusResponse
-	5, // 9: winnow.v1.AdminService.LoadModel:output_type -> winnow.v1.LoadModelResponse
-	7, // 10: winnow.v1.AdminService.Stop:output_type -> winnow.v1.StopResponse
-	8, // [8:11] is the sub-list for method output_type
-	5, // [5:8] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	15, // 0: winnow.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
+	3,  // 1: winnow.v1.StatusResponse.model:type_name -> winnow.v1.ModelStatus
+	16, // 2: winnow.v1.StatusResponse.coverage:type_name -> winnow.v1.Coverage
+	0,  // 3: winnow.v1.ModelStatus.state:type_name -> winnow.v1.ModelState
+	3,  // 4: winnow.v1.LoadModelResponse.model:type_name -> winnow.v1.ModelStatus
+	8,  // 5: winnow.v1.DoctorResponse.indexes:type_name -> winnow.v1.IndexCheck
+	1,  // 6: winnow.v1.AdminService.Status:input_type -> winnow.v1.StatusRequest
+	4,  // 7: winnow.v1.AdminService.LoadModel:input_type -> winnow.v1.LoadModelRequest
+	6,  // 8: winnow.v1.AdminService.Doctor:input_type -> winnow.v1.DoctorRequest
+	9,  // 9: winnow.v1.AdminService.Reindex:input_type -> winnow.v1.ReindexRequest
+	11, // 10: winnow.v1.AdminService.Backup:input_type -> winnow.v1.BackupRequest
+	13, // 11: winnow.v1.AdminService.Stop:input_type -> winnow.v1.StopRequest
+	2,  // 12: winnow.v1.AdminService.Status:output_type -> winnow.v1.StatusResponse
+	5,  // 13: winnow.v1.AdminService.LoadModel:output_type -> winnow.v1.LoadModelResponse
+	7,  // 14: winnow.v1.AdminService.Doctor:output_type -> winnow.v1.DoctorResponse
+	10, // 15: winnow.v1.AdminService.Reindex:output_type -> winnow.v1.ReindexResponse
+	12, // 16: winnow.v1.AdminService.Backup:output_type -> winnow.v1.BackupResponse
+	14, // 17: winnow.v1.AdminService.Stop:output_type -> winnow.v1.StopResponse
+	12, // [12:18] is the sub-list for method output_type
+	6,  // [6:12] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_admin_proto_init() }
@@ -600,7 +983,7 @@ func file_winnow_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_admin_proto_rawDesc), len(file_winnow_v1_admin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

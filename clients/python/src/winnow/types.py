@@ -116,6 +116,35 @@ class Coverage(TypedDict):
     with_vectors: int
 
 
+class DoctorResponse(TypedDict):
+    """What a check found."""
+    healthy: bool
+    """Whether there is no damage, and every index matches the record."""
+    damage: list[str]
+    """What SQLite finds wrong with the record. PostgreSQL's files are not checked."""
+    indexes: list[IndexCheck]
+    notes: list[str]
+    """What was not checked, and why."""
+
+
+class IndexCheck(TypedDict):
+    """How an index differs from the record."""
+    name: str
+    """"keywords" or "vectors"."""
+    items: int
+    """How many items it should hold."""
+    missing: int
+    """How many of those it lacks."""
+    stray: int
+    """How many it holds that have been deleted. No search returns them."""
+    error: str
+    """Why it could not be compared."""
+
+
+class ReindexResponse(TypedDict):
+    """The indexes have been rebuilt."""
+
+
 class StopResponse(TypedDict):
     """The server is stopping."""
 

@@ -119,6 +119,28 @@ class Methods(ABC):
         reply = self._call("winnow.v1.AdminService.Status", locals())
         return cast("types.StatusResponse", reply)
 
+    def doctor(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> types.DoctorResponse:
+        """Checks the record, and compares each index with it item by item, while the
+        server goes on working. It reads every id, so give it time.
+        """
+        reply = self._call("winnow.v1.AdminService.Doctor", locals())
+        return cast("types.DoctorResponse", reply)
+
+    def reindex(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> types.ReindexResponse:
+        """Makes the indexes again from the record. Searches wait for the keywords
+        meanwhile. If the caller gives up, it goes on in the background.
+        """
+        reply = self._call("winnow.v1.AdminService.Reindex", locals())
+        return cast("types.ReindexResponse", reply)
+
     def stop(
         self,
         *,
@@ -798,6 +820,28 @@ class AsyncMethods(ABC):
         """
         reply = await self._call("winnow.v1.AdminService.Status", locals())
         return cast("types.StatusResponse", reply)
+
+    async def doctor(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> types.DoctorResponse:
+        """Checks the record, and compares each index with it item by item, while the
+        server goes on working. It reads every id, so give it time.
+        """
+        reply = await self._call("winnow.v1.AdminService.Doctor", locals())
+        return cast("types.DoctorResponse", reply)
+
+    async def reindex(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> types.ReindexResponse:
+        """Makes the indexes again from the record. Searches wait for the keywords
+        meanwhile. If the caller gives up, it goes on in the background.
+        """
+        reply = await self._call("winnow.v1.AdminService.Reindex", locals())
+        return cast("types.ReindexResponse", reply)
 
     async def stop(
         self,

@@ -75,13 +75,16 @@ CREATE TABLE log (
     position bigint NOT NULL
 );
 CREATE INDEX log_by_tenant ON log (tenant, seq);
+CREATE INDEX log_by_item ON log (item);
 CREATE INDEX log_removals ON log (tenant, seq) WHERE op = 2;
 
--- The items that a replica is embedding. Losing a claim only repeats some work.
+-- What each replica is working on in the background. Losing a claim only repeats some work.
 CREATE UNLOGGED TABLE claims (
-    item    bigint PRIMARY KEY,
+    job     bytea NOT NULL,
+    id      bigint NOT NULL,
     replica bytea NOT NULL,
-    until   timestamptz NOT NULL
+    until   timestamptz NOT NULL,
+    PRIMARY KEY (job, id)
 );
 
 -- A writer holds its tenant's lock, so `seq` rises in commit order within a tenant.

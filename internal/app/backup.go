@@ -1,0 +1,62 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/winnow/winnow/internal/config"
+)
+
+// Check implements [server.Store].
+func (s *storage) Check(ctx context.Context) ([]string, error) { return s.db.Check(ctx) }
+
+// Backup implements [server.Store].
+func (s *storage) Backup(ctx context.Context, w io.Writer) error {
+	return withScratchFile(s.scratch, func(path string) error {
+		if err := s.db.Backup(ctx, path); err != nil {
+			return err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(w, file)
+		return err
+	})
+}
+
+// Restore fills the empty store that a configuration names from a backup. The caller
+// must own the data folder, and no replica may be serving the store.
+func Restore(ctx context.Context, c config.Config, backup io.Reader) error {
+	return withScratchFile(scratchFolder(c), func(path string) error {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, backup)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		db, err := openRecord(ctx, c)
+		if err != nil {
+			return err
+		}
+		return errors.Join(db.Restore(ctx, path), db.Close())
+	})
+}
+
+// withScratchFile lends f a path in a private folder, which it then removes.
+func withScratchFile(scratch string, f func(path string) error) error {
+	if err := os.MkdirAll(scratch, 0o700); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(scratch, "")
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(filepath.Join(dir, "backup")), os.RemoveAll(dir))
+}
