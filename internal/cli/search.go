@@ -63,7 +63,7 @@ func printHits(out *output, hits []*winnowv1.Hit) {
 		if trail := cmp.Or(strings.Join(p.GetTrail(), " > "), hit.GetTitle()); trail != "" {
 			about = safeLine(trail) + " · " + about
 		}
-		out.printf("%s  %s\n", out.cyan(place(openable(here, hit), p.GetFirstLine(), p.GetLastLine())), out.dim(about))
+		out.printf("%s  %s\n", out.cyan(cited(openable(here, hit), p)), out.dim(about))
 		for line := range strings.SplitSeq(strings.TrimRight(safeText(hit.GetText()), "\n"), "\n") {
 			out.printf("%s\n", strings.TrimRight("    "+line, " "))
 		}
@@ -77,4 +77,22 @@ func openable(here string, hit *winnowv1.Hit) string {
 		return rel
 	}
 	return hit.GetDocumentId()
+}
+
+// placed is a hit's place or a receipt's piece.
+type placed interface {
+	GetFirstLine() int32
+	GetLastLine() int32
+	GetLocation() *winnowv1.Location
+}
+
+// cited writes "a.go:3-9" or "a.pdf, page 2". It leaves out lines that are not the file's own.
+func cited(name string, p placed) string {
+	switch location := p.GetLocation(); {
+	case location == nil:
+		return place(name, p.GetFirstLine(), p.GetLastLine())
+	case location.GetLabel() != "":
+		name += ", " + location.GetLabel()
+	}
+	return safeLine(name)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/winnow/winnow/ingest"
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/internal/format"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -66,7 +67,7 @@ type FileOptions struct {
 }
 
 func (o FileOptions) origin(path string, digest [sha256.Size]byte) Origin {
-	return Origin{Digest: digest, Encoding: o.Encoding, Extractor: ingest.Extractor, Chunker: chunker}
+	return Origin{Digest: digest, Encoding: o.Encoding, Extractor: format.ExtractorFor(path), Chunker: chunker}
 }
 
 // Manifest returns the digests of the root's files that would be stored as they
@@ -99,7 +100,7 @@ func (in *Ingestion) WriteFiles(ctx context.Context, files []File, opts FileOpti
 			Label:  Label{Root: in.to.Root, Path: f.Path, Metadata: opts.Metadata},
 			Origin: opts.origin(f.Path, sha256.Sum256(f.Data)),
 			extract: func() (ingest.Document, error) {
-				return ingest.Extract(f.Path, f.Data, ingest.ExtractOptions{Encoding: opts.Encoding})
+				return format.Extract(ctx, f.Path, f.Data, ingest.ExtractOptions{Encoding: opts.Encoding})
 			},
 		}
 	}

@@ -28,7 +28,8 @@ type expandInput struct {
 func (s *Server) addExpand() {
 	addTool(s, &sdk.Tool{
 		Name: "expand", Annotations: reads,
-		Description: "Read more: the original text behind a handle in a shortened conversation, or the lines around a search hit.",
+		Description: "Read more: the original text behind a handle in a shortened conversation, or the lines around a search hit. " +
+			"It also reads the text extracted from a PDF or an Office file.",
 	}, s.expand)
 }
 

@@ -42,7 +42,7 @@ func (s *Server) addSearch() {
 	addTool(s, &sdk.Tool{
 		Name: "search", Annotations: reads,
 		Description: "Search " + what + " by keyword and meaning. Returns the best passages that fit a token budget, " +
-			"word for word, each under its path and line numbers. Use it to find where something is done or described " +
+			"word for word, each under its path and lines or page. Use it to find where something is done or described " +
 			"when you do not know the file or the exact words.",
 	}, s.search)
 }
@@ -132,11 +132,16 @@ func (s *Server) belowProject(paths []string) []string {
 	return paths
 }
 
-// heading is "/abs/path:3-9 (Symbol)", which editors open. Anything but a file
-// also names its collection, which expand needs.
+// heading is "/abs/path:3-9 (Symbol)", which editors open. The lines of text that
+// was drawn out of a document are only good for expand. Anything but a file also
+// names its collection, which expand needs.
 func heading(hit *winnowv1.Hit) string {
 	place := hit.GetPlace()
 	text := fmt.Sprintf("%s:%d-%d", hit.GetDocumentId(), place.GetFirstLine(), place.GetLastLine())
+	if location := place.GetLocation(); location != nil {
+		text = strings.TrimSuffix(hit.GetDocumentId()+", "+location.GetLabel(), ", ")
+		text += fmt.Sprintf(", extracted lines %d-%d", place.GetFirstLine(), place.GetLastLine())
+	}
 	trail := place.GetTrail()
 	if !filepath.IsAbs(hit.GetRoot()) {
 		text += " in collection " + hit.GetCollection()

@@ -22,11 +22,15 @@ func scanDocument(scan scanner, d *corpus.Document) error {
 	return err
 }
 
-const chunkColumns = `i.id, i.source, i.position, i.heading, i.lead, i.text, c.start, c.first_line, c.last_line, c.trail`
+const chunkColumns = `i.id, i.source, i.position, i.heading, i.lead, i.text, c.start, c.first_line, c.last_line, c.trail,
+	c.unit, c.first_unit, c.last_unit, c.first_row, c.last_row`
 
 func scanChunk(scan scanner, c *corpus.Chunk) error {
 	var trail []byte
-	if err := scan(&c.ID, &c.Parent, &c.Position, &c.Heading, &c.Lead, &c.Text, &c.Start, &c.FirstLine, &c.LastLine, &trail); err != nil {
+	l := &c.Location
+	err := scan(&c.ID, &c.Parent, &c.Position, &c.Heading, &c.Lead, &c.Text, &c.Start, &c.FirstLine, &c.LastLine, &trail,
+		&l.Unit, &l.First, &l.Last, &l.FirstRow, &l.LastRow)
+	if err != nil {
 		return err
 	}
 	c.End = c.Start + len(c.Text)

@@ -70,7 +70,10 @@ func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced 
 		if err != nil {
 			return false, err
 		}
-		if _, err := q.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?, ?)`, item, c.Start, c.FirstLine, c.LastLine, jsonList(c.Trail)); err != nil {
+		l := c.Location
+		_, err = q.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			item, c.Start, c.FirstLine, c.LastLine, jsonList(c.Trail), l.Unit, l.First, l.Last, l.FirstRow, l.LastRow)
+		if err != nil {
 			return false, err
 		}
 		if replaced {

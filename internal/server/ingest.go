@@ -12,8 +12,12 @@ import (
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
-// manifestPage keeps a page under gRPC's default limit of 4 MB.
-const manifestPage = 900
+const (
+	// manifestPage keeps a page under gRPC's default limit of 4 MB.
+	manifestPage = 900
+	// maxFile bounds the parts of one file, which are held until it is whole.
+	maxFile = 128 << 20
+)
 
 func (s *documents) Ingest(ctx context.Context, r *winnowv1.IngestRequest) (*winnowv1.IngestResponse, error) {
 	texts := make([]corpus.Text, len(r.Documents))
@@ -85,6 +89,7 @@ func (s *documents) IngestFiles(stream filesStream) error {
 		return err
 	}
 
+	var parts []byte
 	for {
 		r, err := stream.Recv()
 		switch {
@@ -92,10 +97,20 @@ func (s *documents) IngestFiles(stream filesStream) error {
 			return fault.Invalid.Errorf("finish: the stream ended without it; the batches that were answered are stored")
 		case err != nil:
 			return err
+		case r.GetStart() != nil:
+			return fault.Invalid.Errorf("start: it may come only once")
+		case r.GetPart() != nil:
+			if parts = append(parts, r.GetPart().Content...); len(parts) > maxFile {
+				return fault.Invalid.Errorf("part: a file may have %d MB", maxFile>>20)
+			}
+			continue
+		case len(parts) > 0 && len(r.GetBatch().GetFiles()) == 0:
+			return fault.Invalid.Errorf("part: a batch must follow, with the rest of the file")
+		case len(parts) > 0:
+			first := r.GetBatch().Files[0]
+			first.Content, parts = append(parts, first.Content...), nil
 		case r.GetFinish() != nil:
 			return s.finish(stream, in, r.GetFinish())
-		case r.GetBatch() == nil:
-			return fault.Invalid.Errorf("start: it may come only once")
 		}
 		if err := writeBatch(stream, in, opts, r.GetBatch()); err != nil {
 			return err

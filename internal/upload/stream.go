@@ -19,6 +19,8 @@ import (
 const (
 	batchBytes = 1 << 20
 	batchFiles = 256
+	// partBytes keeps a message well under the server's limit of 32 MB.
+	partBytes = 8 << 20
 )
 
 // upload is one IngestFiles call. send and receive run at the same time.
@@ -38,6 +40,9 @@ type upload struct {
 }
 
 func (u *upload) send(entries iter.Seq[walk.Entry], manifest map[string][]byte, prune bool) error {
+	if u.opts.seen != nil {
+		u.opts.seen.stored = manifest
+	}
 	for entry := range entries {
 		if err := u.stream.Context().Err(); err != nil {
 			return io.EOF // as Send would, but without walking on until the next batch
@@ -64,6 +69,9 @@ func (u *upload) add(entry walk.Entry, stored []byte) error {
 	if entry.Dir {
 		name += "/"
 	}
+	if entry.Known {
+		entry.Err = u.opts.seen.files[name].refusal
+	}
 	switch {
 	case entry.Skipped != "":
 		u.update(func() { u.summary.Skipped = append(u.summary.Skipped, Refusal{name, entry.Skipped}) })
@@ -77,7 +85,11 @@ func (u *upload) add(entry walk.Entry, stored []byte) error {
 		u.unreadable++
 		return u.keep(entry.Path)
 	}
-	if sum := sha256.Sum256(entry.Content); bytes.Equal(sum[:], stored) {
+	sum := sha256.Sum256(entry.Content)
+	if u.opts.seen != nil && !entry.Known {
+		u.opts.seen.read(name, sum)
+	}
+	if entry.Known || bytes.Equal(sum[:], stored) {
 		u.update(func() { u.progress.Read++ })
 		return u.keep(entry.Path)
 	}
@@ -85,7 +97,14 @@ func (u *upload) add(entry walk.Entry, stored []byte) error {
 	if err := u.makeRoom(len(entry.Path) + len(entry.Content)); err != nil {
 		return err
 	}
-	u.batch.Files = append(u.batch.Files, &winnowv1.IngestFilesRequest_File{Path: entry.Path, Content: entry.Content})
+	rest := entry.Content
+	for ; len(rest) > partBytes; rest = rest[partBytes:] {
+		part := &winnowv1.IngestFilesRequest_Part{Content: rest[:partBytes]}
+		if err := u.stream.Send(&winnowv1.IngestFilesRequest{Step: &winnowv1.IngestFilesRequest_Part_{Part: part}}); err != nil {
+			return err
+		}
+	}
+	u.batch.Files = append(u.batch.Files, &winnowv1.IngestFilesRequest_File{Path: entry.Path, Content: rest})
 	return nil
 }
 

@@ -35,6 +35,8 @@ type Options struct {
 	Data string
 	// Progress, if set, is called after each step, from one goroutine at a time.
 	Progress func(Progress)
+
+	seen *sightings // of a watched folder
 }
 
 // Progress is how far an upload has come.

@@ -20,6 +20,9 @@ const (
 	winnowIgnore = ".winnowignore"
 )
 
+// IgnoredBy begins the reason for skipping what an ignore file names.
+const IgnoredBy = "ignored by "
+
 // ignoreFile is the rules of one file, which apply below dir.
 type ignoreFile struct {
 	name  string
@@ -79,14 +82,7 @@ func (ig ignores) enter(dir string, has func(name string) bool) (ignores, error)
 // ignoresAbove returns what the folders between root and the top of its
 // repository have to say about it.
 func ignoresAbove(root string) (ignores, error) {
-	chain := []string{root}
-	for dir := root; !holds(dir)(".git"); {
-		if filepath.Dir(dir) == dir {
-			return ignores{}, nil
-		}
-		dir = filepath.Dir(dir)
-		chain = append(chain, dir)
-	}
+	chain := toRepository(root)
 	var ig ignores
 	for i := len(chain) - 1; i > 0; i-- {
 		var err error
@@ -100,6 +96,36 @@ func ignoresAbove(root string) (ignores, error) {
 	}
 	return ig, nil
 }
+
+// toRepository returns root and the folders above it, up to the top of its repository,
+// or nil if it is in none.
+func toRepository(root string) []string {
+	chain := []string{root}
+	for dir := root; !holds(dir)(".git"); {
+		if filepath.Dir(dir) == dir {
+			return nil
+		}
+		dir = filepath.Dir(dir)
+		chain = append(chain, dir)
+	}
+	return chain
+}
+
+// OuterRules returns the ignore files that bear on root, if they exist, though a walk
+// of it does not meet them.
+func OuterRules(root string) (files []string) {
+	chain := toRepository(root)
+	if chain == nil {
+		return nil
+	}
+	for _, dir := range chain[1:] {
+		files = append(files, filepath.Join(dir, gitIgnore), filepath.Join(dir, winnowIgnore))
+	}
+	return append(files, filepath.Join(gitFolder(chain[len(chain)-1]), "info", "exclude"))
+}
+
+// IsRules reports whether a file of this base name says what to ignore.
+func IsRules(name string) bool { return name == gitIgnore || name == winnowIgnore }
 
 func holds(dir string) func(name string) bool {
 	return func(name string) bool {

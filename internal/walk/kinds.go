@@ -2,6 +2,7 @@ package walk
 
 import (
 	"bytes"
+	"errors"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -9,8 +10,15 @@ import (
 	"sync"
 )
 
-// MaxFileSize is the largest file that the server takes.
-const MaxFileSize = 24 << 20
+// The largest files that are read. A document is mostly pictures and fonts.
+const (
+	MaxFileSize     = 24 << 20
+	maxDocumentSize = 128 << 20
+)
+
+// errLargeDocument is an error, not a reason to skip, since nobody keeps such a file
+// beside their documents and expects it to be passed over.
+var errLargeDocument = errors.New("larger than 128 MB")
 
 const (
 	// headSize is how much of a file git looks at to call it binary.
@@ -36,8 +44,9 @@ const (
 	minified       = "minified"
 	outwardLink    = "symbolic link that leaves the folder"
 	oversized      = "larger than 24 MB"
+	sideFile       = "left beside a document by Office or macOS"
 	specialFile    = "not a regular file"
-	unreadFormat   = "PDF, Office and e-book files are not supported"
+	unreadFormat   = "an old Office or OpenDocument format: save it as DOCX, PPTX, XLSX or PDF"
 	versionControl = "version control"
 )
 
@@ -58,7 +67,7 @@ var fileKinds = index(map[string]string{
 		pnpm-lock.yaml package.resolved go.sum go.work.sum`,
 	minified:     "*.min.js *.min.mjs *.min.css *.js.map *.mjs.map *.css.map",
 	image:        "*.png *.jpg *.jpeg *.gif *.webp *.ico *.bmp *.tif *.tiff *.svg",
-	unreadFormat: "*.pdf *.doc *.docx *.ppt *.pptx *.xls *.xlsx *.odt *.odp *.ods *.epub",
+	unreadFormat: "*.doc *.ppt *.xls *.odt *.odp *.ods",
 })
 
 // privateKey finds a key file under any name: PEM armour at its start, or a
@@ -88,6 +97,9 @@ func skipName(abs string) string {
 		return keyFile
 	}
 	name := strings.ToLower(filepath.Base(abs))
+	if strings.HasPrefix(name, "~$") || strings.HasPrefix(name, "._") {
+		return sideFile
+	}
 	if reason := fileKinds[name]; reason != "" {
 		return reason
 	}
@@ -106,6 +118,30 @@ func skipName(abs string) string {
 	return ""
 }
 
+// isDocument reports whether a file is of a format whose text the server draws out
+// from among other bytes.
+func isDocument(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".pdf", ".docx", ".docm", ".pptx", ".pptm", ".xlsx", ".xlsm", ".epub", ".ipynb":
+		return true
+	}
+	return false
+}
+
+func sizeLimit(name string) int64 {
+	if isDocument(name) {
+		return maxDocumentSize
+	}
+	return MaxFileSize
+}
+
+func tooLarge(name string) Entry {
+	if isDocument(name) {
+		return Entry{Path: name, Err: errLargeDocument}
+	}
+	return Entry{Path: name, Skipped: oversized}
+}
+
 func skipHead(head []byte, opts Options) string {
 	utf16 := opts.Wide || bytes.HasPrefix(head, []byte{0xFF, 0xFE}) || bytes.HasPrefix(head, []byte{0xFE, 0xFF})
 	switch {
@@ -118,9 +154,6 @@ func skipHead(head []byte, opts Options) string {
 }
 
 func skipContent(name string, content []byte) string {
-	if len(content) > MaxFileSize {
-		return oversized
-	}
 	// Prose and data often have long lines, so only these are judged by theirs.
 	switch strings.ToLower(path.Ext(name)) {
 	case ".js", ".mjs", ".cjs", ".css":

@@ -20,8 +20,10 @@ type Entry struct {
 	Path string
 	// Dir marks a folder, which is reported only if it is skipped or unreadable.
 	Dir bool
-	// Content is set unless Skipped or Err is.
+	// Content is set unless Known, Skipped or Err is.
 	Content []byte
+	// Known marks a file that [Options.Known] spared from being read.
+	Known bool
 	// Skipped says why it was passed over on purpose.
 	Skipped string
 	// Err says why it could not be read.
@@ -35,6 +37,10 @@ type Options struct {
 	// Wide says that text may be UTF-16 without a byte-order mark, so that NUL
 	// bytes do not make a file binary.
 	Wide bool
+	// Enter, if set, is given each folder's absolute path before the folder is listed.
+	Enter func(dir string)
+	// Known, if set, is asked before each file is read whether that can be spared.
+	Known func(path string, info fs.FileInfo) bool
 }
 
 // Resolve returns the absolute path of a file or folder, with symbolic links
@@ -97,7 +103,13 @@ func (w *walker) folder(rel string, ig ignores) bool {
 	if info, err := os.Stat(dir); err == nil && w.data != nil && os.SameFile(info, w.data) {
 		return w.yield(Entry{Path: rel, Dir: true, Skipped: dataFolder})
 	}
+	if w.opts.Enter != nil {
+		w.opts.Enter(dir)
+	}
 	children, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) && rel != "." {
+		return true // it went away since its parent was listed
+	}
 	if err != nil {
 		return w.yield(Entry{Path: rel, Dir: true, Err: cause(err)})
 	}
@@ -134,7 +146,7 @@ func (w *walker) skip(rel string, child fs.DirEntry, ig ignores) string {
 		return reason
 	}
 	if file := ig.match(w.abs(rel), child.IsDir()); file != "" {
-		return "ignored by " + file
+		return IgnoredBy + file
 	}
 	if !utf8.ValidString(rel) {
 		return badName
@@ -170,8 +182,10 @@ func (w *walker) file(rel string) Entry {
 		return Entry{Path: rel, Err: cause(err)}
 	case !info.Mode().IsRegular():
 		return Entry{Path: rel, Skipped: specialFile}
-	case info.Size() > MaxFileSize:
-		return Entry{Path: rel, Skipped: oversized}
+	case info.Size() > sizeLimit(rel):
+		return tooLarge(rel)
+	case w.opts.Known != nil && w.opts.Known(rel, info):
+		return Entry{Path: rel, Known: true}
 	}
 	f, err := os.Open(w.abs(rel))
 	if err != nil {
@@ -188,16 +202,19 @@ func Read(name string, r io.Reader, opts Options) Entry {
 	if err != nil {
 		return Entry{Path: name, Err: cause(err)}
 	}
-	if reason := skipHead(head, opts); reason != "" {
+	if reason := skipHead(head, opts); reason != "" && !isDocument(name) {
 		return Entry{Path: name, Skipped: reason}
 	}
 	content := head
 	if len(head) == headSize {
-		rest, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1-headSize))
+		rest, err := io.ReadAll(io.LimitReader(r, sizeLimit(name)+1-headSize))
 		if err != nil {
 			return Entry{Path: name, Err: cause(err)}
 		}
 		content = append(content, rest...)
+	}
+	if int64(len(content)) > sizeLimit(name) {
+		return tooLarge(name)
 	}
 	if reason := skipContent(name, content); reason != "" {
 		return Entry{Path: name, Skipped: reason}

@@ -280,6 +280,7 @@ type IngestFilesRequest struct {
 	//	*IngestFilesRequest_Start_
 	//	*IngestFilesRequest_Batch_
 	//	*IngestFilesRequest_Finish_
+	//	*IngestFilesRequest_Part_
 	Step          isIngestFilesRequest_Step `protobuf_oneof:"step"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -349,6 +350,15 @@ func (x *IngestFilesRequest) GetFinish() *IngestFilesRequest_Finish {
 	return nil
 }
 
+func (x *IngestFilesRequest) GetPart() *IngestFilesRequest_Part {
+	if x != nil {
+		if x, ok := x.Step.(*IngestFilesRequest_Part_); ok {
+			return x.Part
+		}
+	}
+	return nil
+}
+
 type isIngestFilesRequest_Step interface {
 	isIngestFilesRequest_Step()
 }
@@ -365,11 +375,17 @@ type IngestFilesRequest_Finish_ struct {
 	Finish *IngestFilesRequest_Finish `protobuf:"bytes,3,opt,name=finish,proto3,oneof"`
 }
 
+type IngestFilesRequest_Part_ struct {
+	Part *IngestFilesRequest_Part `protobuf:"bytes,4,opt,name=part,proto3,oneof"`
+}
+
 func (*IngestFilesRequest_Start_) isIngestFilesRequest_Step() {}
 
 func (*IngestFilesRequest_Batch_) isIngestFilesRequest_Step() {}
 
 func (*IngestFilesRequest_Finish_) isIngestFilesRequest_Step() {}
+
+func (*IngestFilesRequest_Part_) isIngestFilesRequest_Step() {}
 
 // One step of the server's side of IngestFiles.
 type IngestFilesResponse struct {
@@ -668,6 +684,53 @@ func (x *IngestFilesRequest_Batch) GetKeep() []string {
 	return nil
 }
 
+// The start of a file that is too large for one message. The parts before a
+// batch go, in order, before the content of its first file. A file may have
+// 128 MB in all.
+type IngestFilesRequest_Part struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Content       []byte                 `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IngestFilesRequest_Part) Reset() {
+	*x = IngestFilesRequest_Part{}
+	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IngestFilesRequest_Part) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IngestFilesRequest_Part) ProtoMessage() {}
+
+func (x *IngestFilesRequest_Part) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IngestFilesRequest_Part.ProtoReflect.Descriptor instead.
+func (*IngestFilesRequest_Part) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 3}
+}
+
+func (x *IngestFilesRequest_Part) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
 // Ends the stream.
 type IngestFilesRequest_Finish struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -682,7 +745,7 @@ type IngestFilesRequest_Finish struct {
 
 func (x *IngestFilesRequest_Finish) Reset() {
 	*x = IngestFilesRequest_Finish{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -694,7 +757,7 @@ func (x *IngestFilesRequest_Finish) String() string {
 func (*IngestFilesRequest_Finish) ProtoMessage() {}
 
 func (x *IngestFilesRequest_Finish) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -707,7 +770,7 @@ func (x *IngestFilesRequest_Finish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesRequest_Finish.ProtoReflect.Descriptor instead.
 func (*IngestFilesRequest_Finish) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 3}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 4}
 }
 
 func (x *IngestFilesRequest_Finish) GetComplete() bool {
@@ -736,7 +799,7 @@ type IngestFilesResponse_Manifest struct {
 
 func (x *IngestFilesResponse_Manifest) Reset() {
 	*x = IngestFilesResponse_Manifest{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -748,7 +811,7 @@ func (x *IngestFilesResponse_Manifest) String() string {
 func (*IngestFilesResponse_Manifest) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -789,7 +852,7 @@ type IngestFilesResponse_Refusal struct {
 
 func (x *IngestFilesResponse_Refusal) Reset() {
 	*x = IngestFilesResponse_Refusal{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -801,7 +864,7 @@ func (x *IngestFilesResponse_Refusal) String() string {
 func (*IngestFilesResponse_Refusal) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -846,7 +909,7 @@ type IngestFilesResponse_Written struct {
 
 func (x *IngestFilesResponse_Written) Reset() {
 	*x = IngestFilesResponse_Written{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +921,7 @@ func (x *IngestFilesResponse_Written) String() string {
 func (*IngestFilesResponse_Written) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Written) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -923,11 +986,12 @@ const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"\aremoved\x18\x04 \x01(\x05R\aremoved\x12\x16\n" +
 	"\x06chunks\x18\x05 \x01(\x05R\x06chunks\x12/\n" +
 	"\bcoverage\x18\x06 \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\x12\x14\n" +
-	"\x05notes\x18\a \x03(\tR\x05notes\"\xde\x04\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\"\xba\x05\n" +
 	"\x12IngestFilesRequest\x12;\n" +
 	"\x05start\x18\x01 \x01(\v2#.winnow.v1.IngestFilesRequest.StartH\x00R\x05start\x12;\n" +
 	"\x05batch\x18\x02 \x01(\v2#.winnow.v1.IngestFilesRequest.BatchH\x00R\x05batch\x12>\n" +
-	"\x06finish\x18\x03 \x01(\v2$.winnow.v1.IngestFilesRequest.FinishH\x00R\x06finish\x1a\xab\x01\n" +
+	"\x06finish\x18\x03 \x01(\v2$.winnow.v1.IngestFilesRequest.FinishH\x00R\x06finish\x128\n" +
+	"\x04part\x18\x04 \x01(\v2\".winnow.v1.IngestFilesRequest.PartH\x00R\x04part\x1a\xab\x01\n" +
 	"\x05Start\x12*\n" +
 	"\n" +
 	"collection\x18\x01 \x01(\tB\n" +
@@ -942,7 +1006,9 @@ const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"\acontent\x18\x02 \x01(\fR\acontent\x1aU\n" +
 	"\x05Batch\x128\n" +
 	"\x05files\x18\x01 \x03(\v2\".winnow.v1.IngestFilesRequest.FileR\x05files\x12\x12\n" +
-	"\x04keep\x18\x02 \x03(\tR\x04keep\x1a8\n" +
+	"\x04keep\x18\x02 \x03(\tR\x04keep\x1a \n" +
+	"\x04Part\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent\x1a8\n" +
 	"\x06Finish\x12\x1a\n" +
 	"\bcomplete\x18\x01 \x01(\bR\bcomplete\x12\x12\n" +
 	"\x04wait\x18\x02 \x01(\bR\x04waitB\r\n" +
@@ -979,7 +1045,7 @@ func file_winnow_v1_ingest_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_ingest_proto_rawDescData
 }
 
-var file_winnow_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_winnow_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_winnow_v1_ingest_proto_goTypes = []any{
 	(*Document)(nil),                     // 0: winnow.v1.Document
 	(*IngestRequest)(nil),                // 1: winnow.v1.IngestRequest
@@ -989,35 +1055,37 @@ var file_winnow_v1_ingest_proto_goTypes = []any{
 	(*IngestFilesRequest_Start)(nil),     // 5: winnow.v1.IngestFilesRequest.Start
 	(*IngestFilesRequest_File)(nil),      // 6: winnow.v1.IngestFilesRequest.File
 	(*IngestFilesRequest_Batch)(nil),     // 7: winnow.v1.IngestFilesRequest.Batch
-	(*IngestFilesRequest_Finish)(nil),    // 8: winnow.v1.IngestFilesRequest.Finish
-	(*IngestFilesResponse_Manifest)(nil), // 9: winnow.v1.IngestFilesResponse.Manifest
-	(*IngestFilesResponse_Refusal)(nil),  // 10: winnow.v1.IngestFilesResponse.Refusal
-	(*IngestFilesResponse_Written)(nil),  // 11: winnow.v1.IngestFilesResponse.Written
-	nil,                                  // 12: winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
-	(*structpb.Struct)(nil),              // 13: google.protobuf.Struct
-	(*Coverage)(nil),                     // 14: winnow.v1.Coverage
+	(*IngestFilesRequest_Part)(nil),      // 8: winnow.v1.IngestFilesRequest.Part
+	(*IngestFilesRequest_Finish)(nil),    // 9: winnow.v1.IngestFilesRequest.Finish
+	(*IngestFilesResponse_Manifest)(nil), // 10: winnow.v1.IngestFilesResponse.Manifest
+	(*IngestFilesResponse_Refusal)(nil),  // 11: winnow.v1.IngestFilesResponse.Refusal
+	(*IngestFilesResponse_Written)(nil),  // 12: winnow.v1.IngestFilesResponse.Written
+	nil,                                  // 13: winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
+	(*structpb.Struct)(nil),              // 14: google.protobuf.Struct
+	(*Coverage)(nil),                     // 15: winnow.v1.Coverage
 }
 var file_winnow_v1_ingest_proto_depIdxs = []int32{
-	13, // 0: winnow.v1.Document.metadata:type_name -> google.protobuf.Struct
+	14, // 0: winnow.v1.Document.metadata:type_name -> google.protobuf.Struct
 	0,  // 1: winnow.v1.IngestRequest.documents:type_name -> winnow.v1.Document
-	14, // 2: winnow.v1.IngestResponse.coverage:type_name -> winnow.v1.Coverage
+	15, // 2: winnow.v1.IngestResponse.coverage:type_name -> winnow.v1.Coverage
 	5,  // 3: winnow.v1.IngestFilesRequest.start:type_name -> winnow.v1.IngestFilesRequest.Start
 	7,  // 4: winnow.v1.IngestFilesRequest.batch:type_name -> winnow.v1.IngestFilesRequest.Batch
-	8,  // 5: winnow.v1.IngestFilesRequest.finish:type_name -> winnow.v1.IngestFilesRequest.Finish
-	9,  // 6: winnow.v1.IngestFilesResponse.manifest:type_name -> winnow.v1.IngestFilesResponse.Manifest
-	11, // 7: winnow.v1.IngestFilesResponse.written:type_name -> winnow.v1.IngestFilesResponse.Written
-	14, // 8: winnow.v1.IngestFilesResponse.embedding:type_name -> winnow.v1.Coverage
-	2,  // 9: winnow.v1.IngestFilesResponse.summary:type_name -> winnow.v1.IngestResponse
-	13, // 10: winnow.v1.IngestFilesRequest.Start.metadata:type_name -> google.protobuf.Struct
-	6,  // 11: winnow.v1.IngestFilesRequest.Batch.files:type_name -> winnow.v1.IngestFilesRequest.File
-	12, // 12: winnow.v1.IngestFilesResponse.Manifest.sha256:type_name -> winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
-	10, // 13: winnow.v1.IngestFilesResponse.Written.skipped:type_name -> winnow.v1.IngestFilesResponse.Refusal
-	10, // 14: winnow.v1.IngestFilesResponse.Written.failed:type_name -> winnow.v1.IngestFilesResponse.Refusal
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	9,  // 5: winnow.v1.IngestFilesRequest.finish:type_name -> winnow.v1.IngestFilesRequest.Finish
+	8,  // 6: winnow.v1.IngestFilesRequest.part:type_name -> winnow.v1.IngestFilesRequest.Part
+	10, // 7: winnow.v1.IngestFilesResponse.manifest:type_name -> winnow.v1.IngestFilesResponse.Manifest
+	12, // 8: winnow.v1.IngestFilesResponse.written:type_name -> winnow.v1.IngestFilesResponse.Written
+	15, // 9: winnow.v1.IngestFilesResponse.embedding:type_name -> winnow.v1.Coverage
+	2,  // 10: winnow.v1.IngestFilesResponse.summary:type_name -> winnow.v1.IngestResponse
+	14, // 11: winnow.v1.IngestFilesRequest.Start.metadata:type_name -> google.protobuf.Struct
+	6,  // 12: winnow.v1.IngestFilesRequest.Batch.files:type_name -> winnow.v1.IngestFilesRequest.File
+	13, // 13: winnow.v1.IngestFilesResponse.Manifest.sha256:type_name -> winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
+	11, // 14: winnow.v1.IngestFilesResponse.Written.skipped:type_name -> winnow.v1.IngestFilesResponse.Refusal
+	11, // 15: winnow.v1.IngestFilesResponse.Written.failed:type_name -> winnow.v1.IngestFilesResponse.Refusal
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_ingest_proto_init() }
@@ -1030,6 +1098,7 @@ func file_winnow_v1_ingest_proto_init() {
 		(*IngestFilesRequest_Start_)(nil),
 		(*IngestFilesRequest_Batch_)(nil),
 		(*IngestFilesRequest_Finish_)(nil),
+		(*IngestFilesRequest_Part_)(nil),
 	}
 	file_winnow_v1_ingest_proto_msgTypes[4].OneofWrappers = []any{
 		(*IngestFilesResponse_Manifest_)(nil),
@@ -1043,7 +1112,7 @@ func file_winnow_v1_ingest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_ingest_proto_rawDesc), len(file_winnow_v1_ingest_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -24,5 +24,10 @@ CREATE TABLE chunks (
     start      bigint NOT NULL,
     first_line bigint NOT NULL,
     last_line  bigint NOT NULL,
-    trail      bytea NOT NULL
+    trail      bytea NOT NULL,
+    unit       bytea NOT NULL,
+    first_unit bigint NOT NULL,
+    last_unit  bigint NOT NULL,
+    first_row  bigint NOT NULL,
+    last_row   bigint NOT NULL
 );

@@ -25,5 +25,10 @@ CREATE TABLE chunks (
     start      INTEGER NOT NULL, -- in bytes of the document's text
     first_line INTEGER NOT NULL,
     last_line  INTEGER NOT NULL,
-    trail      TEXT NOT NULL -- a JSON list
+    trail      TEXT NOT NULL, -- a JSON list
+    unit       TEXT NOT NULL, -- "page", "slide" and so on, or empty if the lines are the file's own
+    first_unit INTEGER NOT NULL,
+    last_unit  INTEGER NOT NULL,
+    first_row  INTEGER NOT NULL, -- of a sheet
+    last_row   INTEGER NOT NULL
 ) STRICT;

@@ -1,0 +1,84 @@
+package format
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// readBook reads an EPUB's chapters in reading order, without its table of contents.
+func readBook(a *archive, w *writer) error {
+	container, err := a.tree("META-INF/container.xml")
+	if err != nil {
+		return err
+	}
+	name := resolve("", container.first("rootfile").attr("full-path"))
+	book, err := a.tree(name)
+	if err != nil {
+		return err
+	}
+	// Fonts are often listed here too, in books that anyone may read.
+	encryption, err := a.optional("META-INF/encryption.xml")
+	if err != nil {
+		return err
+	}
+	locked := map[string]bool{}
+	for ref := range encryption.all("CipherReference") {
+		locked[resolve("", ref.attr("URI"))] = true
+	}
+	items := map[string]*node{}
+	for item := range book.all("item") {
+		items[item.attr("id")] = item
+	}
+
+	about := book.child("metadata")
+	w.title = about.first("title").value()
+	w.prose(w.title)
+	for creator := range about.all("creator") {
+		w.prose(creator.value())
+	}
+	if err := writeXHTML(w, about.first("description").value()); err != nil {
+		return err
+	}
+	for ref := range book.all("itemref") {
+		item := items[ref.attr("idref")]
+		if !strings.Contains(item.attr("media-type"), "html") || slices.Contains(strings.Fields(item.attr("properties")), "nav") {
+			continue
+		}
+		chapter := resolve(name, item.attr("href"))
+		if locked[chapter] {
+			return errors.New("it is encrypted with DRM")
+		}
+		if err := cmp.Or(readChapter(a, w, chapter), w.err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readChapter(a *archive, w *writer, name string) error {
+	r, err := a.open(name)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return damaged(name, err)
+	}
+	text, err := markupText(file{name: name, data: data})
+	if err != nil {
+		return damaged(name, errors.New("it is not text in UTF-8 or UTF-16"))
+	}
+	return writeXHTML(w, text)
+}
+
+func writeXHTML(w *writer, text string) error {
+	root, err := parseHTML(closeEmptyTags(text))
+	if err == nil {
+		(&page{writer: w, inContent: true}).write(root)
+	}
+	return err
+}

@@ -1,0 +1,193 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/winnow/winnow/ingest"
+)
+
+// wordsPerMarker tells a template from a page that mentions one's syntax.
+const wordsPerMarker = 100
+
+var (
+	declaredCharset = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)`)
+	})
+	emptyTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([a-zA-Z][\w:-]*)(\s[^<>]*)?/>`) })
+)
+
+// readHTML reads what a visitor came to a page for. A template is source code, and
+// is read as such; so is markup that has neither text nor scripts.
+func readHTML(_ context.Context, f file, w *writer) error {
+	text, err := markupText(f)
+	if err != nil {
+		return err
+	}
+	if strings.HasSuffix(strings.ToLower(f.name), ".xhtml") || strings.HasPrefix(text, "<?xml") {
+		text = closeEmptyTags(text)
+	}
+	root, err := parseHTML(text)
+	if err != nil {
+		return err
+	}
+	if markers, words := countMarkers(root); markers*wordsPerMarker > words {
+		return errSource
+	}
+	w.title = textOf(find(root, is(atom.Title)))
+	if main := find(root, isMain); main != nil {
+		// A page's own title often stands just above its main part.
+		if find(main, is(atom.H1)) == nil {
+			w.heading(1, textOf(find(root, is(atom.H1))))
+		}
+		before := w.lines
+		if (&page{writer: w, inContent: true}).write(main); w.lines > before {
+			return nil
+		}
+	}
+	switch (&page{writer: w}).write(root); {
+	case w.lines > 0 || w.err != nil:
+		return nil
+	case find(root, is(atom.Script)) != nil:
+		return fmt.Errorf("%w: only its scripts would give the page any", ingest.ErrBinary)
+	}
+	return errSource
+}
+
+// markupText decodes a file that may name its own encoding near its start.
+func markupText(f file) (string, error) {
+	if m := declaredCharset().FindSubmatch(f.data[:min(len(f.data), 2048)]); m != nil {
+		// Text that could be read this far is not UTF-16, and one that says UTF-8 may be wrong.
+		if _, err := htmlindex.Get(string(m[1])); err == nil && !strings.HasPrefix(strings.ToLower(string(m[1])), "utf") {
+			f.encoding = string(m[1])
+		}
+	}
+	return f.text()
+}
+
+// closeEmptyTags makes XHTML safe to parse as HTML, where <script/> would never end.
+func closeEmptyTags(text string) string { return emptyTag().ReplaceAllString(text, "<$1$2></$1>") }
+
+func parseHTML(text string) (*html.Node, error) {
+	if strings.Count(text, "<") > maxNodes {
+		return nil, errTooManyNodes
+	}
+	root, err := html.Parse(strings.NewReader(text))
+	if err != nil { // the parser forgives everything else
+		return nil, errTooDeep
+	}
+	return root, nil
+}
+
+// countMarkers counts the openings of template syntax, and words, outside scripts and code.
+func countMarkers(n *html.Node) (markers, words int) {
+	text := attr(n, "href") + attr(n, "src") + attr(n, "action")
+	switch {
+	case is(atom.Script, atom.Style, atom.Pre, atom.Code, atom.Textarea, atom.Template, atom.Math, atom.Noscript)(n):
+		return 0, 0
+	case n.Type == html.CommentNode && strings.HasPrefix(n.Data, "?php"):
+		return 1, 0
+	case n.Type == html.TextNode:
+		text, words = n.Data, len(strings.Fields(n.Data))
+	}
+	markers = strings.Count(text, "{{") + strings.Count(text, "{%") + strings.Count(text, "<%")
+	if slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
+		return strings.HasPrefix(a.Key, "*ng") || strings.HasPrefix(a.Key, "th:")
+	}) { // Angular, Thymeleaf
+		markers++
+	}
+	for c := range n.ChildNodes() {
+		m, w := countMarkers(c)
+		markers, words = markers+m, words+w
+	}
+	return markers, words
+}
+
+func is(tags ...atom.Atom) func(*html.Node) bool {
+	return func(n *html.Node) bool { return n.Type == html.ElementNode && slices.Contains(tags, n.DataAtom) }
+}
+
+func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attr(n, "role") == "main" }
+
+// find returns the first element below n that matches, looking into nothing hidden.
+func find(n *html.Node, match func(*html.Node) bool) *html.Node {
+	for c := range n.ChildNodes() {
+		if c.Type != html.ElementNode || isHidden(c) {
+			continue
+		}
+		if match(c) {
+			return c
+		}
+		if found := find(c, match); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func attr(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return cmp.Or(a.Val, " ") // so that a bare attribute is seen
+		}
+	}
+	return ""
+}
+
+func isHidden(n *html.Node) bool {
+	if attr(n, "role") == "tabpanel" || is(atom.Html, atom.Body)(n) { // a click or a script shows these
+		return false
+	}
+	return attr(n, "hidden") != "" || attr(n, "aria-hidden") == "true" || n.DataAtom == atom.Template ||
+		strings.Contains(strings.ReplaceAll(attr(n, "style"), " ", ""), "display:none")
+}
+
+// isChrome reports whether an element runs or navigates a site, and is not part of what it says.
+func isChrome(n *html.Node, inContent bool) bool {
+	switch n.DataAtom {
+	case atom.Html, atom.Body:
+		return false
+	case atom.Head, atom.Script, atom.Style, atom.Noscript, atom.Nav, atom.Svg, atom.Iframe, atom.Select, atom.Textarea,
+		atom.Dialog, atom.Canvas, atom.Audio, atom.Video, atom.Annotation, atom.Rt, atom.Rp, atom.Noframes, atom.Noembed:
+		return true
+	case atom.Button: // but one in a heading opens its section
+		return !is(atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6)(n.Parent)
+	case atom.Aside, atom.Footer:
+		if !inContent {
+			return true
+		}
+	case atom.Header:
+		if !inContent && find(n, is(atom.H1)) == nil {
+			return true
+		}
+	}
+	switch attr(n, "role") {
+	case "navigation", "banner", "contentinfo", "search", "menu", "menubar", "doc-toc":
+		return true
+	}
+	for name := range strings.FieldsSeq(strings.ToLower(attr(n, "class"))) {
+		if chromeNames[name] {
+			return find(n, is(atom.H1)) == nil
+		}
+	}
+	// Within content, an id is more likely made from a heading.
+	return !inContent && chromeNames[strings.ToLower(attr(n, "id"))] && n.DataAtom == atom.Div && find(n, is(atom.H1)) == nil
+}
+
+// chromeNames are the classes that sites without <nav> use for it, and those of the
+// links that MediaWiki, Sphinx and Docusaurus add to headings.
+var chromeNames = map[string]bool{
+	"nav": true, "navbar": true, "navigation": true, "navbox": true, "topnav": true, "sidebar": true, "sphinxsidebar": true,
+	"breadcrumb": true, "breadcrumbs": true, "pagination": true, "toc": true, "footer": true, "cookie-banner": true,
+	"skip-link": true, "sr-only": true, "noprint": true, "printfooter": true, "catlinks": true, "dropdown-menu": true,
+	"mw-editsection": true, "mw-cite-backlink": true, "mw-portlet": true, "vector-dropdown": true, "headerlink": true, "hash-link": true,
+}

@@ -1,0 +1,97 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// maxOutput keeps a cell's result, and leaves out the bulk of a training log.
+const maxOutput = 2000
+
+// A notebook is what matters here of Jupyter's nbformat 4.
+type notebook struct {
+	Cells []struct {
+		Type    string `json:"cell_type"`
+		Source  multiline
+		Outputs []struct {
+			Text multiline
+			Data struct {
+				Plain multiline `json:"text/plain"`
+			}
+			Ename, Evalue string
+		}
+	}
+	Metadata struct {
+		Title        any
+		Kernelspec   struct{ Language string }
+		LanguageInfo struct{ Name string } `json:"language_info"`
+	}
+}
+
+// multiline is a string, or a list of its lines.
+type multiline string
+
+func (m *multiline) UnmarshalJSON(data []byte) error {
+	var lines []string
+	if json.Unmarshal(data, &lines) != nil {
+		return json.Unmarshal(data, (*string)(m))
+	}
+	*m = multiline(strings.Join(lines, ""))
+	return nil
+}
+
+// notebookNoise is a terminal's colours, and an image pasted as a URL.
+var notebookNoise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|data:[\w/+.-]+;base64,[\w+/=]+`)
+})
+
+func readNotebook(_ context.Context, f file, w *writer) error {
+	text, err := f.text()
+	if err != nil {
+		return err
+	}
+	var nb notebook
+	if err := json.Unmarshal([]byte(text), &nb); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return fmt.Errorf("it is cut off or damaged: line %d: %w", 1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), err)
+		}
+		nb.Cells = nil
+	}
+	if nb.Cells == nil {
+		return errors.New("it is not a Jupyter notebook of format 4")
+	}
+	w.title, _ = nb.Metadata.Title.(string)
+	for i, cell := range nb.Cells {
+		w.at = numbered("cell", i+1)
+		switch cell.Type {
+		case "markdown":
+			w.markdown(notebookNoise().ReplaceAllString(string(cell.Source), ""))
+		case "code":
+			w.code(cmp.Or(nb.Metadata.LanguageInfo.Name, nb.Metadata.Kernelspec.Language), string(cell.Source))
+		default:
+			w.code("", string(cell.Source))
+		}
+		var outputs []string
+		for _, out := range cell.Outputs {
+			if out.Ename != "" {
+				out.Text = multiline(out.Ename + ": " + out.Evalue)
+			}
+			outputs = append(outputs, strings.TrimSuffix(string(out.Text+out.Data.Plain), "\n"))
+		}
+		w.code("output", ends(notebookNoise().ReplaceAllString(strings.Join(outputs, "\n"), "")))
+	}
+	return nil
+}
+
+func ends(output string) string {
+	if len(output) <= maxOutput {
+		return output
+	}
+	return strings.ToValidUTF8(output[:maxOutput/2]+"\n…\n"+output[len(output)-maxOutput/2:], "")
+}

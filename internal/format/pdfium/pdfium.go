@@ -1,0 +1,143 @@
+// Package pdfium reads the lines of a PDF's pages with PDFium, Chromium's PDF library.
+// It runs as WebAssembly, with no files or network, and bounded in time and memory.
+package pdfium
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	gopdfium "github.com/klippa-app/go-pdfium"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+)
+
+const (
+	// maxMemory is for each file being read, and holds the file too.
+	maxMemory    = 512 << 20
+	wasmPageSize = 64 << 10
+	maxReaders   = 4
+
+	// An ordinary page takes some hundredths of a second.
+	maxPageTime = 30 * time.Second
+	maxFileTime = 10 * time.Minute
+
+	maxPages = 20_000
+	maxChars = 32 << 20
+)
+
+// ErrEncrypted reports a file that needs a password to be opened.
+var ErrEncrypted = errors.New("encrypted")
+
+// A Document is the text of a PDF, as it lies on the pages.
+type Document struct {
+	Pages   []Page
+	Outline []Bookmark
+}
+
+// pool compiles PDFium on first use. That takes seconds, so the result is kept in
+// the user's cache folder for the next process.
+var pool = sync.OnceValues(func() (gopdfium.Pool, error) {
+	config := webassembly.Config{
+		MaxTotal: min(runtime.GOMAXPROCS(0), maxReaders),
+		FSConfig: wazero.NewFSConfig(), // left out, it mounts "/"
+		Stdout:   io.Discard, Stderr: io.Discard,
+		RuntimeConfig: wazero.NewRuntimeConfig().
+			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+			WithMemoryLimitPages(maxMemory / wasmPageSize).
+			WithCloseOnContextDone(true),
+		Context: experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+	}
+	if dir, err := os.UserCacheDir(); err == nil {
+		if cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "winnow")); err == nil {
+			cached := config
+			cached.RuntimeConfig = config.RuntimeConfig.WithCompilationCache(cache)
+			if p, err := webassembly.Init(cached); err == nil {
+				return p, nil
+			}
+		}
+	}
+	return webassembly.Init(config) // a cache that is full or read-only only costs time
+})
+
+// Read reads a file in an instance of PDFium that is its alone.
+func Read(ctx context.Context, data []byte) (Document, error) {
+	p, err := pool()
+	if err != nil {
+		return Document{}, fmt.Errorf("start PDFium: %w", err)
+	}
+	instance, err := p.GetInstanceWithContext(ctx)
+	if err != nil {
+		return Document{}, err
+	}
+	// Closing would run more of a PDFium that may have failed; killing frees all the same.
+	kill := sync.OnceValue(instance.Kill)
+	defer kill() //nolint:errcheck // there is nothing more to do with it
+
+	ctx, cancel := context.WithTimeoutCause(ctx, maxFileTime, fmt.Errorf("it takes more than %.0f minutes to read", maxFileTime.Minutes()))
+	defer cancel()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	patience := time.AfterFunc(maxPageTime, func() { giveUp(fmt.Errorf("a page takes more than %s to read", maxPageTime)) })
+	defer patience.Stop()
+	defer context.AfterFunc(ctx, func() { _ = kill() })()
+
+	r := reader{Pdfium: instance}
+	doc, err := r.read(data, func() { patience.Reset(maxPageTime) })
+	if ctx.Err() != nil {
+		return Document{}, context.Cause(ctx)
+	}
+	return doc, err
+}
+
+type reader struct {
+	gopdfium.Pdfium
+	doc   references.FPDF_DOCUMENT
+	chars int
+}
+
+var errDamaged = fmt.Errorf("it is damaged, or needs more than %d MB to read", maxMemory>>20)
+
+func (r *reader) read(data []byte, progress func()) (Document, error) {
+	opened, err := r.OpenDocument(&requests.OpenDocument{File: &data})
+	switch {
+	case errors.Is(err, pdferrors.ErrPassword), errors.Is(err, pdferrors.ErrSecurity):
+		return Document{}, ErrEncrypted
+	case errors.Is(err, pdferrors.ErrFormat):
+		return Document{}, errors.New("it is damaged: its pages cannot be found")
+	case err != nil:
+		return Document{}, errDamaged
+	}
+	r.doc = opened.Document
+	count, err := r.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: r.doc})
+	if err != nil {
+		return Document{}, errDamaged
+	}
+	if count.PageCount > maxPages {
+		return Document{}, fmt.Errorf("it has more than %d pages", maxPages)
+	}
+	var doc Document
+	for i := range count.PageCount {
+		progress()
+		page, err := r.page(i)
+		if r.chars > maxChars {
+			return Document{}, fmt.Errorf("it holds more than %d MB of text", maxChars>>20)
+		} else if err != nil {
+			return Document{}, fmt.Errorf("page %d: %w", i+1, errDamaged)
+		}
+		doc.Pages = append(doc.Pages, page)
+	}
+	doc.Outline = r.outline(nil, nil, 1)
+	return doc, nil
+}

@@ -1,0 +1,194 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/winnow/winnow/ingest"
+)
+
+const (
+	// partTokens is just under the size of a chunk, which is the most of a table that
+	// [ingest.Split] keeps whole.
+	partTokens = 190
+	// maxCells bounds the cells of a file's tables, with the empty ones between them
+	// and those that spans cover. maxText holds fewer that say anything.
+	maxCells = 10_000_000
+	// headRows is how far down a table its header is looked for.
+	headRows = 20
+)
+
+var errTooManyCells = fmt.Errorf("its tables cover more than %d million cells, counting empty ones", maxCells/1_000_000)
+
+// A row is one of a table. Its location is zero if it has none of its own.
+type row struct {
+	at    ingest.Location
+	cells []string
+}
+
+// extent returns how many of the cells say anything, and the first and last that do.
+func (r row) extent() (filled, first, last int) {
+	for i, cell := range r.cells {
+		if cell == "" {
+			continue
+		}
+		if filled++; filled == 1 {
+			first = i
+		}
+		last = i
+	}
+	return filled, first, last
+}
+
+func (r row) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+// spend counts cells before they are made, and reports whether they are allowed.
+func (w *writer) spend(cells int) bool {
+	if w.cells += cells; w.cells > maxCells {
+		w.err = errTooManyCells
+	}
+	return w.err == nil
+}
+
+// table writes rows, of which the first below any titles is the header. No chunk
+// is to be without it. So a long table is written in parts that each repeat it, and
+// one that is too wide for that as records that name each value.
+func (w *writer) table(rows []row) {
+	rows = tidy(rows)
+	for range titleRows(rows) {
+		w.at = cmp.Or(rows[0].at, w.at)
+		w.paragraph(strings.Join(rows[0].cells, " "))
+		rows = rows[1:]
+	}
+	if len(rows) == 0 {
+		return
+	}
+	header, body := rows[0], rows[1:]
+	columns := usedColumns(rows)
+	head, rule := pipes(header, columns), strings.Repeat("|-", len(columns))+"|"
+	room := partTokens - ingest.EstimateTokens(head+rule)
+	sample, size := body[:min(len(body), headRows)], 0
+	for _, r := range sample {
+		size += ingest.EstimateTokens(pipes(r, columns))
+	}
+	wide := 2*size > room*len(sample) // two rows should fit under the header
+
+	w.end()
+	if len(body) == 0 {
+		w.at = cmp.Or(header.at, w.at)
+		w.line(head)
+	}
+	left := 0 // in the part under way
+	for i, r := range body {
+		if !w.spend(len(columns) - min(len(r.cells), len(columns))) {
+			return
+		}
+		w.at = cmp.Or(r.at, w.at)
+		line := pipes(r, columns)
+		size := ingest.EstimateTokens(line)
+		if wide || size > room {
+			w.record(header, r, columns, i == 0)
+			left = 0
+			continue
+		}
+		if size > left {
+			if w.end(); i == 0 {
+				w.at = cmp.Or(header.at, w.at)
+			}
+			w.line(head)
+			w.line(rule)
+			w.at, left = cmp.Or(r.at, w.at), room
+		}
+		w.line(line)
+		left -= size
+	}
+	w.end()
+}
+
+// record writes a row as "Name: value" lines. The first also has the names without
+// values, so that none is lost.
+func (w *writer) record(header, r row, columns []int, first bool) {
+	w.end()
+	for _, i := range columns {
+		switch name, value := header.cell(i), r.cell(i); {
+		case w.err != nil:
+		case name != "" && (value != "" || first):
+			w.prose(name + ": " + value)
+		default:
+			w.prose(value)
+		}
+	}
+	w.end()
+}
+
+// tidy puts each cell on one line, and drops the rows that say nothing.
+func tidy(rows []row) []row {
+	return slices.DeleteFunc(rows, func(r row) bool {
+		for i, cell := range r.cells {
+			r.cells[i] = oneLine(cell)
+		}
+		filled, _, _ := r.extent()
+		return filled == 0
+	})
+}
+
+// titleRows counts the rows above the header: those that stop well short of the
+// columns that the rows below them fill.
+func titleRows(rows []row) int {
+	top := rows[:min(len(rows), headRows)]
+	columns := usedColumns(top)
+	for n, r := range top {
+		_, _, last := r.extent()
+		if reach, _ := slices.BinarySearch(columns, last); 2*(reach+1) > len(columns) {
+			return n
+		}
+		// A header may leave columns unnamed, but then the rows below are no longer.
+		if n+1 < len(top) && len(columns) > 2 {
+			filled, _, _ := r.extent()
+			if _, _, next := top[n+1].extent(); filled > 2 && next <= last {
+				return n
+			}
+		}
+	}
+	return 0
+}
+
+func usedColumns(rows []row) []int {
+	var used []bool
+	for _, r := range rows {
+		used = append(used, make([]bool, max(len(r.cells)-len(used), 0))...)
+		for i, cell := range r.cells {
+			used[i] = used[i] || cell != ""
+		}
+	}
+	var columns []int
+	for i, ok := range used {
+		if ok {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+func pipes(r row, columns []int) string {
+	var line strings.Builder
+	for _, i := range columns {
+		line.WriteString("| " + strings.ReplaceAll(r.cell(i), "|", `\|`) + " ")
+	}
+	return line.String() + "|"
+}
+
+// put sets a cell of a row, which grows to reach it.
+func (w *writer) put(r *row, column int, text string) {
+	if more := max(column+1-len(r.cells), 0); w.spend(more) {
+		r.cells = append(r.cells, make([]string, more)...)
+		r.cells[column] = text
+	}
+}

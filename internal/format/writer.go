@@ -1,0 +1,154 @@
+package format
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/ingest"
+)
+
+// section is the location of text in a format that numbers nothing.
+var section = ingest.Location{Unit: "section"}
+
+func numbered(unit string, n int) ingest.Location {
+	return ingest.Location{Unit: unit, First: n, Last: n}
+}
+
+// A writer makes Markdown, and notes where each line is from. Past a limit it sets
+// err and writes no more.
+type writer struct {
+	title string
+	at    ingest.Location // of what is written next
+	err   error
+
+	text   strings.Builder
+	lines  int
+	marks  []ingest.Mark
+	gap    bool // a blank line is due before the next
+	inList bool
+	cells  int // of tables, empty ones too
+}
+
+func (w *writer) document(name, extractor string, err error) (ingest.Document, error) {
+	if err := cmp.Or(err, w.err); err != nil {
+		return ingest.Document{}, err
+	}
+	doc := ingest.FromText(name, clipped(oneLine(w.title)), w.text.String())
+	doc.Extractor, doc.Marks = extractor, w.marks
+	return doc, nil
+}
+
+// line writes one line as it is.
+func (w *writer) line(s string) {
+	if w.text.Len()+len(s) > maxText {
+		w.err = errTooMuchText
+	}
+	if w.err != nil {
+		return
+	}
+	if w.gap && w.lines > 0 {
+		w.text.WriteByte('\n')
+		w.lines++
+	}
+	w.gap, w.inList = false, false
+	w.lines++
+	if len(w.marks) == 0 || w.marks[len(w.marks)-1].Location != w.at {
+		w.marks = append(w.marks, ingest.Mark{Line: w.lines, Location: w.at})
+	}
+	w.text.WriteString(s)
+	w.text.WriteByte('\n')
+}
+
+// end ends a block.
+func (w *writer) end() { w.gap, w.inList = true, false }
+
+// prose adds the lines of text to the block under way.
+func (w *writer) prose(text string) {
+	for l := range strings.Lines(text) {
+		if l = oneLine(l); l != "" {
+			w.line(escape(l))
+		}
+	}
+}
+
+func (w *writer) paragraph(text string) {
+	if strings.TrimSpace(text) != "" {
+		w.end()
+		w.prose(text)
+		w.end()
+	}
+}
+
+func (w *writer) heading(level int, text string) {
+	if text = oneLine(text); text != "" {
+		w.end()
+		w.line(strings.Repeat("#", min(max(level, 1), 6)) + " " + text)
+		w.end()
+	}
+}
+
+// item writes an item of a list, at a depth counted from 0.
+func (w *writer) item(depth int, marker, text string) {
+	const deepest = 8 // as in Word
+	if text = oneLine(text); text != "" {
+		w.gap = !w.inList
+		w.line(strings.Repeat("  ", min(max(depth, 0), deepest)) + escape(oneLine(marker+" "+text)))
+		w.gap, w.inList = true, true
+	}
+}
+
+func (w *writer) code(language, text string) {
+	if text = strings.Trim(visible(text), "\n"); strings.TrimSpace(text) != "" {
+		fence, rest, _ := strings.Cut(budget.Fence(text), "\n")
+		w.markdown(fence + strings.ReplaceAll(oneLine(language), "`", "") + "\n" + rest)
+	}
+}
+
+// markdown writes a block that is Markdown already.
+func (w *writer) markdown(text string) {
+	w.end()
+	for l := range strings.Lines(strings.Trim(visible(text), "\n")) {
+		w.line(strings.TrimSuffix(l, "\n"))
+	}
+	w.end()
+}
+
+// escape keeps a line of prose from being taken for a heading, or from opening a
+// block that would swallow the headings after it. Nothing else is escaped, since
+// the text is for searching and not for rendering.
+func escape(line string) string {
+	if strings.Trim(line, "-") == "" || strings.Trim(line, "=") == "" || strings.HasPrefix(strings.TrimLeft(line, "#")+" ", " ") {
+		return `\` + line
+	}
+	for _, opener := range []string{"<", "```", "~~~"} {
+		if strings.HasPrefix(line, opener) {
+			return `\` + line
+		}
+	}
+	return line
+}
+
+// visible drops the control characters and soft hyphens that would break a word or a count of lines.
+func visible(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\r' || r == '\v' || r == '\f':
+			return '\n'
+		case unicode.IsControl(r) || r == '\u00ad' || r == '\u200b' || r == '\u2060' || r == '\ufeff':
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(visible(text)), " ") }
+
+// clipped shortens a title, which is sent with every hit.
+func clipped(title string) string {
+	const longest = 300
+	return strings.ToValidUTF8(title[:min(len(title), longest)], "")
+}

@@ -1,0 +1,192 @@
+package format
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxNodes bounds the elements held of one file, at some 200 bytes each. A thousand
+// pages of Word have half a million.
+const maxNodes = 3_000_000
+
+var errTooManyNodes = fmt.Errorf("it has more than %d million elements", maxNodes/1_000_000)
+
+// A node is an XML element, known by its local name. A nil node is empty, so a path
+// through ones that may be missing needs no checks.
+type node struct {
+	name     string
+	attrs    []xml.Attr
+	text     []byte // directly within it
+	children []*node
+}
+
+func (a *archive) tree(name string) (*node, error) { return a.stream(name, "", nil) }
+
+// optional returns nil for a part that is not there.
+func (a *archive) optional(name string) (*node, error) {
+	if !a.has(name) {
+		return nil, nil
+	}
+	return a.tree(name)
+}
+
+// stream parses a part. Elements of one name are handed to each and not kept, so that
+// a sheet's rows are never all in memory as XML.
+func (a *archive) stream(name, element string, each func(*node) error) (*node, error) {
+	r, err := a.open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	d := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // only UTF-8 and UTF-16 are allowed
+	d.Entity = xml.HTMLEntity
+	open, before := []*node{{}}, 0
+	for {
+		token, err := d.Token()
+		if errors.Is(err, io.EOF) && len(open[0].children) > 0 {
+			return open[0].children[0], nil
+		} else if err != nil {
+			return nil, damaged(name, err)
+		}
+		switch top := open[len(open)-1]; t := token.(type) {
+		case xml.StartElement:
+			if t.Name.Local == element {
+				before = a.nodes
+			}
+			if a.nodes++; a.nodes > maxNodes {
+				return nil, errTooManyNodes
+			}
+			if len(open) > maxDepth {
+				return nil, errTooDeep
+			}
+			open = append(open, &node{name: t.Name.Local, attrs: t.Attr})
+		case xml.CharData:
+			top.text = append(top.text, t...)
+		case xml.EndElement:
+			open = open[:len(open)-1]
+			switch parent := open[len(open)-1]; top.name {
+			case "Fallback": // says again what the Choice before it does
+			case element:
+				if err := cmp.Or(each(top), a.ctx.Err()); err != nil {
+					return nil, err
+				}
+				a.nodes = before
+			default:
+				parent.children = append(parent.children, top)
+			}
+		}
+	}
+}
+
+// attr returns an attribute by its local name, which for a link to another part starts with "r:".
+func (n *node) attr(name string) string {
+	if n == nil {
+		return ""
+	}
+	name, link := strings.CutPrefix(name, "r:")
+	for _, a := range n.attrs {
+		if a.Name.Local == name && link == strings.HasSuffix(a.Name.Space, "/relationships") {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+// number returns an attribute, or 0 if it is no whole number of 32 bits.
+func (n *node) number(name string) int {
+	i, err := strconv.ParseInt(n.attr(name), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int(i)
+}
+
+// child follows a path of names, taking the first of each.
+func (n *node) child(names ...string) *node {
+	if n == nil || len(names) == 0 {
+		return n
+	}
+	for _, c := range n.children {
+		if c.name == names[0] {
+			return c.child(names[1:]...)
+		}
+	}
+	return nil
+}
+
+// all returns the outermost elements below n that have one of the names, in order.
+func (n *node) all(names ...string) iter.Seq[*node] {
+	return func(yield func(*node) bool) { n.visit(names, yield) }
+}
+
+func (n *node) visit(names []string, yield func(*node) bool) bool {
+	if n == nil {
+		return true
+	}
+	for _, c := range n.children {
+		if slices.Contains(names, c.name) {
+			if !yield(c) {
+				return false
+			}
+		} else if !c.visit(names, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *node) first(name string) *node {
+	for c := range n.all(name) {
+		return c
+	}
+	return nil
+}
+
+func (n *node) value() string {
+	if n == nil {
+		return ""
+	}
+	return string(n.text)
+}
+
+// runs returns the text of a paragraph or string in any Office format.
+func (n *node) runs() string {
+	var text strings.Builder
+	// The last five hold what is not to be read: tab stops, text that was moved away,
+	// readings of kanji, and text boxes, which are paragraphs of their own.
+	for c := range n.all("t", "tab", "br", "cr", "noBreakHyphen", "footnoteReference", "endnoteReference", "pPr", "moveFrom", "rPh", "rt", "txbxContent") {
+		switch c.name {
+		case "t":
+			text.Write(c.text)
+		case "tab":
+			text.WriteByte(' ')
+		case "br", "cr":
+			text.WriteByte('\n')
+		case "noBreakHyphen":
+			text.WriteByte('-')
+		case "footnoteReference", "endnoteReference":
+			text.WriteString(noteLabel(strings.TrimSuffix(c.name, "Reference"), c))
+		}
+	}
+	return text.String()
+}
+
+// lines returns the text of all the paragraphs below n.
+func (n *node) lines() string {
+	var lines []string
+	for p := range n.all("p") {
+		lines = append(lines, p.runs())
+	}
+	return strings.Join(lines, "\n")
+}
