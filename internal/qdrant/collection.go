@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"slices"
 	"sync"
 
 	pb "github.com/qdrant/go-client/qdrant"
@@ -84,11 +83,15 @@ func (c *collection) apply(ctx context.Context, tenant string, changes []follow.
 	if err := c.checkContinues(ctx, tenant, cursor, changes[0].Seq); err != nil {
 		return err
 	}
-	last := max(cursor, changes[len(changes)-1].Seq)
+	last, removed := max(cursor, changes[len(changes)-1].Seq), itemsOf(changes, follow.Removed)
 	if !stored {
 		if len(points) == 0 {
-			c.barren.Store(tenant, last)
-			return nil
+			// A step that outlived its cursor may have left points in the next collection.
+			err := unless(c.remove(ctx, removed), errMissing)
+			if err == nil {
+				c.barren.Store(tenant, last)
+			}
+			return err
 		}
 		if err := c.create(ctx, c.schema(points[0])); err != nil {
 			return err
@@ -101,7 +104,7 @@ func (c *collection) apply(ctx context.Context, tenant string, changes []follow.
 	if err := c.upsert(ctx, points); err != nil {
 		return err
 	}
-	if err := c.remove(ctx, itemsOf(changes, follow.Removed)); err != nil {
+	if err := c.remove(ctx, removed); err != nil {
 		return err
 	}
 	_, err = c.client.points.SetPayload(ctx, &pb.SetPayloadPoints{
@@ -192,7 +195,6 @@ func (c *collection) Held(ctx context.Context, scope retrieve.Scope) ([]int64, e
 		} else if err != nil {
 			return nil, err
 		}
-		ids = slices.Grow(ids, len(page.GetResult()))
 		for _, point := range page.GetResult() {
 			ref, _, err := parsePointID(point.GetId())
 			if err != nil {

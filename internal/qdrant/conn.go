@@ -31,6 +31,9 @@ const (
 	defaultPort = "6334"
 	// callDeadline bounds a call with its retries. It is Qdrant's own default for a search.
 	callDeadline = time.Minute
+	// probeDeadline is for a ping or a cursor. They cost Qdrant nothing, and one comes
+	// before each search, so that is how long a search waits for a server that hangs.
+	probeDeadline = 10 * time.Second
 	// A call is tried this often, after pauses that double from firstPause: under
 	// half a second in all, since a search may be waiting.
 	attempts   = 4
@@ -103,7 +106,11 @@ type caller struct{ address, key string }
 
 // call may repeat any request, since every write here is idempotent.
 func (c caller) call(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-	bounded, cancel := context.WithTimeout(ctx, callDeadline)
+	deadline := callDeadline
+	if method == pb.Points_Get_FullMethodName || method == pb.Collections_CollectionExists_FullMethodName {
+		deadline = probeDeadline
+	}
+	bounded, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
 	if c.key != "" {
 		bounded = metadata.AppendToOutgoingContext(bounded, "api-key", c.key)

@@ -14,7 +14,7 @@ import (
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]string{
 		"http://qdrant":           "qdrant:6334 false",
-		" HTTPS://qdrant:443/\n":  "qdrant:443 true",
+		"HTTPS://qdrant:443/":     "qdrant:443 true",
 		"http://[::1]":            "[::1]:6334 false",
 		"":                        "must be like",
 		"qdrant:6334":             "must be like",

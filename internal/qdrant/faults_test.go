@@ -117,8 +117,8 @@ func TestNoCursorOutlivesTheItemsThatItClaims(t *testing.T) {
 	relay := newRelay(t)
 	k, other := relay.open(r).Keywords(), open(t, server(t), r).Keywords()
 	indextest.CheckKeywords(t, r.Record, k)
-	// Before each call of a step in turn, the collection is deleted and another tenant makes it again.
-	for _, victim := range []string{"Upsert", "Delete", "SetPayload"} {
+	// Before a call of a step, the collection is deleted and another tenant makes it again.
+	interrupt := func(victim string) {
 		r.Churn(rng)
 		relay.set(func(ctx context.Context, method string, _ []byte) (proto.Message, error) {
 			if method != victim {
@@ -128,11 +128,19 @@ func TestNoCursorOutlivesTheItemsThatItClaims(t *testing.T) {
 			return nil, errors.Join(other.Reset(ctx), r.CatchUp(ctx, other, "even", 1000))
 		})
 		wantUnavailable(t, r.CatchUp(t.Context(), k, "odd", 1000), "being rebuilt")
+	}
+	for _, victim := range []string{"Upsert", "Delete", "SetPayload"} {
+		interrupt(victim)
 		indextest.CheckKeywords(t, r.Record, k)
 	}
 
+	// What such a step wrote is deleted even if the tenant has nothing left to write.
+	interrupt("Upsert")
+	r.Empty(1, 129)
+	indextest.CheckKeywords(t, r.Record, k)
+
 	check(t, other.Reset(t.Context()))
-	_, err := k.Lookup(t.Context(), []retrieve.Scope{1}, []string{"ant"})
+	_, err := k.Lookup(t.Context(), []retrieve.Scope{2}, []string{"ant"})
 	wantUnavailable(t, err, "being rebuilt")
 }
 

@@ -30,8 +30,8 @@ func newRelay(t *testing.T, options ...grpc.ServerOption) *relay {
 	t.Helper()
 	opts := server(t)
 	upstream := open(t, Options{URL: opts.URL}, ownRecord{}).conn
-	r := &relay{t: t, address: "127.0.0.1:0"}
-	r.options = append(options, grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+	r := &relay{t: t, address: "127.0.0.1:0", options: options}
+	r.options = append(r.options, grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
 		// An empty message keeps the fields that it does not know, so it can carry any.
 		var request, reply emptypb.Empty
 		if err := stream.RecvMsg(&request); err != nil {

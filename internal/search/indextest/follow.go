@@ -132,11 +132,7 @@ func follows[X Index](t *testing.T, backend Backend[X], check func(*testing.T, *
 		r.Churn(rng)
 		x = open()
 	})
-	step("a scope emptied", func(*testing.T) {
-		for _, item := range r.in(1) {
-			r.Remove(item.ID)
-		}
-	})
+	step("a scope emptied", func(*testing.T) { r.Empty(1) })
 	step("reset in mid-step", func(t *testing.T) {
 		r.Churn(rng)
 		cursor := must(x.Cursor(t.Context(), "odd"))(t)

@@ -73,6 +73,13 @@ func (r *Record) Remove(id int64) {
 	delete(r.lengths, id)
 }
 
+// Empty deletes every item of some scopes.
+func (r *Record) Empty(scopes ...retrieve.Scope) {
+	for _, item := range r.in(scopes...) {
+		r.Remove(item.ID)
+	}
+}
+
 // where returns the items that pass keep, oldest first. keep runs under the lock.
 func (r *Record) where(keep func(retrieve.Item) bool) (items []retrieve.Item) {
 	r.mu.Lock()
