@@ -13,12 +13,14 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/winnow/winnow/internal/access"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/corpus"
 	"github.com/winnow/winnow/internal/extract"
 	"github.com/winnow/winnow/internal/llm"
 	"github.com/winnow/winnow/internal/redact"
 	"github.com/winnow/winnow/internal/server"
+	"github.com/winnow/winnow/internal/telemetry"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -42,26 +44,39 @@ type App struct {
 	redactor *redact.Redactor
 	facts    *extract.Worker // nil without a chat model
 	proxy    *localProxy
+	audit    *access.Audit
 	handler  http.Handler
 	log      *slog.Logger
 
-	stop context.CancelFunc
-	work sync.WaitGroup
+	stopping   chan struct{}
+	stopTraces func(context.Context)
+	stop       context.CancelFunc
+	work       sync.WaitGroup
 }
 
 // Open starts the service on the data folder that the configuration names.
 func Open(ctx context.Context, opts Options) (*App, error) {
-	a := &App{log: opts.Log}
+	a := &App{log: opts.Log, stopping: make(chan struct{})}
 	var err error
 	if a.redactor, err = redact.New(redact.Options(opts.Config.Redact)); err != nil {
 		return nil, err
 	}
+	tracer, stopTraces, err := telemetry.NewTracer(ctx, opts.Version, a.log)
+	if err != nil {
+		return nil, err
+	}
 	if err := a.openStorage(ctx, opts.Config); err != nil {
+		stopTraces(ctx)
 		return nil, err
 	}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
-	a.stop = stop
+	a.stop, a.stopTraces, a.audit = stop, stopTraces, &access.Audit{AuditStore: a.db}
 	a.work.Go(func() { a.keepUp(background, opts.Config.Retention) })
+	a.work.Go(func() { a.audit.Run(background, a.log) })
+	keys, err := a.openKeys(ctx, opts)
+	if err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
 
 	documents := corpus.New(a.db, a.engine, a.redactor)
 	memories := memory.New(memory.Options{Store: a.db, Index: a.engine, Split: splitTurn, Redactor: a.redactor})
@@ -77,14 +92,22 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 		Memory:    memories,
 		Assembler: a.newAssembler(background, opts.Config, documents, memories),
 		Engine:    a.engine,
+		Store:     &a.storage,
+		Keys:      keys,
+		Audit:     a.audit,
 		Proxy:     a.proxy,
 		Local:     a.proxy.pipe,
 		Identity: &winnowv1.StatusResponse{
 			Version: opts.Version, Config: opts.Config.Digest(), Pid: int32(os.Getpid()), Background: opts.Background,
 			Data: opts.Config.Data, Listen: opts.Listen, Started: timestamppb.Now(),
 		},
-		Stop: opts.Stop,
-		Log:  a.log,
+		Hide:     hider(opts.Config),
+		Timeout:  time.Duration(opts.Config.Limits.TimeoutSeconds) * time.Second,
+		Ready:    a.ready,
+		Stop:     opts.Stop,
+		Stopping: a.stopping,
+		Log:      a.log,
+		Tracer:   tracer,
 	})
 	if err != nil {
 		return nil, errors.Join(err, a.Close())
@@ -100,11 +123,14 @@ func (a *App) chatModel(c config.Chat) redact.Asker {
 	return nil
 }
 
-// Handler serves gRPC, the JSON routes, the proxy and /healthz.
+// Handler serves gRPC, the JSON routes, the proxy, the probes and the metrics.
 func (a *App) Handler() http.Handler { return a.handler }
 
 // Busy reports whether background work is under way.
 func (a *App) Busy() bool { return a.engine.Busy() || a.facts.Busy() }
+
+// Drain makes the service say that it is not ready. It goes on answering. Call it once at most.
+func (a *App) Drain() { close(a.stopping) }
 
 // Close stops the service. No call may be under way.
 func (a *App) Close() error {
@@ -113,5 +139,9 @@ func (a *App) Close() error {
 	a.work.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), closeDeadline)
 	defer cancel()
+	if err := a.audit.Settle(ctx); err != nil {
+		a.log.Warn("the last entries in the audit log stay unfinished", "error", err)
+	}
+	defer a.stopTraces(ctx) // last, since a collector that is away takes all the time left
 	return a.closeStorage(ctx)
 }

@@ -169,8 +169,11 @@ func plainTransport(message string) string {
 	if _, cause, ok := strings.Cut(message, "Error while dialing: "); ok {
 		return "cannot reach the server: " + strings.TrimSuffix(cause, `"`)
 	}
+	if _, cause, ok := strings.Cut(message, "handshake failed: "); ok {
+		return "cannot reach the server over TLS: " + strings.TrimSuffix(cause, `"`)
+	}
 	if strings.Contains(message, "server preface") {
-		return "cannot reach the server: what answered does not speak gRPC"
+		return "cannot reach the server: what answered does not speak gRPC, or needs https:// before its address"
 	}
 	for _, sign := range []string{"error reading from server", "connection error", "transport is closing", "closing transport", "is draining"} {
 		if strings.Contains(message, sign) {

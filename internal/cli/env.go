@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/winnow/winnow/client"
@@ -26,10 +27,10 @@ type env struct {
 	stdout, stderr *output
 	progress       *progress
 
-	json       bool
-	addr       string
-	configFile string
-	settings   map[string]*string // by key
+	json             bool
+	addr, ca, tenant string
+	configFile       string
+	settings         map[string]*string // by key
 
 	client *client.Client
 	noted  []string
@@ -44,7 +45,9 @@ func newEnv(p Process) *env {
 func (e *env) addGlobalFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&e.json, "json", false, "print the same JSON object as the HTTP route")
-	flags.StringVar(&e.addr, "addr", "", "use the server at `host:port`, not the data folder's own")
+	flags.StringVar(&e.addr, "addr", "", "use the server at `host:port` or https://host:port, not the data folder's own; its key goes in WINNOW_API_KEY")
+	flags.StringVar(&e.ca, "ca", "", "reach --addr over TLS, trusting the certificates in this PEM `file`")
+	flags.StringVar(&e.tenant, "tenant", "", "act on the tenant of this `name` (the operator only)")
 	flags.StringVar(&e.configFile, "config", "", "read settings from this TOML `file`")
 	for _, s := range config.Settings {
 		if s.Usage != "" && s.Key != "listen" {
@@ -79,7 +82,15 @@ func (e *env) address() string {
 	if *e.settings["data"] == "" {
 		addr = cmp.Or(addr, os.Getenv("WINNOW_ADDR"))
 	}
-	return strings.TrimSuffix(strings.TrimPrefix(addr, "http://"), "/")
+	return addr
+}
+
+// identity says whom the command acts as.
+func (e *env) identity() []grpc.DialOption {
+	return []grpc.DialOption{
+		client.WithKey(strings.TrimSpace(os.Getenv("WINNOW_API_KEY"))),
+		client.WithTenant(cmp.Or(e.tenant, os.Getenv("WINNOW_TENANT"))),
+	}
 }
 
 // connect returns the client of the server at --addr, else of the data folder's
@@ -95,13 +106,21 @@ func (e *env) connect(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.client, err = owner.Connect(ctx, owner.Options{Config: cfg, Note: func(s string) { e.note(s) }})
+	e.client, err = owner.Connect(ctx, owner.Options{Config: cfg, Dial: e.identity(), Note: func(s string) { e.note(s) }})
 	return e.client, err
 }
 
 func (e *env) connectAddr(ctx context.Context) (*client.Client, error) {
+	opts := e.identity()
+	if file := cmp.Or(e.ca, os.Getenv("WINNOW_CA")); file != "" {
+		trust, err := client.WithCA(file)
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, trust)
+	}
 	var err error
-	if e.client, err = client.New(e.address()); err != nil {
+	if e.client, err = client.New(e.address(), opts...); err != nil {
 		return nil, err
 	}
 	status, err := e.client.Status(ctx, &winnowv1.StatusRequest{})

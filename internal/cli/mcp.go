@@ -87,7 +87,7 @@ func resolveFolders(opts *mcp.Options) error {
 func (e *env) serveMCP(ctx context.Context, c *client.Client, opts mcp.Options, listen string) error {
 	addr, err := net.ResolveTCPAddr("tcp", listen)
 	if err != nil || !addr.IP.IsLoopback() {
-		return usageErrorf("--listen takes a loopback address such as 127.0.0.1:7701, since the tools ask for no key; not %q", listen)
+		return usageErrorf("--listen takes a loopback address such as 127.0.0.1:7701, since the tools read this machine's files; not %q", listen)
 	}
 	listener, err := net.ListenTCP("tcp", addr)
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +13,7 @@ import (
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/owner"
+	"github.com/winnow/winnow/internal/telemetry"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -37,7 +38,7 @@ port, which answers both gRPC and JSON, or to watch its log.`,
 			if err != nil {
 				return err
 			}
-			return owner.Serve(cmd.Context(), cfg, e.Open, slog.New(slog.NewTextHandler(e.Stderr, nil)))
+			return owner.Serve(cmd.Context(), cfg, e.Open, telemetry.NewLog(e.Stderr, cfg))
 		},
 	}
 	for _, s := range config.Settings {
@@ -122,7 +123,7 @@ func (e *env) find(cmd *cobra.Command) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.client, err = owner.Find(cmd.Context(), cfg.Data)
+	e.client, err = owner.Find(cmd.Context(), cfg.Data, e.identity()...)
 	return e.client, err
 }
 
@@ -140,6 +141,9 @@ func printStatus(out *output, s *winnowv1.StatusResponse) {
 		{"Model", describeModel(s.GetModel())},
 		{"Stored", fmt.Sprintf("%s in %s", plural(s.GetDocuments(), "document"), plural(s.GetCollections(), "collection"))},
 		{"Vectors", fmt.Sprintf("%s of %s", commas(s.GetCoverage().GetWithVectors()), commas(s.GetCoverage().GetItems()))},
+	}
+	if s.GetPid() == 0 { // a key's holder is not told of the process
+		rows = slices.Concat(rows[1:2], rows[4:])
 	}
 	for _, row := range rows {
 		row[0], row[1] = out.dim(row[0]), safeLine(row[1])

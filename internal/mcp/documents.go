@@ -82,9 +82,9 @@ func (s *Server) ingestPath(ctx context.Context, path, collection string) (strin
 	s.work.Go(func() {
 		defer close(p.done)
 		if info.IsDir() {
-			p.summary, p.err = upload.Folder(s.life, s.api, path, opts)
+			p.summary, p.err = upload.Folder(s.outlasting(ctx), s.api, path, opts)
 		} else {
-			p.summary, p.err = upload.Files(s.life, s.api, filepath.Dir(path), []string{filepath.Base(path)}, opts)
+			p.summary, p.err = upload.Files(s.outlasting(ctx), s.api, filepath.Dir(path), []string{filepath.Base(path)}, opts)
 		}
 	})
 	select {

@@ -244,7 +244,7 @@ func TestFindProject(t *testing.T) {
 }
 
 func TestHTTPRefusesOtherHostsPages(t *testing.T) {
-	server := New(nil, Options{})
+	server := New(apptest.Start(t, apptest.Options{}).Client, Options{})
 	defer server.Close()
 	web := httptest.NewServer(server.Handler())
 	defer web.Close()

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"sync"
 	"time"
 
@@ -81,15 +80,6 @@ type nopCloser struct{ io.Writer }
 
 func (nopCloser) Close() error { return nil }
 
-// Handler serves streamable HTTP, and must listen on loopback. There the SDK
-// refuses a foreign Host header, and this a foreign Origin.
-func (s *Server) Handler() http.Handler {
-	return http.NewCrossOriginProtection().Handler(sdk.NewStreamableHTTPHandler(
-		func(*http.Request) *sdk.Server { return s.tools },
-		&sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true},
-	))
-}
-
 // Close ends any indexing. What has been stored stays, and is not sent again.
 func (s *Server) Close() {
 	s.stop()
@@ -106,7 +96,10 @@ var (
 // addTool adds a tool that answers in text alone: a client that shows its model
 // structured content as well would pay for everything twice.
 func addTool[In any](s *Server, tool *sdk.Tool, run func(context.Context, In) (string, error)) {
-	sdk.AddTool(s.tools, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+	sdk.AddTool(s.tools, tool, func(ctx context.Context, r *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		if r.Extra != nil { // it came over HTTP
+			ctx = withKeyOf(ctx, r.Extra.Header)
+		}
 		text, err := run(ctx, in)
 		if err != nil {
 			return nil, nil, errors.New(status.Convert(err).Message())

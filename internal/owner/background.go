@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/telemetry"
 )
 
 // BackgroundCommand is the first argument with which this program starts
@@ -58,7 +58,7 @@ func background(ctx context.Context, open OpenFunc, ready func()) error {
 	if err != nil {
 		return fmt.Errorf("read the configuration: %w", err)
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	log := telemetry.NewLog(os.Stderr, l.Config)
 	s := server{open: open, idle: l.Idle, opts: ServiceOptions{Config: l.Config, Version: Version(), Background: true, Log: log}}
 	if s.folder, err = openFolder(l.Config.Data); err != nil {
 		return err

@@ -37,6 +37,8 @@ type Options struct {
 	// Idle is how long an owner that it starts outlives its last work; 15
 	// minutes if left out.
 	Idle time.Duration
+	// Dial is added to the client that is returned. Without a key, that is the operator.
+	Dial []grpc.DialOption
 	// Note, if set, is told when the owner is not the one wanted.
 	Note func(string)
 }
@@ -72,17 +74,17 @@ func Connect(ctx context.Context, opts Options) (*client.Client, error) {
 		if difference != "" && opts.Note != nil {
 			opts.Note(fmt.Sprintf("the server for %s (process %d) has %s; restart it to change that", f.data, status.GetPid(), difference))
 		}
-		return f.client(func(ctx context.Context) (net.Conn, error) { return f.dialOrStart(ctx, l) })
+		return f.client(func(ctx context.Context) (net.Conn, error) { return f.dialOrStart(ctx, l) }, opts.Dial...)
 	}
 }
 
 // Find returns a client of the owner as it is, or ErrNotRunning.
-func Find(ctx context.Context, data string) (*client.Client, error) {
+func Find(ctx context.Context, data string, opts ...grpc.DialOption) (*client.Client, error) {
 	f, _, err := find(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	return f.client(f.dial)
+	return f.client(f.dial, opts...)
 }
 
 // Stop ends the owner and waits until the folder is free, or returns ErrNotRunning.
@@ -115,9 +117,9 @@ func find(ctx context.Context, data string) (f folder, status *winnowv1.StatusRe
 	return f, status, err
 }
 
-func (f folder) client(dial func(context.Context) (net.Conn, error)) (*client.Client, error) {
-	return client.New("passthrough:///localhost",
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }))
+func (f folder) client(dial func(context.Context) (net.Conn, error), opts ...grpc.DialOption) (*client.Client, error) {
+	dialer := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) })
+	return client.New("passthrough:///localhost", append([]grpc.DialOption{dialer}, opts...)...)
 }
 
 // probe returns the owner's status, or nil if none answers.

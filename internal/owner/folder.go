@@ -43,6 +43,10 @@ func openFolder(data string) (folder, error) {
 	if err != nil {
 		return folder{}, err
 	}
+	// One that holds other things is the user's to share. What Winnow puts in it is private even so.
+	if entries, err := os.ReadDir(data); err == nil && len(entries) == 0 {
+		_ = privateDir(data) // a volume may belong to root
+	}
 	f := folder{data: data}
 	f.socket = f.run("socket")
 	if err := privateDir(filepath.Dir(f.socket)); err != nil {

@@ -5,6 +5,7 @@ package owner
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -13,9 +14,11 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/config"
@@ -58,6 +61,7 @@ func (a *admin) Busy() bool {
 	return err == nil
 }
 
+func (*admin) Drain()       {}
 func (*admin) Close() error { return nil }
 
 func (a *admin) Status(context.Context, *winnowv1.StatusRequest) (*winnowv1.StatusResponse, error) {
@@ -246,12 +250,19 @@ func TestAnotherVersionIsADifference(t *testing.T) {
 	}
 }
 
-func TestOnlyLoopbackIsServed(t *testing.T) {
-	for listen, ok := range map[string]bool{
-		"127.0.0.1:80": true, "[::1]:80": true, ":80": false, "0.0.0.0:80": false, "[::]:80": false, "192.0.2.1:80": false, "80": false,
-	} {
-		if _, err := loopback(listen); (err == nil) != ok {
-			t.Errorf("%q: %v", listen, err)
+func TestASlowHeaderIsCutOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pipe, srv := bufconn.Listen(1024), newHTTPServer(http.NotFoundHandler(), slog.New(slog.DiscardHandler))
+		go srv.Serve(pipe) //nolint:errcheck // it only says that it was closed
+		defer srv.Close()
+		conn, err := pipe.Dial()
+		check(t, err)
+		defer conn.Close()
+		began := time.Now()
+		_, err = io.WriteString(conn, "POST /v1/search HTTP/1.1\r\nHost: localhost\r\n")
+		check(t, err)
+		if _, _ = io.ReadAll(conn); time.Since(began) != headerTimeout {
+			t.Errorf("the connection was kept for %v", time.Since(began))
 		}
-	}
+	})
 }

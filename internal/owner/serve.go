@@ -15,9 +15,14 @@ import (
 	"github.com/winnow/winnow/internal/config"
 )
 
-// grace is how long calls under way may go on once a stop is asked for. It is
-// under the ten seconds after which Docker kills a container.
-const grace = 8 * time.Second
+const (
+	// grace is how long calls under way may go on once a stop is asked for. It is
+	// under the ten seconds after which Docker kills a container.
+	grace = 8 * time.Second
+	// notice is the part of that for which a port that other machines can reach still
+	// takes new calls, so that a load balancer sees it is not ready before it closes.
+	notice = 2 * time.Second
+)
 
 // Service is what an owner serves.
 type Service interface {
@@ -25,6 +30,8 @@ type Service interface {
 	Handler() http.Handler
 	// Busy reports background work, which keeps an idle owner alive.
 	Busy() bool
+	// Drain is called when a stop begins, and Close once the calls have ended.
+	Drain()
 	Close() error
 }
 
@@ -33,7 +40,7 @@ type ServiceOptions struct {
 	Config     config.Config
 	Version    string
 	Background bool
-	// Listen is the bound TCP address, if there is one.
+	// Listen is the bound TCP address, if there is one. Nothing is served on it if opening fails.
 	Listen string
 	// Stop begins a graceful stop, and returns at once.
 	Stop func()
@@ -48,9 +55,6 @@ type OpenFunc func(context.Context, ServiceOptions) (Service, error)
 func Serve(ctx context.Context, cfg config.Config, open OpenFunc, log *slog.Logger) error {
 	s := server{open: open, opts: ServiceOptions{Config: cfg, Version: Version(), Log: log}}
 	var err error
-	if s.tcp, err = loopback(cfg.Listen); err != nil {
-		return err
-	}
 	if s.folder, err = openFolder(cfg.Data); err != nil {
 		return err
 	}
@@ -58,22 +62,6 @@ func Serve(ctx context.Context, cfg config.Config, open OpenFunc, log *slog.Logg
 		return err
 	}
 	return s.run(ctx, func() {})
-}
-
-// loopback resolves the address to listen on, if there is one. The API has no
-// authentication, so only this machine may reach it.
-func loopback(listen string) (*net.TCPAddr, error) {
-	if listen == "" {
-		return nil, nil
-	}
-	addr, err := net.ResolveTCPAddr("tcp", listen)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %q: %w", listen, err)
-	}
-	if !addr.IP.IsLoopback() {
-		return nil, fmt.Errorf("refusing to listen on %q, where other machines could read and change everything: use 127.0.0.1:%d", listen, addr.Port)
-	}
-	return addr, nil
 }
 
 func (f folder) takeOver(ctx context.Context, log *slog.Logger) (lock *flock.Flock, err error) {
@@ -100,7 +88,7 @@ type server struct {
 	lock   *flock.Flock
 	open   OpenFunc
 	opts   ServiceOptions
-	tcp    *net.TCPAddr
+	public bool          // whether other machines can reach its port
 	idle   time.Duration // zero for never
 }
 
@@ -114,13 +102,14 @@ func (s *server) run(ctx context.Context, ready func()) (err error) {
 	defer s.opts.Stop()
 
 	var listeners []net.Listener
-	if s.tcp != nil {
-		tcp, err := net.ListenTCP("tcp", s.tcp)
+	if s.opts.Config.Listen != "" {
+		tcp, err := listenTCP(s.opts.Config, s.opts.Log)
 		if err != nil {
 			return err
 		}
 		defer tcp.Close()
 		listeners, s.opts.Listen = append(listeners, tcp), tcp.Addr().String()
+		s.public = !tcp.Addr().(*net.TCPAddr).IP.IsLoopback()
 	}
 	opened := context.AfterFunc(ctx, end) // a slow start can be interrupted
 	service, err := s.open(life, s.opts)
@@ -157,24 +146,22 @@ func (s *server) removeSocket() {
 
 func (s *server) serve(ctx context.Context, service Service, listeners []net.Listener) error {
 	log, calls := s.opts.Log, newActivity(service.Handler())
-	srv := &http.Server{
-		Handler:           calls,
-		Protocols:         new(http.Protocols),
-		ReadHeaderTimeout: 10 * time.Second,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	srv.Protocols.SetHTTP1(true)
-	srv.Protocols.SetUnencryptedHTTP2(true)
+	srv := newHTTPServer(calls, log)
 	failed := make(chan error, len(listeners))
 	for _, l := range listeners {
 		go func() { failed <- srv.Serve(l) }()
 	}
-	log.Info("serving", "listen", s.opts.Listen, "socket", s.folder.socket, "version", s.opts.Version, "pid", os.Getpid())
+	log.Info("serving", "listen", s.opts.Listen, "tls", s.opts.Listen != "" && s.opts.Config.TLS.Cert != "",
+		"socket", s.folder.socket, "version", s.opts.Version, "pid", os.Getpid())
 
 	reason, err := s.watch(ctx, service, calls, failed)
 	log.Info("stopping", "reason", reason)
 	deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
+	if service.Drain(); s.public {
+		srv.SetKeepAlivesEnabled(false)
+		time.Sleep(notice)
+	}
 	if srv.Shutdown(deadline) != nil {
 		log.Warn("cancelling the calls that are still under way")
 		_ = srv.Close() // its only errors are those of listeners already closed

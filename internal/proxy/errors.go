@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -30,6 +31,15 @@ func invalidf(format string, args ...any) *refusal {
 	return refusalf(http.StatusBadRequest, "invalid_request", format, args...)
 }
 
+// refusalCodes are OpenAI's own, where it has one.
+var refusalCodes = map[int]string{
+	http.StatusUnauthorized:          "invalid_api_key",
+	http.StatusForbidden:             "permission_denied",
+	http.StatusRequestEntityTooLarge: "request_too_large",
+	http.StatusTooManyRequests:       "rate_limit_exceeded",
+	http.StatusServiceUnavailable:    "unavailable",
+}
+
 func toRefusal(err error) *refusal {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r
@@ -41,7 +51,9 @@ func toRefusal(err error) *refusal {
 		return &refusal{http.StatusBadRequest, "context_length_exceeded", s.Message()}
 	case s.Code() == codes.InvalidArgument, s.Code() == codes.NotFound: // a 404 would be read as a missing model
 		return invalidf("%s", s.Message())
-	case s.Code() == codes.ResourceExhausted:
+	case s.Code() == codes.PermissionDenied:
+		return &refusal{http.StatusForbidden, "permission_denied", s.Message()}
+	case s.Code() == codes.ResourceExhausted && strings.HasPrefix(s.Message(), "grpc: "): // and not a full disk
 		return &refusal{http.StatusRequestEntityTooLarge, "request_too_large", s.Message()}
 	}
 	return &refusal{http.StatusServiceUnavailable, "unavailable", s.Message()}
@@ -60,7 +72,7 @@ func refuse(w http.ResponseWriter, format chat.Format, err error) {
 	} else {
 		detail["code"], detail["param"] = r.code, nil
 	}
-	if r.status != http.StatusBadGateway && r.status != http.StatusServiceUnavailable {
+	if r.status != http.StatusBadGateway && r.status != http.StatusServiceUnavailable && r.status != http.StatusTooManyRequests {
 		w.Header().Set("X-Should-Retry", "false") // both providers' SDKs obey it
 	}
 	w.Header().Set("Content-Type", "application/json")

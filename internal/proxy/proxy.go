@@ -2,7 +2,8 @@
 // chat request to a budget on the way. It is a client of the gRPC API, and has no
 // other way in.
 //
-// The caller's headers, its key among them, go upstream and nowhere else.
+// The caller's headers, its provider's key among them, go upstream and nowhere
+// else. Winnow's own never do.
 package proxy
 
 import (
@@ -48,7 +49,8 @@ type provider struct {
 	setting string // for messages
 }
 
-// New returns a proxy that reaches Winnow through api.
+// New returns a proxy that reaches Winnow through api. Each call is made in its
+// request's context, which says who the caller is.
 func New(api *client.Client, opts Options) *Proxy {
 	p := &Proxy{api: api, opts: opts, via: "1.1 winnow-" + rand.Text()[:8], mux: http.NewServeMux()}
 	p.transport = http.DefaultTransport.(*http.Transport).Clone()
@@ -64,7 +66,7 @@ func New(api *client.Client, opts Options) *Proxy {
 	p.mux.Handle("POST /v1/messages/count_tokens", p.route(anthropic, nil))
 	models := func(w http.ResponseWriter, r *http.Request) {
 		to := openai
-		if r.Header.Get("Anthropic-Version") != "" {
+		if formatOf(r) == chat.Anthropic {
 			to = anthropic
 		}
 		p.route(to, nil)(w, r)
@@ -78,6 +80,21 @@ func New(api *client.Client, opts Options) *Proxy {
 func (p *Proxy) Serves(r *http.Request) bool {
 	_, pattern := p.mux.Handler(r)
 	return pattern != ""
+}
+
+// Records reports whether r asks for its conversation to be stored.
+func (p *Proxy) Records(r *http.Request) bool { return r.Header.Get(headerPrefix+"Session") != "" }
+
+// Refuse answers r with an error in its provider's form.
+func (p *Proxy) Refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
+	refuse(w, formatOf(r), &refusal{status, cmp.Or(refusalCodes[status], "invalid_request"), message})
+}
+
+func formatOf(r *http.Request) chat.Format {
+	if strings.HasPrefix(r.URL.Path, "/v1/messages") || r.Header.Get("Anthropic-Version") != "" {
+		return chat.Anthropic
+	}
+	return chat.OpenAI
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { p.mux.ServeHTTP(w, r) }

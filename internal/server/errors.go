@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/internal/access"
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -27,6 +28,8 @@ var sentinelCodes = map[error]codes.Code{
 	memory.ErrInvalid:  codes.InvalidArgument,
 	memory.ErrNotFound: codes.NotFound,
 	memory.ErrConflict: codes.Aborted,
+	access.ErrBadKey:   codes.Unauthenticated,
+	access.ErrTooFast:  codes.ResourceExhausted,
 }
 
 // toStatus is the one place where errors become codes.

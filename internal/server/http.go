@@ -1,12 +1,13 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
-	"strings"
+	"strconv"
+	"sync/atomic"
 
 	"connectrpc.com/connect"
 	"connectrpc.com/vanguard"
@@ -15,6 +16,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/apijson"
 )
 
@@ -23,7 +25,7 @@ func newRoutes(rpc *grpc.Server) (http.Handler, error) {
 	return vanguardgrpc.NewTranscoder(rpc,
 		vanguard.WithCodec(func(types vanguard.TypeResolver) vanguard.Codec { return codec{vanguard.NewJSONCodec(types)} }),
 		vanguard.WithUnknownHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			refuse(w, http.StatusNotFound, codes.NotFound, fmt.Sprintf("there is no route %s %s", r.Method, r.URL.Path))
+			writeError(w, http.StatusNotFound, codes.NotFound, fmt.Sprintf("there is no route %s %s", r.Method, r.URL.Path))
 		})),
 	)
 }
@@ -37,63 +39,97 @@ func (codec) MarshalAppend(base []byte, m proto.Message) ([]byte, error) {
 }
 
 func (codec) Unmarshal(data []byte, m proto.Message) error {
+	// Twice the limit leaves room for the request's own levels, and spares the parsers the rest.
+	if nestsBeyond(data, 2*chat.MaxDepth) {
+		return connect.NewError(connect.CodeInvalidArgument, tooDeep("the request"))
+	}
 	if err := apijson.Unmarshal(data, m); err != nil {
 		return connect.NewError(connect.CodeInvalidArgument, err)
 	}
 	return nil
 }
 
-// Proxy answers the model providers' routes.
-type Proxy interface {
-	http.Handler
-	Serves(*http.Request) bool
-}
-
-func newHandler(rpc *grpc.Server, routes http.Handler, proxy Proxy) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintln(w, `{"status":"ok"}`)
-	})
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if r.ContentLength > maxRequest {
-			refuse(w, http.StatusRequestEntityTooLarge, codes.ResourceExhausted,
-				fmt.Sprintf("the request has %d bytes, and the limit is %d", r.ContentLength, maxRequest))
-			return
-		}
-		r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
-		if r.Method == http.MethodPost {
-			r.Header.Set("Content-Type", "application/json") // whatever `curl -d` calls it
-		}
-		routes.ServeHTTP(w, r)
-	})
-
-	origins := http.NewCrossOriginProtection()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc"):
-			rpc.ServeHTTP(w, r) // no browser speaks HTTP/2 in the clear
-		case !isLocal(r.Host) || origins.Check(r) != nil:
-			// A web page can reach loopback, directly or by a name that it points there.
-			refuse(w, http.StatusForbidden, codes.PermissionDenied, "requests from other hosts' pages are refused: the Host and Origin headers must name this machine")
-		case proxy.Serves(r):
-			proxy.ServeHTTP(w, r)
-		default:
-			mux.ServeHTTP(w, r)
-		}
-	})
-}
-
-func isLocal(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
+func (d *door) json(w http.ResponseWriter, r *http.Request) error {
+	if err := readBody(w, r); err != nil {
+		return err
 	}
-	addr, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
+	if r.Method == http.MethodPost {
+		r.Header.Set("Content-Type", "application/json") // whatever `curl -d` calls it
+	}
+	reply := &statusWriter{ResponseWriter: w}
+	d.routes.ServeHTTP(reply, r.WithContext(context.WithValue(r.Context(), writerKey{}, reply)))
+	return nil
 }
 
-// refuse answers with an error in the form that the routes give theirs.
-func refuse(w http.ResponseWriter, status int, code codes.Code, message string) {
+// A statusWriter knows the status of its reply.
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+	full   atomic.Bool
+}
+
+type writerKey struct{}
+
+// markFull has a route answer 507. gRPC has one code for a full disk and for too
+// many calls, and the transcoder always takes it for the second.
+func markFull(ctx context.Context) {
+	if w, ok := ctx.Value(writerKey{}).(*statusWriter); ok {
+		w.full.Store(true)
+	}
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	if w.status = status; w.full.Load() {
+		w.status = http.StatusInsufficientStorage
+	}
+	w.ResponseWriter.WriteHeader(w.status)
+}
+
+func (w *statusWriter) Flush()                      { _ = http.NewResponseController(w.ResponseWriter).Flush() } // the caller may be gone
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// code is the class of the status, such as "2xx", since an upstream may send any.
+func (w *statusWriter) code() string { return strconv.Itoa(max(w.status/100, 2)) + "xx" }
+
+// refusalStatus has the codes with which the door turns a request away.
+var refusalStatus = map[codes.Code]int{
+	codes.InvalidArgument:   http.StatusBadRequest,
+	codes.Unauthenticated:   http.StatusUnauthorized,
+	codes.PermissionDenied:  http.StatusForbidden,
+	codes.ResourceExhausted: http.StatusTooManyRequests,
+}
+
+var grpcErrors = connect.NewErrorWriter()
+
+// refuse answers in the form that the caller speaks.
+func (d *door) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	s := toStatus(err)
+	code, message := s.Code(), s.Message()
+	status, known := refusalStatus[code]
+	switch {
+	case errors.Is(err, errTooLarge):
+		status = http.StatusRequestEntityTooLarge
+	case !known: // the caller may be anyone, so the cause is for the log
+		status, code, message = http.StatusServiceUnavailable, codes.Unavailable, "the record cannot be read now, so no key can be checked"
+	case status == http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1") // a key's allowance is whole again by then
+	}
+	d.watch.refusal(r, status, err)
+	switch {
+	case isGRPC(r):
+		_ = grpcErrors.Write(w, r, connect.NewError(connect.Code(code), errors.New(message))) // the caller may be gone
+	case d.Proxy.Serves(r):
+		d.Proxy.Refuse(w, r, status, message)
+	default:
+		writeError(w, status, code, message)
+	}
+}
+
+// writeError answers in the form that the routes give their errors.
+func writeError(w http.ResponseWriter, status int, code codes.Code, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(map[string]any{"code": code, "message": message, "details": []any{}}) // the caller may be gone

@@ -1,0 +1,129 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/fault"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+)
+
+const (
+	// maxRequest is the largest request, in either form. It is what providers take.
+	maxRequest = 32 << 20
+	// maxHealthRequest is all that is read from a caller without a key. It holds a service's name.
+	maxHealthRequest = 1 << 10
+	// bodyTimeout lets the largest request arrive at two megabits a second.
+	bodyTimeout = 135 * time.Second
+	// defaultTimeout leaves room for the reranker's first download, which a search waits for.
+	defaultTimeout = 5 * time.Minute
+)
+
+var errTooLarge = status.Errorf(codes.ResourceExhausted, "the request is over the limit of %d bytes", maxRequest)
+
+// readBody takes in the whole of a request that is not gRPC's, within the limits.
+func readBody(w http.ResponseWriter, r *http.Request) error {
+	if r.ContentLength > maxRequest {
+		return errTooLarge
+	}
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return fault.Invalid.Errorf("the request must not be compressed") // it could unpack to any size
+	}
+	conn := http.NewResponseController(w)
+	_ = conn.SetReadDeadline(time.Now().Add(bodyTimeout)) // net/http's own writers all can
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return errTooLarge
+	} else if err != nil {
+		return fault.Invalid.Errorf("the request did not arrive whole: %w", err)
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	_ = conn.SetReadDeadline(time.Time{})
+	return nil
+}
+
+func tooDeep(what any) error {
+	return fault.Invalid.Errorf("%s: nested more than %d levels deep", what, chat.MaxDepth)
+}
+
+// nestsBeyond reports whether JSON has more than so many levels.
+func nestsBeyond[Text string | []byte](text Text, levels int) bool {
+	for i, quoted := 0, false; i < len(text) && levels >= 0; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			levels--
+		case c == '}' || c == ']':
+			levels++
+		}
+	}
+	return levels < 0
+}
+
+// checkNesting holds a request's metadata, filters and data to the depth of a chat
+// message. Lists of messages and tools are checked as they are parsed.
+func checkNesting(m protoreflect.Message) (err error) {
+	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+		switch {
+		case field.Kind() == protoreflect.StringKind && !field.IsList():
+			if proto.GetExtension(field.Options(), winnowv1.E_InlineJson).(bool) && nestsBeyond(v.String(), chat.MaxDepth) {
+				err = tooDeep(field.Name())
+			}
+		case field.Message() == nil || field.IsMap():
+		case field.IsList():
+			for i := 0; i < v.List().Len() && err == nil; i++ {
+				err = checkNesting(v.List().Get(i).Message())
+			}
+		default:
+			if s, ok := v.Message().Interface().(*structpb.Struct); !ok {
+				err = checkNesting(v.Message())
+			} else if deeper(structpb.NewStructValue(s), chat.MaxDepth) {
+				err = tooDeep(field.Name())
+			}
+		}
+		return err == nil
+	})
+	return err
+}
+
+func deeper(v *structpb.Value, levels int) bool {
+	if levels == 0 {
+		return v.GetStructValue() != nil || v.GetListValue() != nil
+	}
+	for _, member := range v.GetStructValue().GetFields() {
+		if deeper(member, levels-1) {
+			return true
+		}
+	}
+	for _, member := range v.GetListValue().GetValues() {
+		if deeper(member, levels-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// withDeadline bounds a call that has no deadline, unless it asks to wait for vectors,
+// which takes as long as there are texts.
+func withDeadline(ctx context.Context, request any, timeout time.Duration) (context.Context, context.CancelFunc) {
+	_, bounded := ctx.Deadline()
+	if r, ok := request.(interface{ GetWait() bool }); bounded || ok && r.GetWait() {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, timeout)
+}
