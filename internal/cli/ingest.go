@@ -40,6 +40,7 @@ type ingestFlags struct {
 	collection string
 	id         string
 	wait       bool
+	watch      bool
 }
 
 func newIngest(e *env) *cobra.Command {
@@ -50,11 +51,13 @@ func newIngest(e *env) *cobra.Command {
 		Short:   "Index folders, files, git repositories or standard input",
 		Long: `Index folders, files, git repositories or standard input ("-").
 
-Running it again costs only what changed, and removes the files that a folder or
-repository no longer has. It honours .gitignore and .winnowignore, and skips
-binaries, lock files, minified files and key files.`,
+It reads text and code, PDF, Word, PowerPoint, Excel, CSV, HTML, EPUB, notebooks
+and JSON. Running it again costs only what changed, and removes the files that a
+folder or repository no longer has. It honours .gitignore and .winnowignore, and
+skips binaries, lock files, minified files and key files.`,
 		Example: `  winnow ingest .
   winnow ingest docs README.md --collection handbook --metadata lang=en
+  winnow ingest ~/papers --watch
   winnow ingest https://github.com/spf13/cobra --wait
   git log -50 | winnow ingest - --id history.txt`,
 		Args: cobra.MatchAll(needs("a folder, a file, a git URL or -"), f.checkStdin),
@@ -62,8 +65,9 @@ binaries, lock files, minified files and key files.`,
 	}
 	collectionFlag(cmd, &f.collection)
 	f.add(cmd)
-	cmd.Flags().StringVar(&f.id, "id", "", "the `name` of the document on standard input; its extension picks the chunker")
+	cmd.Flags().StringVar(&f.id, "id", "", "the `name` of the document on standard input; its extension says how to read it")
 	cmd.Flags().BoolVar(&f.wait, "wait", false, "return only when every chunk has a vector")
+	cmd.Flags().BoolVar(&f.watch, "watch", false, "keep the folders current as they change, until interrupted")
 	return cmd
 }
 
@@ -88,6 +92,9 @@ func (e *env) ingest(ctx context.Context, c *client.Client, args []string, f *in
 		ctx, cancel := context.WithCancel(ctx)
 		defer e.loadModel(ctx, c)()
 		defer cancel()
+	}
+	if f.watch {
+		return e.watch(ctx, c, sources, f)
 	}
 	total, failed := &winnowv1.IngestResponse{}, 0
 	for i, s := range sources {

@@ -74,7 +74,7 @@ func TestKinds(t *testing.T) {
 		{"id_rsa", "a", keyFile},
 		{"deploy", pem, keyFile},
 		{"account.json", `{"private_key": "` + pem, keyFile},
-		{"Report.PDF", "%PDF-1.7\x00", ""},
+		{"Report.PDF", "%PDF-1.7\x00", "read"},
 		{"Report.DOC", "\xd0\xcf", unreadFormat},
 		{"~$Report.docx", "\x05ada\x00", sideFile},
 	} {
