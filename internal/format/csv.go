@@ -27,8 +27,13 @@ func readCSV(_ context.Context, f file, w *writer) error {
 		return w.err
 	}
 	rows, err := records(text, comma, -1)
-	if err != nil {
+	if err != nil && comma != '\t' {
 		return errSource
+	} else if err != nil { // in tab-separated values as first defined, a quote is like any character
+		rows = nil
+		for i, line := range strings.Split(text, "\n") {
+			rows = append(rows, row{numbered("row", i+1), strings.Split(line, "\t")})
+		}
 	}
 	w.table(rows)
 	return nil

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// maxText bounds what one file may yield: some ten thousand pages.
-	maxText = 32 << 20
+	// maxText bounds what one file may yield: some twenty thousand pages.
+	maxText = 64 << 20
 	// maxDepth is how deep markup may nest. Browsers stop at the same depth.
 	maxDepth = 512
 )

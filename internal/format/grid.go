@@ -47,12 +47,12 @@ const spanBytes = 4
 func (g *grid) add(text string, columns, rows int) {
 	g.fill(0)
 	r := &g.rows[len(g.rows)-1]
-	for i := range max(columns, 1) {
+	if columns = max(columns, 1); !g.w.spend(columns + min(columns-1, maxCells)*(len(text)/spanBytes)) {
+		return
+	}
+	for i := range columns {
 		if i > 0 && len(g.rows) > 1 {
 			text = ""
-		}
-		if !g.w.spend(1 + min(i, 1)*len(text)/spanBytes) {
-			return
 		}
 		if len(r.cells) >= len(g.above) {
 			g.above = append(g.above, hanging{})

@@ -46,10 +46,7 @@ func (m *multiline) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// notebookNoise is a terminal's colours, and an image pasted as a URL.
-var notebookNoise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|data:[\w/+.-]+;base64,[\w+/=]+`)
-})
+var pastedImage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`data:[\w/+.-]+;base64,[\w+/=]+`) })
 
 func readNotebook(_ context.Context, f file, w *writer) error {
 	text, err := f.text()
@@ -71,7 +68,7 @@ func readNotebook(_ context.Context, f file, w *writer) error {
 		w.at = numbered("cell", i+1)
 		switch cell.Type {
 		case "markdown":
-			w.markdown(notebookNoise().ReplaceAllString(string(cell.Source), ""))
+			w.markdown(pastedImage().ReplaceAllString(string(cell.Source), ""))
 		case "code":
 			w.code(cmp.Or(nb.Metadata.LanguageInfo.Name, nb.Metadata.Kernelspec.Language), string(cell.Source))
 		default:
@@ -84,7 +81,7 @@ func readNotebook(_ context.Context, f file, w *writer) error {
 			}
 			outputs = append(outputs, strings.TrimSuffix(string(out.Text+out.Data.Plain), "\n"))
 		}
-		w.code("output", ends(notebookNoise().ReplaceAllString(strings.Join(outputs, "\n"), "")))
+		w.code("output", ends(visible(strings.Join(outputs, "\n"))))
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ const (
 	// [ingest.Split] keeps whole.
 	partTokens = 190
 	// maxCells bounds the cells of a file's tables, with the empty ones between them
-	// and those that spans cover. maxText holds fewer that say anything.
-	maxCells = 10_000_000
+	// and those that spans cover. It allows 100,000 rows of 50.
+	maxCells = 5_000_000
 	// headRows is how far down a table its header is looked for.
 	headRows = 20
 )
@@ -140,21 +140,19 @@ func tidy(rows []row) []row {
 }
 
 // titleRows counts the rows above the header: those that stop well short of the
-// columns that the rows below them fill.
+// columns that the rows below them fill, and those that name groups of columns.
 func titleRows(rows []row) int {
 	top := rows[:min(len(rows), headRows)]
 	columns := usedColumns(top)
-	for n, r := range top {
-		_, _, last := r.extent()
-		if reach, _ := slices.BinarySearch(columns, last); 2*(reach+1) > len(columns) {
+	for n := 0; n+1 < len(top); n++ {
+		filled, _, last := top[n].extent()
+		nextFilled, _, nextLast := top[n+1].extent()
+		reach, _ := slices.BinarySearch(columns, last)
+		// Columns far to the right may be another table's, so the next row counts too.
+		short := 2*(reach+1) <= len(columns) && (filled <= 2 || nextLast > last)
+		groups := nextFilled > 2 && 2*filled <= nextFilled && !hasNumber(top[n+1])
+		if !short && !groups {
 			return n
-		}
-		// A header may leave columns unnamed, but then the rows below are no longer.
-		if n+1 < len(top) && len(columns) > 2 {
-			filled, _, _ := r.extent()
-			if _, _, next := top[n+1].extent(); filled > 2 && next <= last {
-				return n
-			}
 		}
 	}
 	return 0

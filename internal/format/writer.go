@@ -2,7 +2,9 @@ package format
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/winnow/winnow/budget"
@@ -130,8 +132,14 @@ func escape(line string) string {
 	return line
 }
 
-// visible drops the control characters and soft hyphens that would break a word or a count of lines.
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`) })
+
+// visible drops a terminal's colours, and the control characters and soft hyphens that
+// would break a word or a count of lines.
 func visible(text string) string {
+	if strings.Contains(text, "\x1b[") {
+		text = colourCode().ReplaceAllString(text, "")
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\t':

@@ -34,7 +34,7 @@ const (
 	maxFileTime = 10 * time.Minute
 
 	maxPages = 20_000
-	maxChars = 32 << 20
+	maxChars = 64 << 20
 )
 
 // ErrEncrypted reports a file that needs a password to be opened.
