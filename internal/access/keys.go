@@ -19,6 +19,8 @@ const (
 	// Staleness is how long what was read about keys is trusted, and so how long a
 	// revocation takes to reach the other replicas. A busy key costs one read in that time.
 	Staleness = 2 * time.Second
+	// readTimeout keeps callers from piling up behind a database that does not answer.
+	readTimeout = 5 * time.Second
 	// defaultRate is several times what one server answers of searches or writes.
 	defaultRate = 5000
 )
@@ -128,6 +130,8 @@ func (k *Keys) Required(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	required, err := k.store.HasKeys(ctx)
 	if required {
 		k.required.Store(true)
@@ -188,6 +192,8 @@ func (k *Keys) lookUp(ctx context.Context, hash string) (seenKey, bool, error) {
 	}
 
 	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	key, ok, err := k.store.KeyByHash(ctx, hash)
 	if !ok {
 		return seenKey{}, false, err

@@ -62,10 +62,15 @@ func (e *env) addSetting(flags *pflag.FlagSet, s config.Setting) *pflag.Flag {
 	flags.StringVar(e.settings[s.Key], s.Flag(), "", s.Usage)
 	flag := flags.Lookup(s.Flag())
 	if s.IsSwitch() {
-		flag.NoOptDefVal = "true"
+		flag.Value, flag.NoOptDefVal = switchText{flag.Value}, "true"
 	}
 	return flag
 }
+
+// A switchText is shown as a boolean flag, and is empty until it is given.
+type switchText struct{ pflag.Value }
+
+func (switchText) Type() string { return "bool" }
 
 // config returns the settings from the file, the environment and the flags.
 func (e *env) config() (config.Config, error) {

@@ -2,6 +2,7 @@
 
 import os
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -19,22 +20,39 @@ _OPTIONS = [
 
 
 class _Base:
-    def __init__(self, address: str | None = None, *, timeout: float | None = None) -> None:
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        api_key: str | None = None,
+        ca: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+    ) -> None:
         """Make a client, which connects on first use.
 
         Args:
-            address: "host:port", or "unix:" and a socket's path; else $WINNOW_ADDR, else 127.0.0.1:7700.
+            address: "host:port", "https://host:port" for TLS, or "unix:" and a socket's path;
+                else $WINNOW_ADDR, else 127.0.0.1:7700.
+            api_key: The key to send; else $WINNOW_API_KEY.
+            ca: A PEM file of certificates to trust in place of gRPC's own, which implies TLS; else $WINNOW_CA.
             timeout: The seconds that a call may take, unless it names its own.
         """
         address = address or os.environ.get("WINNOW_ADDR") or "127.0.0.1:7700"
-        self.address = address.removeprefix("http://").rstrip("/")
+        self.address = address.removeprefix("https://").removeprefix("http://").rstrip("/")
         self.timeout = timeout
+        key = (api_key or os.environ.get("WINNOW_API_KEY", "")).strip()
+        self._metadata = (("authorization", f"Bearer {key}"),) if key else ()
+        self._tls: grpc.ChannelCredentials | None = None
+        ca = ca or os.environ.get("WINNOW_CA")
+        if ca or address.startswith("https://"):
+            self._tls = grpc.ssl_channel_credentials(Path(ca).read_bytes() if ca else None)
 
     def _start(self, channel: Any, method: str, arguments: dict[str, Any]) -> Any:
         fields = {name: value for name, value in arguments.items() if name not in ("self", "timeout")}
         timeout = self.timeout if arguments["timeout"] is None else arguments["timeout"]
         service, _, name = method.rpartition(".")
-        return channel.unary_unary(f"/{service}/{name}")(_wire.encode(method, fields), timeout=timeout)
+        call = channel.unary_unary(f"/{service}/{name}")
+        return call(_wire.encode(method, fields), timeout=timeout, metadata=self._metadata)
 
 
 class Client(_Base, Methods):
@@ -42,6 +60,8 @@ class Client(_Base, Methods):
 
     @cached_property
     def _channel(self) -> grpc.Channel:
+        if self._tls:
+            return grpc.secure_channel(self.address, self._tls, _OPTIONS)
         return grpc.insecure_channel(self.address, _OPTIONS)
 
     def _call(self, method: str, arguments: dict[str, Any]) -> object:
@@ -66,6 +86,8 @@ class AsyncClient(_Base, AsyncMethods):
 
     @cached_property
     def _channel(self) -> grpc.aio.Channel:
+        if self._tls:
+            return grpc.aio.secure_channel(self.address, self._tls, _OPTIONS)
         return grpc.aio.insecure_channel(self.address, _OPTIONS)
 
     async def _call(self, method: str, arguments: dict[str, Any]) -> object:
