@@ -45,7 +45,7 @@ func Gateway(api *client.Client, token string) http.Handler {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) == 0 {
 			// The realm tells the page to ask for an address, and not for a key.
 			w.Header().Set("WWW-Authenticate", `Bearer realm="winnow ui"`)
-			refuse(w, status.Error(codes.Unauthenticated, `this port takes only the token that "winnow ui" printed`))
+			answer(w, http.StatusUnauthorized, status.New(codes.Unauthenticated, `this port takes only the token that "winnow ui" printed`).Proto())
 			return
 		}
 		routes.ServeHTTP(w, r)
@@ -87,7 +87,7 @@ func relay[Request, Reply proto.Message](call func(context.Context, Request, ...
 
 var httpStatuses = map[codes.Code]int{
 	codes.InvalidArgument:   http.StatusBadRequest,
-	codes.Unauthenticated:   http.StatusUnauthorized,
+	codes.Unauthenticated:   http.StatusForbidden, // the command's key is at fault, so the page must not ask for one
 	codes.PermissionDenied:  http.StatusForbidden,
 	codes.NotFound:          http.StatusNotFound,
 	codes.Aborted:           http.StatusConflict,

@@ -13,7 +13,7 @@ export const section = (title, hint, ...body) => h("section", h("h2", title, hin
 
 /** A row of figures, each given as [name, value, remark]. */
 export function stats(...figures) {
-  return h("dl.stats", figures.map(([name, value, remark]) => h("div", h("dt", name), h("dd", value, " ", h("small", remark)))));
+  return h("dl.stats", figures.map(([name, value, remark]) => h("div", h("dt", name), h("dd", value, h("small", remark)))));
 }
 
 export const tag = (text, tone = "plain") => h(`span.tag.${tone}`, text);
@@ -35,8 +35,10 @@ export function table(columns, body) {
 
 /** Shows a few lines of a text, and the rest on request. */
 export function excerpt(text) {
-  const body = h("pre", text);
-  if (text.length < 280 && text.split("\n").length <= 4) return body;
+  const lines = text.split("\n", 5);
+  if (text.length < 280 && lines.length <= 4) return h("pre", text);
+  // Lines that their author broke read better cut short than broken again.
+  const body = h(lines.length > 4 && lines.every((line) => line.length <= 140) ? "pre.lined" : "pre", text);
   const onclick = () => {
     const clamped = body.classList.toggle("clamped");
     button.textContent = clamped ? "Show all" : "Show less";

@@ -13,22 +13,22 @@ export async function promptView({ id, user }) {
   const { receipt } = await call("receipts/get", { id, user, with_text: true });
   const { included, omitted, tokens } = receipt;
   const question = await lastQuestion(receipt);
-  const pieces = (list) => h("ol.pieces", list.map((p) => piece(receipt, p)));
   const search = address("search", { q: question, collection: [...included, ...omitted].find((p) => p.collection)?.collection });
   return [
     heading(question ? `“${question}”` : "Prompt", [...belonging(receipt), receipt.model, moment(receipt.time)]),
     h("div.card.padded",
       stats(
-        ["Tokens", number(tokens), `of ${number(receipt.budget)}`],
-        ["Whole history", number(receipt.uncompacted_tokens), count(receipt.compactions, "compaction")],
+        ["Tokens", number(tokens), `of a budget of ${number(receipt.budget)}`],
+        ["Whole history", number(receipt.uncompacted_tokens), receipt.compactions ? `tokens, before ${count(receipt.compactions, "compaction")}` : "tokens, not compacted"],
         ["Cached", percent(receipt.cached_tokens, tokens), "expected"],
         ["Cost", dollars(receipt.cost), receipt.cost ? "expected" : "price not known"]),
       barWithLegend(receipt)),
     notes([...receipt.notes, ...coverageNotes(receipt.coverage)]),
     included.length + omitted.length > 0 && h("div.halves",
-      section("In the prompt", count(included.length, "piece"), included.length ? pieces(included) : empty("Nothing was added to the conversation")),
+      section("In the prompt", "the most relevant first",
+        included.length ? [await pieces(receipt, included, 10), recalled(receipt)] : empty("Nothing was added to the conversation")),
       section("Left out", ["the nearest misses · ", link(search, "search for more")],
-        omitted.length ? pieces(omitted) : empty("Nothing that was found was left out"))),
+        omitted.length ? await pieces(receipt, omitted, 5) : empty("Nothing that was found was left out"))),
     await conversation(receipt),
   ];
 }
@@ -47,26 +47,38 @@ async function lastQuestion({ user, session, length, session_length: stored }) {
   return messageText(message).trim().replace(/^(.{200}).+/su, "$1…");
 }
 
+async function pieces(receipt, all, pageSize) {
+  const list = h("ol.pieces");
+  const rank = (p) => (p.section === "profile" ? 1 : p.relevance);
+  const ranked = all.filter((p) => p.section !== "recalled").sort((a, b) => rank(b) - rank(a));
+  const more = await pagedRows(list, ranked, pageSize, (p) => piece(receipt, p));
+  return [list, more];
+}
+
 function piece(receipt, p) {
   return h("li.card.piece",
     h("div.source", swatch(p.section), h("b", source(receipt, p)),
-      p.tokens > 0 && h("span.muted", count(p.tokens, "token")),
-      p.relevance > 0 && meter("relevance", p.relevance)),
-    p.reason && tag(p.reason, "warning"),
-    p.section === "recalled" ? recalled(receipt, p)
-      : p.text ? excerpt(p.text) : h("p.muted", "Its source has changed since, and this text is no longer stored."));
+      p.section !== "profile" && [h("span.muted", count(p.tokens, "token")), meter("relevance", p.relevance)]),
+    p.text ? excerpt(p.text) : h("p.muted", "Its source has changed since, and this text is no longer stored."),
+    p.reason && tag(p.reason, "warning"));
 }
 
 function source({ user }, p) {
   if (p.section === "passages") return h("span", { title: `[${p.label}] in ${p.collection}` }, place(p.path, p));
-  if (p.section === "recalled") return `${turnRange(p.position, p.position)}, recalled`;
   if (p.label.startsWith("f")) return link(address("user", { user }), p.section === "profile" ? "Pinned fact" : "Fact");
   return [link(address("session", { user, session: p.session }), p.session), `, turn ${p.position}`];
 }
 
-function recalled(receipt, { position }) {
-  const change = receipt.changes.find((c) => c.handle && c.first_position <= position && position <= c.last_position);
-  return change && lazy(h("span.muted", "Some lines of this pruned turn were quoted"), () => originals(receipt, change, position, position));
+/** Lists the pruned turns from which lines were brought back. A receipt does not say which lines. */
+function recalled(receipt) {
+  const turns = receipt.included.filter((p) => p.section === "recalled").map(({ position }) => {
+    const change = receipt.changes.find((c) => c.handle && c.first_position <= position && position <= c.last_position);
+    return lazy(turnRange(position, position), () => originals(receipt, change, position, position));
+  });
+  const tokens = receipt.sections.find((s) => s.name === "recalled")?.tokens;
+  return tokens && h("div.card.piece",
+    h("div.source", swatch("recalled"), h("b", "Lines recalled from pruned turns"), h("span.muted", count(tokens, "token"))),
+    h("div.wrapped", turns));
 }
 
 async function conversation(receipt) {

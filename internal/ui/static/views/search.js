@@ -1,6 +1,6 @@
 // A search with its scores, and what of it a budget would let into a prompt.
 
-import { call, callAll } from "../api.js";
+import { call } from "../api.js";
 import { barWithLegend, meter } from "../bar.js";
 import { fill, h } from "../dom.js";
 import { count, place } from "../format.js";
@@ -17,7 +17,9 @@ const model = "gpt-4o";
 const budgets = [100, 150, 200, 300, 400, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12000, 16000];
 
 export async function searchView(params) {
-  const [{ collections }, users] = await Promise.all([call("collections/list"), callAll("users/list", "users")]);
+  const [{ collections }, { users }] = await Promise.all([call("collections/list"), call("users/list")]);
+  // Any user who is not on the first page can be searched from their own view.
+  if (params.user && !users.some((u) => u.name === params.user)) users.push({ name: params.user });
   const title = heading("Search", ["See how each hit scores, and whether it would get into a prompt. Nothing is stored."]);
   if (collections.length + users.length === 0) {
     return [title, empty("There is nothing to search yet", "Store some documents first:", "winnow ingest ~/notes --collection notes")];

@@ -50,7 +50,7 @@ function totals(calls) {
     ["Calls", number(calls.length), count(calls.at(-1).compactions, "compaction")],
     ["Tokens sent", number(tokens), whole > tokens && `in place of ${number(whole)}`],
     ["Cached", percent(sum(calls, "cached_tokens"), tokens), "expected"],
-    ["Cost", dollars(sum(calls, "cost")), "expected, of prompts"]));
+    ["Cost", dollars(sum(calls, "cost")), "expected, for the prompts"]));
 }
 
 async function compactions(calls) {
@@ -59,7 +59,7 @@ async function compactions(calls) {
   const more = await pagedRows(list, compacted, 10, (after) => {
     const before = calls[after.number - 2];
     const summary = [h("b", `Call ${after.number}`), h("span.muted",
-      `${number(before?.tokens ?? after.uncompacted_tokens)} → ${count(after.tokens, "token")}, at ${count(after.length, "turn")}`)];
+      `${count(after.length, "turn")} in ${count(after.tokens, "token")}`, before && `; the call before had ${number(before.tokens)}`)];
     return lazy(summary, () => folded(before, after));
   });
   return compacted.length > 0 && section("Compactions", "open one to see what it folded", list, more);

@@ -45,10 +45,10 @@ function factRow(user, fact, holds, reload) {
       h("p.fact", fact.text),
       fact.quote && h("blockquote", fact.quote),
       h("p.muted", state, " ", fact.pinned && holds && [tag("pinned"), " "], joined([
-        fact.until ? [day(fact.time), " to ", day(fact.until)] : ["since ", day(fact.time)],
+        fact.until ? [day(fact.time), " to ", day(fact.until)] : [holds ? "since " : "from ", day(fact.time)],
         fact.expires && ["expires ", day(fact.expires)],
         fact.session && ["said in ", link(address("session", { user, session: fact.session }), fact.session), `, turn ${fact.position}`],
-        fact.source && `from ${fact.source}`,
+        fact.source && `source: ${fact.source}`,
       ]))),
     h("button.quiet", { "aria-label": `Forget: ${fact.text}`, onclick: () => confirmForget(user, fact, reload) }, "Forget"));
 }
