@@ -1,0 +1,56 @@
+"""A browser in which any error, injected element or foreign request fails the test."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import Page, Request, expect, sync_playwright
+
+from service import Service, fill
+
+# Without these, Chromium calls its maker's servers.
+OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Service]:
+    service = Service(tmp_path_factory.mktemp("winnow"))
+    with service.serving():
+        fill(service)
+        yield service
+
+
+def is_own(request: Request) -> bool:
+    """Whether it is for the page's own server, and has no query in which a key could leak."""
+    host = urlsplit(request.url if request.is_navigation_request() else request.frame.url).netloc
+    return bool(re.fullmatch(rf"http://(?=127\.0\.0\.1:){re.escape(host)}/(ui|v1)/[^?]*", request.url))
+
+
+@pytest.fixture(scope="session")
+def _tab() -> Iterator[tuple[Page, list[str]]]:
+    """One tab serves all tests, since a new one costs more than a test does."""
+    path = shutil.which("chromium")
+    assert path, "chromium is not on PATH"
+    faults: list[str] = []
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *OFFLINE]).new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on("request", lambda request: faults.extend([] if is_own(request) else [request.url]))
+        yield page, faults
+
+
+@pytest.fixture
+def page(_tab: tuple[Page, list[str]]) -> Iterator[Page]:
+    page, faults = _tab
+    faults.clear()
+    yield page
+    expect(page.locator("main img, main script")).to_have_count(0)
+    # Chromium logs every refusal, even one that the page expects and explains.
+    assert [fault for fault in faults if not re.search("status of 40[134]", fault)] == []
