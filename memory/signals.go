@@ -25,7 +25,7 @@ type signals struct {
 // shows what each is worth.
 var defaults = signals{
 	Signals: retrieve.Signals{
-		Keyword: 0.8, Vector: 2, Parent: 2.3, Nearby: 2.9, Preceding: []float64{0.2, 1.1}, Following: []float64{0.7, 0.1},
+		Keyword: 0.8, Vector: 2, Parent: 1.5, Nearby: 2.9, Preceding: []float64{0.2, 1.1}, Following: []float64{0.7, 0.1},
 	},
 	answer: 1.7, speaker: 2.2, period: 3.8, when: 1.8, event: 0.5, personal: 0.6, opening: 0.8, assistant: -3.5, length: 0.8,
 }

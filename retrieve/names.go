@@ -10,9 +10,9 @@ const (
 	// maxNames bounds the symbols looked up for one query.
 	maxNames = 16
 	// plainName is how far an ordinary word in a sentence is taken for a symbol.
-	plainName = 0.1
+	plainName = 0.075
 	// spelledName is the same for one that is spelled as only symbols are.
-	spelledName = 0.4
+	spelledName = 0.3
 )
 
 // nameTerms returns the terms of a symbol's definition: as it is spelled, and in

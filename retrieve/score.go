@@ -7,14 +7,15 @@ import (
 	"slices"
 )
 
-// Signals weighs the evidence for a hit. Each kind is measured from 0 to 1, where 1
+// Signals weighs the evidence for a hit. Most kinds are measured from 0 to 1, where 1
 // is the best candidate's, and a hit's score is their weighted sum. Weights are in
 // log-odds: one more in score is e times as likely to be what was wanted.
 type Signals struct {
 	// Keyword and Vector weigh the item's own BM25 score and cosine. If both are
 	// zero, they count alike.
 	Keyword, Vector float64
-	// Parent weighs the best [Hit.Match] within its parent.
+	// Parent weighs all of its parent's candidates together: how much of the query
+	// they hold, and how many of them match well.
 	Parent float64
 	// Nearby weighs how much of the query it holds together with its neighbours.
 	Nearby float64
@@ -31,6 +32,10 @@ const (
 	// vectorRange is how far below the best cosine one counts for nothing, on the
 	// shared scale. It is about the distance from a good answer to unrelated text.
 	vectorRange = 0.5
+	// A parent that keeps returning to the subject is likely to be about it. It gains
+	// returning for each e-fold by which its squared matches exceed passingMention,
+	// which an abstract cut in two does not. Both were fitted with the weights.
+	returning, passingMention = 0.75, 1.5
 )
 
 // nearbyShares say what a term counts for in the items around a hit. What comes
@@ -85,24 +90,25 @@ func (p *pool) weigh(embedder Embedder) {
 // score adds to each candidate what its surroundings earn.
 func (p *pool) score(ctx context.Context) error {
 	var topNearby float64
-	siblings := map[int64]float64{}
+	families := make(map[int64]family, len(p.hits))
 	nearby := make([]float64, len(p.hits))
 	for i, hit := range p.hits {
-		siblings[hit.Parent] = max(siblings[hit.Parent], hit.Match)
+		f := families[hit.Parent]
+		families[hit.Parent] = family{f.terms | p.matches.of(hit.Parent, hit.Position).terms, f.squares + hit.Match*hit.Match}
 		if p.Signals.Nearby != 0 {
 			nearby[i] = p.nearby(hit.Ref)
 		}
 		topNearby = max(topNearby, nearby[i])
 	}
 
-	priors, err := p.priors(ctx, slices.Collect(maps.Keys(siblings)))
+	priors, err := p.priors(ctx, slices.Collect(maps.Keys(families)))
 	if err != nil {
 		return err
 	}
 	s := p.Signals
 	for i := range p.hits {
 		hit := &p.hits[i]
-		hit.Score += priors[hit.Parent] + s.Parent*siblings[hit.Parent] +
+		hit.Score += priors[hit.Parent] + s.Parent*p.support(families[hit.Parent]) +
 			s.Nearby*share(nearby[i], topNearby) + s.Definition*min(p.defines[hit.ID], 2)
 		for n, weight := range s.Preceding {
 			hit.Score += weight * p.matchAt(hit.Parent, hit.Position-n-1)
@@ -112,6 +118,17 @@ func (p *pool) score(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// A family is the candidates of one parent.
+type family struct {
+	terms   uint64  // of the query, that any of them holds
+	squares float64 // the sum of their Matches squared, so that weak ones add little
+}
+
+func (p *pool) support(f family) float64 {
+	held := share(p.matches.mass(f.terms), p.matches.mass(math.MaxUint64))
+	return held + returning*math.Log(max(1, f.squares/passingMention))
 }
 
 func (p *pool) priors(ctx context.Context, parents []int64) (map[int64]float64, error) {

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"math"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -14,41 +16,58 @@ import (
 	"github.com/winnow/winnow/retrieve"
 )
 
-// prior returns, for a search, what its documents' paths add to their chunks' scores.
-func (c *Corpus) prior(s signals) func(context.Context, []int64, map[string]float64) (map[int64]float64, error) {
-	if s.fileName == 0 && s.supporting == 0 && s.prose == 0 {
-		return nil
-	}
-	return func(ctx context.Context, sources []int64, asked map[string]float64) (map[int64]float64, error) {
-		paths, err := c.store.Paths(ctx, sources)
-		priors := map[int64]float64{}
-		for source, name := range paths {
-			if !ingest.IsCode(name) {
-				priors[source] = s.prose
-			} else if role := supportingRole(name); role != "" && asked[role] == 0 {
-				priors[source] = s.supporting
-			}
-			if looksLikeFile(name) {
-				priors[source] += s.fileName * named(name, asked)
-			}
-		}
-		return priors, err
-	}
+// A file is what a document's path says of it.
+type file struct {
+	code bool
+	role string // see supportingRole
+	// name holds the terms of its name. Of several, the first is the whole name and
+	// the rest are its parts.
+	name []string
+	// If it is under a folder such as v3, series is the folder that holds that one.
+	series  string
+	version int
 }
 
-// named returns how far a query and a file's name say the same: how much of the name
-// is in the query, marked down if that is little of the query.
-func named(file string, asked map[string]float64) float64 {
+var versionFolder = regexp.MustCompile(`^(|.*?/)v(\d{1,4})/`)
+
+func fileAt(name string) file {
+	f := file{code: ingest.IsCode(name)}
+	if !looksLikeFile(name) {
+		return f
+	}
+	f.role, f.name = supportingRole(name), nameTerms(name)
+	if m := versionFolder.FindStringSubmatch(name); m != nil {
+		f.series = m[1]
+		f.version, _ = strconv.Atoi(m[2]) // it is a few digits
+	}
+	return f
+}
+
+// filesOf leaves out sources that have been deleted.
+func (c *Corpus) filesOf(ctx context.Context, sources []int64) (map[int64]file, error) {
+	paths, err := c.store.Paths(ctx, sources)
+	files := make(map[int64]file, len(paths))
+	for source, name := range paths {
+		files[source] = fileAt(name)
+	}
+	return files, err
+}
+
+func nameTerms(file string) []string {
 	name, _, _ := strings.Cut(strings.TrimLeft(path.Base(file), "."), ".")
 	if folderNames[strings.ToLower(name)] {
 		name = path.Base(path.Dir(file))
 	}
 	counts, _ := retrieve.Item{Text: name}.Terms()
-	// Of several terms, the longest is the whole name and the rest are its parts.
-	terms := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+}
+
+// named returns how far a query and the file's name say the same: how much of the name
+// is in the query, marked down if that is little of the query.
+func (f file) named(asked map[string]float64) float64 {
 	var parts, ofQuery float64
-	for i, term := range terms {
-		if i == 0 && len(terms) > 1 {
+	for i, term := range f.name {
+		if i == 0 && len(f.name) > 1 {
 			ofQuery += asked[term]
 		} else if share := shareOf(term, asked); share > 0 {
 			parts, ofQuery = parts+1, ofQuery+share
@@ -57,8 +76,8 @@ func named(file string, asked map[string]float64) float64 {
 	if ofQuery == 0 {
 		return 0
 	}
-	ofName := parts / float64(max(len(terms)-1, 1))
-	if asked[terms[0]] > 0 {
+	ofName := parts / float64(max(len(f.name)-1, 1))
+	if asked[f.name[0]] > 0 {
 		ofName = 1
 	}
 	return ofName * ofName * math.Sqrt(min(ofQuery, 1))
@@ -79,7 +98,7 @@ func shareOf(term string, asked map[string]float64) (share float64) {
 // folderNames are the names of files that stand for their folder.
 var folderNames = map[string]bool{"index": true, "__init__": true, "mod": true, "doc": true, "readme": true, "main": true}
 
-// supportingRole returns, for code that uses or repeats what others define, the
+// supportingRole returns, for a file that uses or repeats what others define, the
 // term by which a query asks for its kind. These are the conventions of Go, Python,
 // JavaScript, Rust, Java and C, not of any one project.
 func supportingRole(file string) string {

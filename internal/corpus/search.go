@@ -1,13 +1,10 @@
 package corpus
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 
-	"github.com/winnow/winnow/ingest"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -69,11 +66,15 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 		return Result{}, err
 	}
 
+	r := &ranker{Corpus: c, signals: signals}
 	found, err := searcher.Search(ctx, retrieve.Query{
 		Scopes: scopes, Text: q.Text, Before: q.Before, Filter: filter, Limit: q.Limit, Mode: q.Mode,
-		Signals: signals.Signals, Prior: c.prior(signals),
+		Signals: signals.Signals, Prior: r.prior,
 	})
 	if err != nil {
+		return Result{}, err
+	}
+	if err := r.weighNotices(ctx, found.Hits, q.Limit); err != nil {
 		return Result{}, err
 	}
 	result := Result{Items: found.Items, Embedded: found.Embedded, Notes: found.Notes}
@@ -82,29 +83,15 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 			result.Notes = append(result.Notes, "not reranked: "+err.Error())
 		}
 	}
-	// A few more are read than are wanted, in place of any that are gone or marked down.
-	hits, err := c.read(ctx, found.Hits[:min(len(found.Hits), q.Limit+spareHits)], names)
-	if !licence.MatchString(q.Text) {
-		for i, hit := range hits {
-			if isLicenceHeader(hit) {
-				hits[i].Score += signals.supporting / 2
-			}
+	for rest := found.Hits; len(rest) > 0 && len(result.Hits) < q.Limit; {
+		n := min(len(rest), q.Limit-len(result.Hits))
+		hits, err := c.read(ctx, rest[:n], names)
+		if err != nil {
+			return Result{}, err
 		}
-		slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
+		result.Hits, rest = append(result.Hits, hits...), rest[n:]
 	}
-	result.Hits = hits[:min(len(hits), q.Limit)]
-	return result, err
-}
-
-const spareHits = 5
-
-var licence = regexp.MustCompile(`(?i)copyright|licen[cs]e`)
-
-// isLicenceHeader reports whether a hit is the top of a file, and mostly the notice
-// that every file there begins with. It matches by its path and little else.
-func isLicenceHeader(hit Hit) bool {
-	return hit.Position == 0 && hit.Document.ChunkCount > 1 && ingest.IsCode(hit.Document.Path) &&
-		len(licence.FindAllStringIndex(hit.Chunk.Text, 4)) == 4
+	return result, nil
 }
 
 // read leaves out the hits that have been deleted since the indexes were asked.

@@ -15,6 +15,11 @@ type signals struct {
 	fileName float64
 	// supporting is added for tests, examples and generated code.
 	supporting float64
+	// superseded is added for a file under v3 when a v4 beside it matches too.
+	superseded float64
+	// notice is added for the licence at the top of a file, which matches by its
+	// path and little else.
+	notice float64
 	// prose is added for pages of text. A question in words matches them better than
 	// the code that they describe, by words and by vector alike. Where all is prose,
 	// it changes nothing.
@@ -25,11 +30,13 @@ type signals struct {
 // shows what each is worth.
 var defaults = signals{
 	Signals: retrieve.Signals{
-		Keyword: 3.3, Vector: 4.3, Parent: 2.5, Nearby: 2, Preceding: []float64{0.7}, Following: []float64{0.7}, Definition: 6,
+		Keyword: 3.3, Vector: 4.3, Parent: 2, Nearby: 2, Preceding: []float64{0.7}, Following: []float64{0.7}, Definition: 8,
 	},
-	fileName:   6,
+	fileName:   4.5,
 	supporting: -4.5,
-	prose:      -2,
+	superseded: -4.5,
+	notice:     -2.25,
+	prose:      -3,
 }
 
 // switches turn signals off, by the names that the API gives them.
@@ -40,7 +47,8 @@ var switches = map[string]func(*signals){
 	"definition": func(s *signals) { s.Definition = 0 },
 	"filename":   func(s *signals) { s.fileName = 0 },
 	"prose":      func(s *signals) { s.prose = 0 },
-	"supporting": func(s *signals) { s.supporting = 0 },
+	"supporting": func(s *signals) { s.supporting, s.notice = 0, 0 },
+	"superseded": func(s *signals) { s.superseded = 0 },
 }
 
 func signalsWithout(names []string) (signals, error) {
