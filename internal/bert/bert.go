@@ -8,16 +8,18 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 )
 
-// Model is safe for concurrent use. A call works on one text, on the calling
-// goroutine alone, and gives up between layers if its context is done.
+// Model is safe for concurrent use. A call works on one text, and gives up
+// between layers if its context is done.
 type Model struct {
 	settings  Settings
 	config    config
 	tokenizer tokenizer
 	weights
 	scratch sync.Pool
+	running atomic.Int32 // goroutines at work on texts
 }
 
 // Check reports what is wrong with the model in dir, if that can be told
@@ -62,14 +64,23 @@ func (m *Model) Settings() Settings { return m.settings }
 // CanScore reports whether the model is a cross-encoder, with one output.
 func (m *Model) CanScore() bool { return m.head != nil }
 
-// Embed returns the text's pooled vector, not normalised.
+// Embed returns the text's pooled vector, not normalised. It uses one core.
 func (m *Model) Embed(ctx context.Context, text string) ([]float32, error) {
+	return m.embed(ctx, text, false)
+}
+
+// EmbedUrgently is Embed on two cores if the model has one to spare.
+func (m *Model) EmbedUrgently(ctx context.Context, text string) ([]float32, error) {
+	return m.embed(ctx, text, true)
+}
+
+func (m *Model) embed(ctx context.Context, text string, urgent bool) ([]float32, error) {
 	ids := m.tokenizer.single(text, m.settings.MaxTokens)
 	pooled := len(ids)
 	if m.settings.Pooling == "cls" {
 		pooled = 1
 	}
-	return m.pool(ctx, ids, len(ids), pooled)
+	return m.pool(ctx, ids, len(ids), pooled, urgent)
 }
 
 // Score returns a cross-encoder's logit for a pair of texts.
@@ -78,7 +89,7 @@ func (m *Model) Score(ctx context.Context, first, second string) (float64, error
 		return 0, errors.New("the model is not a cross-encoder")
 	}
 	ids, split := m.tokenizer.pair(first, second, m.settings.MaxTokens)
-	cls, err := m.pool(ctx, ids, split, 1)
+	cls, err := m.pool(ctx, ids, split, 1, false)
 	if err != nil {
 		return 0, err
 	}
@@ -87,9 +98,15 @@ func (m *Model) Score(ctx context.Context, first, second string) (float64, error
 
 // pool returns the mean of the first n tokens' final states.
 // Tokens from split on belong to the second text.
-func (m *Model) pool(ctx context.Context, ids []int32, split, n int) ([]float32, error) {
+func (m *Model) pool(ctx context.Context, ids []int32, split, n int, urgent bool) ([]float32, error) {
 	p := m.scratch.Get().(*pass)
 	defer m.scratch.Put(p)
+	m.running.Add(1)
+	defer m.running.Add(-1)
+	if p.partner = nil; urgent {
+		p.partner = m.recruit()
+		defer m.dismiss(p.partner)
+	}
 	states, err := p.run(ctx, ids, split, n)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -146,6 +147,20 @@ func TestConcurrentCallsAgree(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestASecondCoreChangesNothing(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	m, _ := embedder(t)
+	for _, n := range []int{0, 3, 9, 30} {
+		text := strings.Repeat("north pier ", n)
+		if got, err := m.EmbedUrgently(t.Context(), text); err != nil || !slices.Equal(got, embed(t, m, text)) {
+			t.Errorf("%q gave another vector (error %v)", text, err)
+		}
+	}
+	if _, err := m.EmbedUrgently(&expiring{t.Context(), 3}, "ferry"); !errors.Is(err, context.Canceled) || m.running.Load() != 0 {
+		t.Errorf("cancelled, it gave %v and left %d running", err, m.running.Load())
+	}
 }
 
 // expiring is a context that is cancelled once it has been asked a few times.

@@ -19,6 +19,7 @@ type pass struct {
 	inner, delta          []float32
 	input                 simd.Matrix
 	attention             simd.Attention
+	partner               *partner // nil if it has one core
 }
 
 func newPass(m *Model) *pass { return &pass{Model: m} }
@@ -64,12 +65,15 @@ func (p *pass) project(l *layer, wanted int) {
 	h := p.config.Hidden
 	for from := 0; from < len(p.states); from += denseRows * h {
 		to := min(from+denseRows*h, len(p.states))
-		p.quantize(p.states[from:to], h)
-		if from < wanted*h {
-			l.query.Apply(p.queries[from:to], &p.input)
+		query := l.query
+		if from >= wanted*h {
+			query = nil
 		}
-		l.key.Apply(p.keys[from:to], &p.input)
-		l.value.Apply(p.values[from:to], &p.input)
+		p.partner.multiply(product{
+			input:   p.quantize(p.states[from:to], h),
+			layers:  [...]*simd.Linear{query, l.key, l.value},
+			outputs: [...][]float32{p.queries[from:to], p.keys[from:to], p.values[from:to]},
+		})
 	}
 }
 
@@ -81,14 +85,18 @@ func (p *pass) feedForward(l *layer, wanted int) {
 		states := p.states[first*h:][:n*h]
 		p.delta, p.inner = resize(p.delta, n*h), resize(p.inner, n*p.config.Inner)
 
-		l.mix.Apply(p.delta, p.quantize(p.queries[first*h:][:n*h], h))
+		p.dense(l.mix, p.delta, p.quantize(p.queries[first*h:][:n*h], h))
 		p.addNorm(states, p.delta, l.mixNorm)
 
-		l.up.Apply(p.inner, p.quantize(states, h))
+		p.dense(l.up, p.inner, p.quantize(states, h))
 		simd.GELU(p.inner)
-		l.down.Apply(p.delta, p.quantize(p.inner, p.config.Inner))
+		p.dense(l.down, p.delta, p.quantize(p.inner, p.config.Inner))
 		p.addNorm(states, p.delta, l.downNorm)
 	}
+}
+
+func (p *pass) dense(l *simd.Linear, dst []float32, x *simd.Matrix) {
+	p.partner.multiply(product{input: x, layers: [3]*simd.Linear{l}, outputs: [3][]float32{dst}})
 }
 
 func (p *pass) quantize(rows []float32, width int) *simd.Matrix {

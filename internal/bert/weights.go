@@ -66,6 +66,7 @@ func readWeights(dir string, c config) (w weights, err error) {
 			classifierBias: r.floats(nil, "classifier.bias", 1),
 		}
 	}
+	simd.Gather(r.dense)
 	return w, r.err
 }
 
@@ -73,6 +74,7 @@ func readWeights(dir string, c config) (w weights, err error) {
 type weightReader struct {
 	file   *safetensors.File
 	buffer []float32
+	dense  []*simd.Linear // all that it has read
 	err    error
 }
 
@@ -128,7 +130,9 @@ func (r *weightReader) linear(name string, outputs, inputs int) *simd.Linear {
 	if r.err != nil {
 		return nil
 	}
-	return simd.NewLinear(r.buffer, bias)
+	l := simd.NewLinear(r.buffer, bias)
+	r.dense = append(r.dense, l)
+	return l
 }
 
 func (r *weightReader) norm(name string, width int) layerNorm {

@@ -43,7 +43,7 @@ func (m *local) Space() string { return m.space }
 func (*local) Batch() int { return 4 }
 
 func (m *local) EmbedQuery(ctx context.Context, text string) ([]float32, error) {
-	return m.embed(ctx, m.prefixes.query+text)
+	return unit(m.bert.EmbedUrgently(ctx, m.prefixes.query+text))
 }
 
 func (m *local) EmbedTexts(ctx context.Context, texts []string) ([][]float32, error) {
@@ -53,15 +53,14 @@ func (m *local) EmbedTexts(ctx context.Context, texts []string) ([][]float32, er
 func (m *local) embedAll(ctx context.Context, prefix string, texts []string) (vectors [][]float32, err error) {
 	vectors = make([][]float32, len(texts))
 	for i, text := range texts {
-		if vectors[i], err = m.embed(ctx, prefix+text); err != nil {
+		if vectors[i], err = unit(m.bert.Embed(ctx, prefix+text)); err != nil {
 			return nil, err
 		}
 	}
 	return vectors, nil
 }
 
-func (m *local) embed(ctx context.Context, text string) ([]float32, error) {
-	v, err := m.bert.Embed(ctx, text)
+func unit(v []float32, err error) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -91,7 +91,7 @@ func TestE5(t *testing.T) {
 	m := open(t, Config{Model: "intfloat/e5-small-v2"})
 	checkRelevance(t, m)
 	bare := func(text string) []float32 {
-		v, _ := m.(*local).embed(t.Context(), text)
+		v, _ := unit(m.(*local).bert.Embed(t.Context(), text))
 		return v
 	}
 	if !slices.Equal(query(t, m, "ferry"), bare("query: ferry")) || !slices.Equal(texts(t, m, "ferry")[0], bare("passage: ferry")) {

@@ -51,14 +51,35 @@ func (p *panel) set(lane int, b *block) {
 	p.scale[lane] = b.scale
 }
 
+// Gather moves the layers' weights into one stretch of memory, in the order given. A
+// short input spends most of its time reading them, and huge pages save a seventh of that.
+func Gather(layers []*Linear) {
+	total := 0
+	for _, l := range layers {
+		total += len(l.panels)
+	}
+	all := make([]panel, total)
+	askForHugePages(all)
+	for _, l := range layers {
+		n := copy(all, l.panels)
+		l.panels, all = all[:n:n], all[n:]
+	}
+}
+
 // Apply writes the layer's outputs for each row of x to dst, row by row.
-func (l *Linear) Apply(dst []float32, x *Matrix) {
+func (l *Linear) Apply(dst []float32, x *Matrix) { l.ApplyPart(dst, x, 0, 1) }
+
+// ApplyPart is Apply for one of some equal parts of the outputs, counted from 0.
+// Different parts may be applied at once.
+func (l *Linear) ApplyPart(dst []float32, x *Matrix, part, parts int) {
 	outputs, blocks := len(l.bias), l.inputs/BlockSize
 	require(x.width == l.inputs && len(dst) == x.rows*outputs, "Apply needs shapes that match the layer")
+	require(part >= 0 && part < parts, "ApplyPart needs one of the parts")
 	if x.rows == 0 {
 		return
 	}
-	for o := 0; o < outputs; o += Lanes {
+	groups := outputs / Lanes
+	for o := groups * part / parts * Lanes; o < groups*(part+1)/parts*Lanes; o += Lanes {
 		panels := l.panels[o/Lanes*blocks:][:blocks]
 		if accelerated {
 			linearAsm(&dst[o], &x.blocks[0], &panels[0], &l.bias[o], x.rows, blocks, 4*outputs, x.rows*blockBytes)
