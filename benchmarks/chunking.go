@@ -25,7 +25,7 @@ func Chunking(ctx context.Context, server *client.Client, dir string, opts Optio
 	if len(opts.Budgets) == 0 {
 		opts.Budgets = []int{1000}
 	}
-	r, err := newRun("chunking", server, opts, false)
+	r, err := newRun(ctx, "chunking", server, opts, false)
 	if err != nil {
 		return nil, err
 	}

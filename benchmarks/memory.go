@@ -47,7 +47,7 @@ func conversations(ctx context.Context, suite string, read func(string) (dataset
 	if len(opts.Budgets) == 0 {
 		opts.Budgets = []int{1000, 2000, 4000}
 	}
-	base, err := newRun(suite, server, opts, true)
+	base, err := newRun(ctx, suite, server, opts, true)
 	if err != nil {
 		return nil, err
 	}

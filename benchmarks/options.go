@@ -1,10 +1,10 @@
 package benchmarks
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -104,7 +104,7 @@ func parseSystem(name string) (system, error) {
 		case without:
 			s.ranking.Without = append(s.ranking.Without, signal)
 		default:
-			return s, fmt.Errorf("unknown system %q: use winnow, keywords, vectors, rerank, no-SIGNAL, bm25, cosine, fusion or recent", name)
+			return s, fault.Invalid.Errorf("unknown system %q: use winnow, keywords, vectors, rerank, no-SIGNAL, bm25, cosine, fusion or recent", name)
 		}
 	}
 	return s, nil
@@ -126,7 +126,7 @@ func (o Options) systems(conversations bool) ([]system, error) {
 		case err != nil:
 			return nil, err
 		case !conversations && (name == "recent" || name == "fusion"):
-			return nil, fmt.Errorf("the system %q is for conversations only", name)
+			return nil, fault.Invalid.Errorf("the system %q is for conversations only", name)
 		case slices.Contains(names[:i], name), len(o.Systems) == 0 && o.NoWait && s.needsAllVectors():
 			continue
 		}

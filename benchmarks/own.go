@@ -27,7 +27,7 @@ func Questions(ctx context.Context, server *client.Client, path string, opts Opt
 	if len(opts.Budgets) == 0 {
 		opts.Budgets = []int{1000}
 	}
-	base, err := newRun("questions", server, opts, false)
+	base, err := newRun(ctx, "questions", server, opts, false)
 	if err != nil {
 		return nil, err
 	}

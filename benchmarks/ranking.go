@@ -3,13 +3,13 @@ package benchmarks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/winnow/winnow/benchmarks/internal/dataset"
 	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/upload"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -17,12 +17,12 @@ import (
 // Ranking reports nDCG@10 on a folder in BEIR's layout. Hits are reduced to
 // their documents, first occurrence first.
 func Ranking(ctx context.Context, server *client.Client, dir string, opts Options) (*Report, error) {
-	r, err := newRun("ranking", server, opts, false)
+	r, err := newRun(ctx, "ranking", server, opts, false)
 	if err != nil {
 		return nil, err
 	}
 	if opts.Half != "" {
-		return nil, errors.New("a BEIR folder has splits, not halves: choose a split")
+		return nil, fault.Invalid.Errorf("a BEIR folder has splits, not halves: choose a split")
 	}
 	split := cmp.Or(opts.Split, "test")
 	docs, queries, err := dataset.BEIR(dir, split)
@@ -63,7 +63,7 @@ func absent(corpus []dataset.Document, queries []dataset.Query) int {
 // lists, which must be checked out in [Options.Checkouts]. Each is ingested
 // as a folder is, and counts alike in the mean.
 func Code(ctx context.Context, server *client.Client, dir string, opts Options) (*Report, error) {
-	r, err := newRun("code", server, opts, false)
+	r, err := newRun(ctx, "code", server, opts, false)
 	if err != nil {
 		return nil, err
 	}

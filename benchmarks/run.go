@@ -11,8 +11,11 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -30,18 +33,23 @@ type run struct {
 	notes    []string
 }
 
-func newRun(suite string, server *client.Client, opts Options, conversations bool) (*run, error) {
+func newRun(ctx context.Context, suite string, server *client.Client, opts Options, conversations bool) (*run, error) {
 	switch {
 	case opts.Half != "" && !slices.Contains(halves[:], opts.Half):
-		return nil, fmt.Errorf("unknown half %q: use %s or %s", opts.Half, halves[0], halves[1])
+		return nil, fault.Invalid.Errorf("unknown half %q: use %s or %s", opts.Half, halves[0], halves[1])
 	case opts.Limit < 0:
-		return nil, errors.New("the limit must not be negative")
+		return nil, fault.Invalid.Errorf("the limit must not be negative")
 	case slices.ContainsFunc(opts.Budgets, func(b int) bool { return b <= 0 || b > math.MaxInt32 }):
-		return nil, fmt.Errorf("a budget must be between 1 and %d tokens", math.MaxInt32)
+		return nil, fault.Invalid.Errorf("a budget must be between 1 and %d tokens", math.MaxInt32)
 	}
 	systems, err := opts.systems(conversations)
 	if err != nil {
 		return nil, err
+	}
+	for _, s := range systems {
+		if err := checkSignals(ctx, server, s, conversations); err != nil {
+			return nil, err
+		}
 	}
 	opts.Model = cmp.Or(opts.Model, "gpt-4o")
 	opts.Budgets = slices.Compact(slices.Sorted(slices.Values(opts.Budgets)))
@@ -49,6 +57,23 @@ func newRun(suite string, server *client.Client, opts Options, conversations boo
 		Options: opts, server: server, systems: systems, report: Report{Suite: suite}, coverage: 1,
 		wait: !opts.NoWait && slices.ContainsFunc(systems, system.usesVectors),
 	}, nil
+}
+
+// checkSignals has the server refuse an unknown signal now, not after minutes of
+// embedding. It does that before it looks for the collection or user.
+func checkSignals(ctx context.Context, server *client.Client, s system, conversations bool) (err error) {
+	const nobody = "bench-none"
+	switch {
+	case len(s.ranking.Without) == 0:
+	case conversations:
+		_, err = server.Recall(ctx, &winnowv1.RecallRequest{User: nobody, Query: nobody, Ranking: s.ranking})
+	default:
+		_, err = server.Search(ctx, &winnowv1.SearchRequest{Collections: []string{nobody}, Query: nobody, Ranking: s.ranking})
+	}
+	if refusal := status.Convert(err); refusal.Code() == codes.InvalidArgument {
+		return fault.Invalid.Errorf("the system %q: %s", s.name, refusal.Message())
+	}
+	return nil // any other failure will come again
 }
 
 // A task is one question, to be put to each system.

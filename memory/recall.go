@@ -65,11 +65,15 @@ func (m *Memory) Recall(ctx context.Context, q Query) (Found, error) {
 
 // RecallTurns is [Memory.Recall] without the facts.
 func (m *Memory) RecallTurns(ctx context.Context, q Query) (Found, error) {
+	signals, err := signalsWithout(q.Without)
+	if err != nil {
+		return Found{}, err
+	}
 	scope, err := m.store.UserScope(ctx, q.Owner)
 	if err != nil || scope == 0 {
 		return Found{}, err
 	}
-	return m.recallTurns(ctx, scope, q)
+	return m.recallTurns(ctx, scope, q, signals)
 }
 
 // RecallFacts is [Memory.Recall] without the turns. If no fact holds, it searches

@@ -13,11 +13,7 @@ type TurnHit struct {
 	Hit retrieve.Hit
 }
 
-func (m *Memory) recallTurns(ctx context.Context, scope retrieve.Scope, q Query) (Found, error) {
-	signals, err := signalsWithout(q.Without)
-	if err != nil {
-		return Found{}, err
-	}
+func (m *Memory) recallTurns(ctx context.Context, scope retrieve.Scope, q Query, signals signals) (Found, error) {
 	sessions, err := m.store.Sessions(ctx, scope)
 	if err != nil {
 		return Found{}, err

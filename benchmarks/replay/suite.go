@@ -15,6 +15,7 @@ import (
 	"github.com/winnow/winnow/benchmarks"
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -49,9 +50,9 @@ const defaultBudget = 16000
 func Suite(ctx context.Context, server *client.Client, path string, opts Options) (report *benchmarks.Report, err error) {
 	switch {
 	case opts.Half != "" && !slices.Contains(halves, opts.Half):
-		return nil, fmt.Errorf("unknown half %q: use %s", opts.Half, strings.Join(halves, " or "))
+		return nil, fault.Invalid.Errorf("unknown half %q: use %s", opts.Half, strings.Join(halves, " or "))
 	case opts.Limit < 0 || slices.ContainsFunc(opts.Budgets, func(b int) bool { return b <= 0 || b > math.MaxInt32 }):
-		return nil, fmt.Errorf("a budget must be between 1 and %d tokens, and the limit not negative", math.MaxInt32)
+		return nil, fault.Invalid.Errorf("a budget must be between 1 and %d tokens, and the limit not negative", math.MaxInt32)
 	}
 	files, err := filesIn(path)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/winnow/winnow/benchmarks"
 	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/owner"
 )
 
@@ -156,7 +157,11 @@ func (e *env) onBenchStore(cmd *cobra.Command, f func(context.Context, *client.C
 	if err != nil {
 		return err
 	}
-	return f(ctx, c)
+	err = f(ctx, c)
+	if wrong, ok := errors.AsType[*fault.Error](err); ok && wrong.Kind == fault.Invalid {
+		return usageErrorf("%w", err)
+	}
+	return err
 }
 
 func (e *env) showStage(stage string, done, total int) {
