@@ -32,7 +32,8 @@ type archive struct {
 	ctx   context.Context
 	parts map[string]*zip.File // by name in lower case
 	read  uint64               // bytes
-	nodes int
+	nodes int                  // held
+	text  int                  // bytes
 }
 
 // zipped makes a reader of files from one of archives.

@@ -64,9 +64,11 @@ func readChapter(a *archive, w *writer, name string) error {
 		return err
 	}
 	defer r.Close()
-	data, err := io.ReadAll(r)
+	data, err := io.ReadAll(io.LimitReader(r, maxText+1))
 	if err != nil {
 		return damaged(name, err)
+	} else if len(data) > maxText {
+		return errTooMuchText
 	}
 	text, err := markupText(file{name: name, data: data})
 	if err != nil {

@@ -78,7 +78,7 @@ func markupText(f file) (string, error) {
 func closeEmptyTags(text string) string { return emptyTag().ReplaceAllString(text, "<$1$2></$1>") }
 
 func parseHTML(text string) (*html.Node, error) {
-	if strings.Count(text, "<") > maxNodes {
+	if strings.Count(text, "<")+strings.Count(text, "=") > maxNodes {
 		return nil, errTooManyNodes
 	}
 	root, err := html.Parse(strings.NewReader(text))

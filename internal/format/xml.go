@@ -15,11 +15,19 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxNodes bounds the elements held of one file, at some 200 bytes each. A thousand
-// pages of Word have half a million.
-const maxNodes = 3_000_000
+const (
+	// maxNodes bounds the elements and attributes held of one file, at some 150 bytes
+	// each. A thousand pages of Word have a million.
+	maxNodes = 5_000_000
+	// maxToken bounds a tag or a run of text, which the decoder holds whole. The longest
+	// in real files are drawings, kept in an attribute.
+	maxToken = 8 << 20
+)
 
-var errTooManyNodes = fmt.Errorf("it has more than %d million elements", maxNodes/1_000_000)
+var (
+	errTooManyNodes = fmt.Errorf("it has more than %d million elements and attributes", maxNodes/1_000_000)
+	errLongToken    = fmt.Errorf("it has a tag or a run of text of more than %d MB", maxToken>>20)
+)
 
 // A node is an XML element, known by its local name. A nil node is empty, so a path
 // through ones that may be missing needs no checks.
@@ -48,15 +56,20 @@ func (a *archive) stream(name, element string, each func(*node) error) (*node, e
 		return nil, err
 	}
 	defer r.Close()
-	d := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	limited := &io.LimitedReader{R: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
+	d := xml.NewDecoder(limited)
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // only UTF-8 and UTF-16 are allowed
 	d.Entity = xml.HTMLEntity
 	open, before := []*node{{}}, 0
 	for {
+		limited.N = maxToken
 		token, err := d.Token()
-		if errors.Is(err, io.EOF) && len(open[0].children) > 0 {
+		switch {
+		case limited.N == 0:
+			return nil, errLongToken
+		case errors.Is(err, io.EOF) && len(open[0].children) > 0:
 			return open[0].children[0], nil
-		} else if err != nil {
+		case err != nil:
 			return nil, damaged(name, err)
 		}
 		switch top := open[len(open)-1]; t := token.(type) {
@@ -64,7 +77,7 @@ func (a *archive) stream(name, element string, each func(*node) error) (*node, e
 			if t.Name.Local == element {
 				before = a.nodes
 			}
-			if a.nodes++; a.nodes > maxNodes {
+			if a.nodes += 1 + len(t.Attr); a.nodes > maxNodes {
 				return nil, errTooManyNodes
 			}
 			if len(open) > maxDepth {
@@ -72,7 +85,12 @@ func (a *archive) stream(name, element string, each func(*node) error) (*node, e
 			}
 			open = append(open, &node{name: t.Name.Local, attrs: t.Attr})
 		case xml.CharData:
-			top.text = append(top.text, t...)
+			if top.name == "t" { // the text of every Office format
+				a.text += len(t)
+			}
+			if top.text = append(top.text, t...); a.text > maxText {
+				return nil, errTooMuchText
+			}
 		case xml.EndElement:
 			open = open[:len(open)-1]
 			switch parent := open[len(open)-1]; top.name {

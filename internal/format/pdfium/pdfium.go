@@ -57,7 +57,9 @@ var pool = sync.OnceValues(func() (gopdfium.Pool, error) {
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 			WithMemoryLimitPages(maxMemory / wasmPageSize).
 			WithCloseOnContextDone(true),
-		Context: experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+		Context: experimental.WithMemoryAllocator(
+			experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+			experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return new(memory) })),
 	}
 	if dir, err := os.UserCacheDir(); err == nil {
 		if cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "winnow")); err == nil {
@@ -70,6 +72,21 @@ var pool = sync.OnceValues(func() (gopdfium.Pool, error) {
 	}
 	return webassembly.Init(config) // a cache that is full or read-only only costs time
 })
+
+// memory is an instance's. It grows fourfold, since wazero's own grows by quarters, and
+// on its way to the limit leaves three times that for the collector.
+type memory struct{ bytes []byte }
+
+func (m *memory) Reallocate(size uint64) []byte {
+	if size > uint64(cap(m.bytes)) {
+		m.bytes = append(make([]byte, 0, max(size, min(4*uint64(cap(m.bytes)), maxMemory))), m.bytes...)
+	}
+	m.bytes = m.bytes[:size]
+	return m.bytes
+}
+
+// Free leaves the memory to the collector, as a killed instance may still be using it.
+func (*memory) Free() {}
 
 // Read reads a file in an instance of PDFium that is its alone.
 func Read(ctx context.Context, data []byte) (Document, error) {
