@@ -93,7 +93,10 @@ func TestGRPCOverTLSIsNoWayInForAPage(t *testing.T) {
 		request := must(http.NewRequest(http.MethodPost, web.URL+"/winnow.v1.AdminService/Status", strings.NewReader("\x00\x00\x00\x00\x00")))
 		request.Host, request.Header = host, http.Header{"Content-Type": {"application/grpc"}}
 		response, err := web.Client().Do(request)
-		must(io.ReadAll(must(response, err).Body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		must(io.ReadAll(response.Body))
 		response.Body.Close()
 		if got := response.Header.Get("Grpc-Status") + response.Trailer.Get("Grpc-Status"); got != want {
 			t.Errorf("%s: the code is %q, want %s", host, got, want)

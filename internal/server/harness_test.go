@@ -131,13 +131,12 @@ func (r *rig) send(route, body string, headers ...string) reply {
 }
 
 // expect checks a reply's status, and that its body has each part or, after a "!", has not.
-func (r *rig) expect(got reply, status int, parts ...string) reply {
+func (r *rig) expect(got reply, status int, parts ...string) {
 	r.t.Helper()
 	if got.status != status {
 		r.t.Errorf("got %d, want %d: %.300s", got.status, status, got.body)
 	}
 	holds(r.t, got.body, parts...)
-	return got
 }
 
 func holds(t *testing.T, text string, parts ...string) {
