@@ -2,7 +2,10 @@
 // that the server can give each the right code. Any other error is Winnow's.
 package fault
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Kind says what a caller should do about an error.
 type Kind int
@@ -29,4 +32,10 @@ func (e *Error) Unwrap() error { return e.Err }
 // at fault.
 func (k Kind) Errorf(format string, args ...any) error {
 	return &Error{Kind: k, Err: fmt.Errorf(format, args...)}
+}
+
+// Is reports whether err is of this kind.
+func (k Kind) Is(err error) bool {
+	f, ok := errors.AsType[*Error](err)
+	return ok && f.Kind == k
 }

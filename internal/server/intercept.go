@@ -77,7 +77,7 @@ func (i *interceptor) run(ctx context.Context, method string, handle func(*call)
 			i.Log.Error("panic", "method", method, "cause", cause, "stack", string(debug.Stack()))
 			err = errors.New(internalFault)
 		}
-		if f, ok := errors.AsType[*fault.Error](err); ok && f.Kind == fault.Full {
+		if fault.Full.Is(err) {
 			markFull(ctx)
 		}
 		s := toStatus(err)
