@@ -164,7 +164,7 @@ func (c caller) explain(s *status.Status) error {
 		}
 		return fault.Unavailable.Errorf("Qdrant cannot be reached at %s: %s", c.address, s.Message())
 	case codes.InvalidArgument, codes.Unimplemented:
-		return fmt.Errorf("a request was refused by Qdrant at %s: %s", c.address, s.Message())
+		return fmt.Errorf("a request was refused by Qdrant at %s (%s): %s", c.address, s.Code(), s.Message())
 	default:
 		return fault.Unavailable.Errorf("Qdrant at %s failed (%s): %s", c.address, s.Code(), s.Message())
 	}

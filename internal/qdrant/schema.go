@@ -30,8 +30,10 @@ func denseSchema(sample *pb.PointStruct) schema {
 			Size: uint64(size), Distance: pb.Distance_Dot, Datatype: pb.Datatype_Float16.Enum(), OnDisk: new(true),
 		}}),
 		QuantizationConfig: pb.NewQuantizationScalar(&pb.ScalarQuantization{Type: pb.QuantizationType_Int8, AlwaysRam: new(false)}),
-		// Each scope has a graph, and the whole has none, since no query spans it.
-		HnswConfig: &pb.HnswConfigDiff{M: new(uint64(0)), PayloadM: new(uint64(16)), OnDisk: new(true)},
+		// No query spans the whole graph, but Qdrant takes its spare entry points from it. With
+		// only each scope's own (M of 0), a search finds nothing once the scope's one
+		// entry point is deleted or fails the filter.
+		HnswConfig: &pb.HnswConfigDiff{M: new(uint64(16)), PayloadM: new(uint64(16)), OnDisk: new(true)},
 	}}
 }
 

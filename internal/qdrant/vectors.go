@@ -61,7 +61,7 @@ func (v *Vectors) Nearest(ctx context.Context, q retrieve.VectorQuery) ([]retrie
 		// A filter cuts a graph apart, unless the search may step over what it rejects.
 		Acorn: &pb.AcornSearchParams{Enable: new(len(allowed) > 0)},
 	}
-	// No link leads from one scope's graph to another's, so each has its own query.
+	// A scope's points are linked among themselves, and maybe not to another's, so each has its own query.
 	var queries []*pb.QueryPoints
 	for scope := range slices.Chunk(q.Scopes, 1) {
 		queries = append(queries, denseQuery(q.Vector, within(scope, allowed...), limit, params))
