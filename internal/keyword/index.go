@@ -25,6 +25,8 @@ import (
 type Record interface {
 	// ID tells this record from every other.
 	ID() string
+	// Epoch tells it from its backups.
+	Epoch() string
 	Tenants(ctx context.Context) ([]string, error)
 	// Head returns the number of a tenant's last change.
 	Head(ctx context.Context, tenant string) (int64, error)
@@ -48,6 +50,7 @@ type Index struct {
 
 	mu     sync.RWMutex   // held for writing while scorch is replaced
 	scorch *scorch.Scorch // nil once closed, or if a reset has failed
+	closed bool
 
 	cursors sync.Map // a tenant to its cursor, which may be ahead of the saved one
 	totals  sync.Map // retrieve.Scope to *totals
@@ -58,7 +61,7 @@ type Index struct {
 // this record under these rules, starts again empty and is rebuilt by following.
 func Open(ctx context.Context, dir string, record Record) (*Index, error) {
 	x := &Index{dir: dir, record: record, queue: index.NewAnalysisQueue(runtime.GOMAXPROCS(0))}
-	if x.open() == nil && x.matchesRecord(ctx) {
+	if x.guard(x.open) == nil && x.Verify(ctx) == nil && x.matchesRecord(ctx) {
 		return x, nil
 	}
 	if err := x.Reset(ctx); err != nil {
@@ -71,10 +74,15 @@ func Open(ctx context.Context, dir string, record Record) (*Index, error) {
 func (x *Index) Reset(context.Context) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	return x.reset()
+}
+
+func (x *Index) reset() error {
 	if x.scorch != nil {
 		_ = x.scorch.Close() // its files are going, and may well be damaged
 		x.scorch = nil
 	}
+	damaged.Delete(x.dir)
 	x.cursors.Clear()
 	x.totals.Clear()
 	x.refs.Clear()
@@ -82,6 +90,7 @@ func (x *Index) Reset(context.Context) error {
 		return err
 	}
 	if err := x.open(); err != nil {
+		damaged.Store(x.dir, true) // so that it is tried again, as on a full disk
 		return fmt.Errorf("create the keyword index: %w", err)
 	}
 	batch := index.NewBatch()
@@ -96,13 +105,14 @@ func (x *Index) use(f func() error) error {
 	if x.scorch == nil {
 		return fault.Unavailable.Errorf("the keyword index is closed")
 	}
-	return f()
+	return x.guard(f)
 }
 
 func (x *Index) open() error {
 	opened, err := scorch.NewScorch(scorch.Name, map[string]any{
-		"path":         x.dir,
-		"bolt_timeout": "1s",
+		"path":                   x.dir,
+		"bolt_timeout":           "1s",
+		"asyncErrorCallbackName": onFault,
 		// The record is what is durable; a batch is searchable before it is saved.
 		"unsafe_batch":       true,
 		"numSnapshotsToKeep": 1,
@@ -120,7 +130,7 @@ func (x *Index) open() error {
 }
 
 func (x *Index) origin() string {
-	return x.record.ID() + " " + retrieve.Analyzer
+	return x.record.ID() + " " + x.record.Epoch() + " " + retrieve.Analyzer
 }
 
 func (x *Index) matchesRecord(ctx context.Context) bool {
@@ -171,7 +181,7 @@ func (x *Index) flush(ctx context.Context, batch *index.Batch) error {
 func (x *Index) Close(ctx context.Context) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.scorch == nil {
+	if x.closed = true; x.scorch == nil {
 		return nil
 	}
 	defer func() { x.scorch = nil }()

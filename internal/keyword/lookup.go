@@ -2,6 +2,7 @@ package keyword
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -103,10 +104,13 @@ func (x *Index) read(use func([]openSegment) error) error {
 		}
 		defer snapshot.Close()
 		segments, err := x.segments(snapshot)
-		if err != nil {
-			return err
+		if err == nil {
+			err = use(segments)
 		}
-		return use(segments)
+		if err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+			return x.damage() // nothing else can go wrong in reading memory
+		}
+		return err
 	})
 }
 
