@@ -53,7 +53,7 @@ func TestWhatIsForgottenCannotBeReadAndLeavesTheDisk(t *testing.T) {
 	p.same(gone.do("forget", fields{"all": true}).Raw, `{"facts":0,"turns":0,"sessions":0}`)
 
 	p.same(p.recall("keeps", "text")+", "+p.recall("saw", "text"), "keeps a wombat, I saw a dingo")
-	p.same(gone.export(), "")
+	p.same(gone.facts(nil)+gone.do("sessions/list", fields{}).Get("sessions").Raw, "[]")
 	p.refused("receipts/get", fields{"id": ofTurn}, http.StatusNotFound, "no receipt")
 	p.refused("receipts/get", fields{"id": ofSession}, http.StatusNotFound, "no receipt")
 	gone.refused("receipts/get", fields{"id": ofUser}, http.StatusNotFound, "no receipt")

@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -158,19 +155,10 @@ func (p person) load(data string) (*winnowv1.ImportUserResponse, error) {
 	return stream.CloseAndRecv()
 }
 
-// onDisk stops the service, and returns those of the words that its files hold.
+// onDisk stops the service, and returns those of the words that it has stored.
 func (p person) onDisk(words ...string) string {
 	p.t.Helper()
-	p.server.Shutdown()
-	var all []byte
-	p.check(filepath.WalkDir(p.server.Data, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		all = append(all, data...)
-		return err
-	}))
+	all := p.server.Stored()
 	var held []string
 	for _, word := range words {
 		if bytes.Contains(all, []byte(word)) {

@@ -34,13 +34,13 @@ func TestMain(m *testing.M) {
 
 // A user runs winnow with a data folder of their own, and by default no model.
 type user struct {
-	t     *testing.T
+	t     testing.TB
 	env   []string
 	dir   string
 	stdin string
 }
 
-func newUser(t *testing.T, env ...string) *user {
+func newUser(t testing.TB, env ...string) *user {
 	own := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "WINNOW_") })
 	own = append(own, asMain+"=1", "WINNOW_DATA="+t.TempDir(), "WINNOW_CONFIG="+os.DevNull, "WINNOW_EMBEDDING_MODEL=none",
 		"GORACE=atexit_sleep_ms=0") // the race detector would add a second to every command
@@ -121,13 +121,19 @@ func (u *user) finds(want string, args ...string) {
 // server is a "winnow serve" on a free port.
 type server struct {
 	*client.Client
-	cmd  *exec.Cmd
-	addr string
+	operator     *client.Client // on its socket
+	cmd          *exec.Cmd
+	addr, socket string
 }
 
 func (u *user) serve() *server {
 	u.t.Helper()
-	s := &server{cmd: u.command("serve", "--listen", "127.0.0.1:0")}
+	return u.start(u.command("serve", "--listen", "127.0.0.1:0"))
+}
+
+func (u *user) start(serve *exec.Cmd) *server {
+	u.t.Helper()
+	s := &server{cmd: serve}
 	log, err := s.cmd.StderrPipe()
 	check(u.t, err)
 	check(u.t, s.cmd.Start())
@@ -135,32 +141,34 @@ func (u *user) serve() *server {
 		_ = s.cmd.Process.Kill() // the test may have ended it
 		_ = s.cmd.Wait()
 	})
-	serving := regexp.MustCompile(`msg=serving listen=(\S+)`)
+	serving := regexp.MustCompile(`msg=serving listen=(\S+).* socket=(\S+)`)
 	for lines := bufio.NewScanner(log); s.addr == ""; {
 		if !lines.Scan() {
 			u.t.Fatal("serve ended before it listened")
 		}
 		if match := serving.FindStringSubmatch(lines.Text()); match != nil {
-			s.addr = match[1]
+			s.addr, s.socket = match[1], match[2]
 		}
 	}
 	go io.Copy(io.Discard, log) //nolint:errcheck // it only keeps the pipe from filling
 	s.Client, err = client.New(s.addr)
 	check(u.t, err)
-	u.t.Cleanup(func() { s.Close() })
+	s.operator, err = client.New("unix:" + s.socket)
+	check(u.t, err)
+	u.t.Cleanup(func() { _, _ = s.Close(), s.operator.Close() })
 	return s
 }
 
 type files map[string]string
 
-func folder(t *testing.T, content files) string {
+func folder(t testing.TB, content files) string {
 	dir, err := walk.Resolve(t.TempDir())
 	check(t, err)
 	write(t, dir, content)
 	return dir
 }
 
-func write(t *testing.T, dir string, content files) {
+func write(t testing.TB, dir string, content files) {
 	t.Helper()
 	root, err := os.OpenRoot(dir)
 	check(t, err)
@@ -175,14 +183,14 @@ func (u *user) write(content files) { write(u.t, u.dir, content) }
 
 func (u *user) remove(name string) { check(u.t, os.RemoveAll(filepath.Join(u.dir, name))) }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

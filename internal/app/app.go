@@ -81,7 +81,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	documents := corpus.New(a.db, a.engine, a.redactor)
 	memories := memory.New(memory.Options{Store: a.db, Index: a.engine, Split: splitTurn, Redactor: a.redactor})
 	if model := a.chatModel(opts.Config.Chat); model != nil {
-		a.facts = &extract.Worker{Memory: memories, Model: model, Source: opts.Config.Chat.Model, Log: a.log}
+		a.facts = &extract.Worker{Memory: memories, Model: model, Source: opts.Config.Chat.Model, Claim: a.db.Claim, Log: a.log}
 		a.work.Go(func() { a.facts.Run(background) })
 	}
 	if a.proxy, err = newProxy(opts.Config.Proxy, a.log); err != nil {

@@ -11,7 +11,12 @@ import (
 )
 
 // Check implements [server.Store].
-func (s *storage) Check(ctx context.Context) ([]string, error) { return s.db.Check(ctx) }
+func (s *storage) Check(ctx context.Context) ([]string, error) {
+	if s.bleve != nil {
+		_ = s.bleve.Verify(ctx) // if that fails it is rebuilt, before it is compared
+	}
+	return s.db.Check(ctx)
+}
 
 // Backup implements [server.Store].
 func (s *storage) Backup(ctx context.Context, w io.Writer) error {
@@ -41,7 +46,7 @@ func Restore(ctx context.Context, c config.Config, backup io.Reader) error {
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
-		db, err := openRecord(ctx, c)
+		db, err := OpenRecord(ctx, c)
 		if err != nil {
 			return err
 		}

@@ -50,7 +50,7 @@ func TestARepeatedFilterSeesEveryWrite(t *testing.T) {
 }
 
 func TestTheLogKeepsOnlyWhatARebuildNeeds(t *testing.T) {
-	s := apptest.Start(t, apptest.Options{})
+	s := apptest.Start(t, apptest.Options{Embedded: true})
 	putHeron(t, s, "kept", "en")
 	for _, language := range []string{"fr", "de", "it", "en"} {
 		putHeron(t, s, "edited", language)

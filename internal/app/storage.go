@@ -26,7 +26,8 @@ type storage struct {
 	scratch string
 }
 
-func openRecord(ctx context.Context, c config.Config) (*record.DB, error) {
+// OpenRecord opens the record that a configuration names.
+func OpenRecord(ctx context.Context, c config.Config) (*record.DB, error) {
 	if c.Postgres != "" {
 		return record.OpenPostgres(ctx, c.Postgres)
 	}
@@ -42,7 +43,7 @@ func (a *App) openStorage(ctx context.Context, c config.Config) (err error) {
 	if err := os.RemoveAll(a.scratch); err != nil {
 		return err
 	}
-	if a.db, err = openRecord(ctx, c); err != nil {
+	if a.db, err = OpenRecord(ctx, c); err != nil {
 		return err
 	}
 	opts := search.Options{
@@ -61,7 +62,7 @@ func (a *App) openStorage(ctx context.Context, c config.Config) (err error) {
 			a.qdrant.Vectors(config.NoModel) // so that a sweep drops those that nothing keeps up
 		}
 	}
-	if c.Postgres != "" {
+	if c.Postgres != "" && a.qdrant != nil {
 		opts.Keywords = a.qdrant.Keywords()
 	} else if a.bleve, err = keyword.Open(ctx, filepath.Join(c.Data, "keywords"), a.db); err != nil {
 		return errors.Join(err, a.closeBackEnds(ctx))

@@ -15,6 +15,8 @@ const (
 	// defaultDays is how long receipts and loose handles are kept: long enough to ask
 	// on Monday about a prompt of the Monday before.
 	defaultDays = 7
+	// auditDays is about a quarter.
+	auditDays = 90
 )
 
 // keepUp tidies the store now and then, until ctx ends. It begins at once, since a
@@ -23,6 +25,9 @@ func (a *App) keepUp(ctx context.Context, keep config.Retention) {
 	for {
 		if err := a.expire(ctx, keep, time.Now()); err != nil && ctx.Err() == nil {
 			a.log.Error("what has expired was not all cleared", "error", err)
+		}
+		if a.bleve != nil && a.bleve.Verify(ctx) != nil {
+			a.log.Warn("the keyword index is damaged, and will be rebuilt")
 		}
 		a.scrub(ctx)
 		select {
@@ -36,6 +41,7 @@ func (a *App) keepUp(ctx context.Context, keep config.Retention) {
 func (a *App) expire(ctx context.Context, keep config.Retention, now time.Time) error {
 	errs := []error{
 		a.db.ExpireFacts(ctx, now),
+		a.db.ExpireAudit(ctx, now.AddDate(0, 0, -cmp.Or(keep.AuditDays, auditDays))),
 		a.db.ExpireReceipts(ctx, now.AddDate(0, 0, -cmp.Or(keep.ReceiptDays, defaultDays))),
 		a.db.ExpireHandles(ctx, now.AddDate(0, 0, -cmp.Or(keep.HandleDays, defaultDays))),
 	}

@@ -1,17 +1,23 @@
-// Package apptest runs the real service in a test's own process.
+// Package apptest runs the real service in a test's own process: embedded or, if
+// WINNOW_TEST_SHARED is set, on PostgreSQL and Qdrant. So the service's tests are
+// also the suite that each back end must pass.
 package apptest
 
 import (
+	"io/fs"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/app"
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/record"
 	"github.com/winnow/winnow/internal/record/pgtest"
 )
 
@@ -22,6 +28,8 @@ type Options struct {
 	// Vectors loads the built-in embedding model. Without it, and unless Config
 	// names a model, search is by keyword.
 	Vectors bool
+	// Embedded is for a test that reads the data folder.
+	Embedded bool
 }
 
 // Server is a running service and a client of it.
@@ -34,6 +42,7 @@ type Server struct {
 
 	t    testing.TB
 	opts Options
+	http *http.Server
 }
 
 // Start starts a service on loopback.
@@ -41,8 +50,10 @@ func Start(t testing.TB, opts Options) *Server {
 	t.Helper()
 	if opts.Config.Data == "" {
 		opts.Config.Data = t.TempDir()
-		if os.Getenv("WINNOW_TEST_SHARED") != "" {
-			opts.Config.Postgres, opts.Config.Qdrant.URL = pgtest.URL(t), os.Getenv("WINNOW_TEST_QDRANT")
+		if os.Getenv("WINNOW_TEST_SHARED") != "" && !opts.Embedded && opts.Config.Qdrant.URL == "" {
+			opts.Config.Postgres, opts.Config.Qdrant.URL = SharedStore(t)
+		} else if opts.Config.Postgres == "" && opts.Config.Qdrant.URL != "" {
+			dropCollections(t, opts.Config)
 		}
 	}
 	if !opts.Vectors && opts.Config.Embedding.Model == "" {
@@ -63,7 +74,7 @@ func Start(t testing.TB, opts Options) *Server {
 		t.Fatal(err)
 	}
 
-	s := &Server{Client: c, URL: server.URL, Data: opts.Config.Data, t: t, opts: opts}
+	s := &Server{Client: c, URL: server.URL, Data: opts.Config.Data, t: t, opts: opts, http: &http.Server{Handler: service.Handler(), Protocols: server.Config.Protocols}}
 	s.Shutdown = sync.OnceFunc(func() {
 		_ = c.Close() // every call has had its answer
 		server.Close()
@@ -80,4 +91,57 @@ func (s *Server) Restart() *Server {
 	s.t.Helper()
 	s.Shutdown()
 	return Start(s.t, s.opts)
+}
+
+// Stored stops the service, and returns all that it has stored: the bytes of its
+// files and, on PostgreSQL, its rows.
+func (s *Server) Stored() (all []byte) {
+	s.t.Helper()
+	s.Shutdown()
+	err := filepath.WalkDir(s.Data, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		all = append(all, data...)
+		return err
+	})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if url := s.opts.Config.Postgres; url != "" {
+		all = append(all, pgtest.Rows(s.t, url)...)
+	}
+	return all
+}
+
+// Record opens the record of a service that has been shut down. The caller closes it.
+func (s *Server) Record() *record.DB {
+	s.t.Helper()
+	db, err := app.OpenRecord(s.t.Context(), s.opts.Config)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return db
+}
+
+// Operator returns a client on a unix socket, where the caller is the operator.
+func (s *Server) Operator() *client.Client {
+	s.t.Helper()
+	dir, err := os.MkdirTemp("", "") // a test's own has too long a name for a socket
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { os.RemoveAll(dir) })
+	socket, err := net.Listen("unix", filepath.Join(dir, "socket"))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	go s.http.Serve(socket) //nolint:errcheck // it only says that the socket was closed
+	c, err := client.New("unix:" + socket.Addr().String())
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { _, _ = c.Close(), socket.Close() })
+	return c
 }

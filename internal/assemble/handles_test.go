@@ -2,8 +2,6 @@ package assemble_test
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +12,6 @@ import (
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/apptest"
 	"github.com/winnow/winnow/internal/config"
-	"github.com/winnow/winnow/internal/record"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -35,16 +32,7 @@ func summaryHandle(t *testing.T, reply *winnowv1.AssembleResponse) string {
 }
 
 // secretOnDisk stops the service, and reports whether its record holds the secret.
-func (s *service) secretOnDisk() bool {
-	s.Shutdown()
-	files, err := filepath.Glob(filepath.Join(s.Data, "record.db*"))
-	s.ok(files, err)
-	return slices.ContainsFunc(files, func(name string) bool {
-		data, err := os.ReadFile(name)
-		s.ok(data, err)
-		return bytes.Contains(data, []byte(secret))
-	})
-}
+func (s *service) secretOnDisk() bool { return bytes.Contains(s.Stored(), []byte(secret)) }
 
 func TestExpand(t *testing.T) {
 	s, w := start(t), longChat()
@@ -141,8 +129,7 @@ func TestHandlesWithoutASessionExpire(t *testing.T) {
 
 	for _, age := range []time.Duration{0, 24 * time.Hour} {
 		s.Shutdown()
-		db, err := record.OpenSQLite(t.Context(), filepath.Join(s.Data, "record.db"))
-		s.ok(db, err)
+		db := s.Record()
 		s.ok(nil, db.ExpireHandles(t.Context(), time.Now().Add(age)))
 		s.ok(nil, db.Close())
 		s.restart()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/internal/corpus"
+	"github.com/winnow/winnow/internal/telemetry"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 	"github.com/winnow/winnow/retrieve"
 )
@@ -28,6 +29,7 @@ func (a *Assembler) gather(ctx context.Context, j *job, q question, room int) ([
 		j.note("nothing was searched: there is no query, and no user message with text")
 		return nil, nil
 	}
+	defer telemetry.Span(ctx, "retrieve").End()
 	var offers []offer
 	if j.User != "" {
 		facts, err := a.facts(ctx, j, q)

@@ -45,7 +45,7 @@ func TestAModelWritesTheSummary(t *testing.T) {
 				_ = json.NewEncoder(w).Encode(object{"choices": []object{{"finish_reason": "stop", "message": object{"content": test.answer}}}})
 			}))
 			t.Cleanup(upstream.Close)
-			s := &service{apptest.Start(t, apptest.Options{Config: config.Config{Chat: config.Chat{Model: "scripted", URL: upstream.URL}}}), t}
+			s := &service{apptest.Start(t, apptest.Options{Embedded: true, Config: config.Config{Chat: config.Chat{Model: "scripted", URL: upstream.URL}}}), t}
 
 			w, first := newScript(chat.OpenAI, 1).say(chat.User, "Sort the crates."), ""
 			for !strings.Contains(first, "Notes on earlier turns") {

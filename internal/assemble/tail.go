@@ -8,6 +8,7 @@ import (
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/compact"
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -50,7 +51,10 @@ func (a *Assembler) addTail(ctx context.Context, j *job, f *fold, state string) 
 	room := j.tailRoom(messages, base)
 	// With nothing to find, there is no need to wait for the index or a model.
 	if j.searches {
-		if t.offers, err = a.gather(ctx, j, j.question(messages), room); err != nil {
+		t.offers, err = a.gather(ctx, j, j.question(messages), room)
+		if fault.Unavailable.Is(err) {
+			j.note("no memory or passage could be searched for: " + err.Error()) // the conversation can go on
+		} else if err != nil {
 			return p, err
 		}
 	} else if j.User != "" && j.Session == "" {

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/owner"
 )
 
@@ -56,6 +57,8 @@ type Process struct {
 	Stdout, Stderr io.Writer
 	// Open opens the service, for the commands that own a data folder.
 	Open owner.OpenFunc
+	// Restore fills an empty store from a backup, which no server may be running on.
+	Restore func(context.Context, config.Config, io.Reader) error
 }
 
 // Run runs one command line, and returns its exit code.

@@ -40,7 +40,7 @@ type Worker struct {
 	Model  Model
 	// Source is what its facts say that they came from.
 	Source string
-	// Claim, if set, returns those of the ids on which no other replica is doing a job.
+	// Claim returns those of the ids on which no other replica is doing a job.
 	Claim func(ctx context.Context, job string, ids []int64) ([]int64, error)
 	Log   *slog.Logger
 
@@ -89,11 +89,9 @@ func (w *Worker) rest(ctx context.Context, d time.Duration) {
 }
 
 func (w *Worker) readIfFree(ctx context.Context, r memory.Reading) error {
-	if w.Claim != nil {
-		if claimed, err := w.Claim(ctx, "extract", []int64{r.Session}); len(claimed) == 0 {
-			w.rest(ctx, pollEvery)
-			return err
-		}
+	if claimed, err := w.Claim(ctx, "extract", []int64{r.Session}); len(claimed) == 0 {
+		w.rest(ctx, pollEvery)
+		return err
 	}
 	w.busy.Store(true)
 	return w.read(ctx, r)

@@ -57,7 +57,7 @@ func newScene(t *testing.T) *scene {
 	}))
 	t.Cleanup(model.Close)
 	s.config = config.Config{Chat: config.Chat{Model: "scripted", URL: model.URL}}
-	s.Server = apptest.Start(t, apptest.Options{Config: s.config})
+	s.Server = apptest.Start(t, apptest.Options{Config: s.config, Embedded: true})
 	return s
 }
 

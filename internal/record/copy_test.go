@@ -98,10 +98,11 @@ func TestABackupOfEitherDatabaseRestoresWholeIntoEither(t *testing.T) {
 func TestBothSchemasHaveTheSameColumns(t *testing.T) {
 	var want []string
 	for _, table := range must(tablesOf(opened(t, engines["sqlite"](t)).read(t.Context()))) {
-		want = append(want, table.name+": "+strings.Join(table.columns, " "))
+		want = append(want, fmt.Sprint(table.name, " ", table.numbered, ": ", strings.Join(table.columns, " ")))
 	}
 	got := must(all(opened(t, engines["postgres"](t)).read(t.Context()), column[string], `
-		SELECT table_name || ': ' || string_agg(column_name, ' ' ORDER BY ordinal_position) FROM information_schema.columns
+		SELECT table_name || ' ' || bool_or(is_identity = 'YES') || ': ' || string_agg(column_name, ' ' ORDER BY ordinal_position)
+		FROM information_schema.columns
 		WHERE table_schema = current_schema() AND is_generated = 'NEVER' AND table_name::bytea != ALL (?) GROUP BY table_name`,
 		list(slices.Concat(derived, []string{"claims", "winnow_format"}))))
 	slices.Sort(want)

@@ -53,7 +53,7 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 		return db
 	}
 	p := &postgres{readers: pool(postgresReaders), writers: pool(postgresWriters), jobs: pool(postgresJobs), replica: newName()}
-	p.postgresRunner = postgresRunner{p.readers}
+	p.postgresRunner = postgresRunner{redialing{p.readers}}
 	db, err := open(ctx, p)
 	if err != nil {
 		return nil, fmt.Errorf("open the record in PostgreSQL: %w", err)
@@ -62,7 +62,7 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 }
 
 func transactPostgres(ctx context.Context, pool *sql.DB, opts sql.TxOptions, f func(querier) error) error {
-	tx, err := pool.BeginTx(ctx, &opts)
+	tx, err := redial(ctx, func() (*sql.Tx, error) { return pool.BeginTx(ctx, &opts) })
 	if err != nil {
 		return explainPostgres(ctx, err)
 	}

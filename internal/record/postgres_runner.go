@@ -60,6 +60,25 @@ func (r postgresRunner) script(ctx context.Context, text string) error {
 	return explainPostgres(ctx, err)
 }
 
+// redialing is a pool for statements that do no harm if they are run twice.
+type redialing struct{ *sql.DB }
+
+func (r redialing) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return redial(ctx, func() (*sql.Rows, error) { return r.DB.QueryContext(ctx, query, args...) })
+}
+
+// redial gets past the connections that broke while idle, as they all do when
+// PostgreSQL restarts. Each try rids the pool of one.
+func redial[T any](ctx context.Context, try func() (T, error)) (result T, err error) {
+	for range postgresReaders + 1 {
+		result, err = try()
+		if _, dialing := errors.AsType[*pgconn.ConnectError](err); dialing || !fault.Unavailable.Is(explainPostgres(ctx, err)) {
+			break
+		}
+	}
+	return result, err
+}
+
 // A translation is a query as PostgreSQL takes it. Its parameters are typed, and are
 // only those that it uses.
 type translation struct {

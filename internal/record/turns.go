@@ -11,7 +11,7 @@ import (
 
 // AppendTurns implements [memory.SessionStore].
 func (db *DB) AppendTurns(ctx context.Context, a memory.Append) (done memory.Appended, err error) {
-	err = db.write(ctx, ofTenant(a.Owner.Tenant), func(q querier) error {
+	err = db.write(ctx, ofTenant(a.Tenant), func(q querier) error {
 		first := a.Turns[0]
 		s, err := findSession(q, a.Owner, a.Session)
 		if errors.Is(err, memory.ErrNotFound) {

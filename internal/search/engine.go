@@ -13,6 +13,7 @@ import (
 	"github.com/winnow/winnow/internal/backfill"
 	"github.com/winnow/winnow/internal/embed"
 	"github.com/winnow/winnow/internal/follow"
+	"github.com/winnow/winnow/internal/telemetry"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -140,6 +141,7 @@ func (e *Engine) Close() {
 
 // Searcher returns a searcher that sees every write of tenant so far.
 func (e *Engine) Searcher(ctx context.Context, tenant string) (*retrieve.Searcher, error) {
+	defer telemetry.Span(ctx, "catch up").End()
 	if err := e.follower.CatchUp(ctx, tenant); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/winnow/winnow/internal/backfill"
 	"github.com/winnow/winnow/internal/embed"
 	"github.com/winnow/winnow/internal/follow"
+	"github.com/winnow/winnow/internal/telemetry"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -81,6 +82,7 @@ func (v *view) Query(ctx context.Context, text string) ([]float32, error) {
 	if vector, ok := s.queries.Get(key); ok {
 		return vector, nil
 	}
+	defer telemetry.Span(ctx, "embed query").End()
 	ctx, cancel := context.WithTimeout(ctx, queryDeadline)
 	defer cancel()
 	vector, err := s.filler.Query(ctx, text)
@@ -91,6 +93,7 @@ func (v *view) Query(ctx context.Context, text string) ([]float32, error) {
 }
 
 func (v *view) Fill(ctx context.Context, ids []int64) error {
+	defer telemetry.Span(ctx, "embed candidates").End()
 	if err := v.space.filler.Fill(ctx, ids); err != nil {
 		return err
 	}
@@ -102,6 +105,7 @@ func (v *view) Relevance(cosine float64) float64 {
 }
 
 func (v *view) Nearest(ctx context.Context, q retrieve.VectorQuery) ([]retrieve.Neighbor, error) {
+	defer telemetry.Span(ctx, "nearest").End()
 	return v.space.index.Nearest(ctx, q)
 }
 
@@ -115,6 +119,7 @@ func (v *view) Count(ctx context.Context, scopes []retrieve.Scope) (int, error) 
 
 // Score waits for the reranker's download, since the caller asked for it by name.
 func (v *view) Score(ctx context.Context, query string, texts []string) ([]float64, error) {
+	defer telemetry.Span(ctx, "rerank").End()
 	reranker, err := v.engine.reranker.get(ctx, true)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 type admin struct {
 	winnowv1.UnimplementedAdminServiceServer
 	Options
-	store Store
 }
 
 func (s *admin) Status(ctx context.Context, r *winnowv1.StatusRequest) (*winnowv1.StatusResponse, error) {

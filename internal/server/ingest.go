@@ -39,14 +39,15 @@ func (s *documents) Ingest(ctx context.Context, r *winnowv1.IngestRequest) (*win
 }
 
 // settle lets the indexes take in an ingestion, and sums it up. The write is
-// durable by now, so a model that fails is a note and not an error.
+// durable by now, so a model or an index that fails is a note and not an error.
 func (s *documents) settle(ctx context.Context, in *corpus.Ingestion, wait bool) (*winnowv1.IngestResponse, error) {
 	t := in.Tally
 	summary := &winnowv1.IngestResponse{
 		Added: int32(t.Added), Updated: int32(t.Updated), Unchanged: int32(t.Unchanged), Removed: int32(t.Removed), Chunks: int32(t.Chunks),
 	}
 	if err := s.Engine.Index(ctx, tenantOf(ctx)); err != nil {
-		return nil, err
+		summary.Notes = append(summary.Notes, "stored, and will be searchable when the index is back: "+err.Error())
+		return summary, ctx.Err()
 	}
 	if wait {
 		if err := s.Engine.Embed(ctx, tenantOf(ctx), in.Scope()); err != nil {
@@ -54,8 +55,10 @@ func (s *documents) settle(ctx context.Context, in *corpus.Ingestion, wait bool)
 		}
 	}
 	items, embedded, err := s.Engine.Indexed(ctx, tenantOf(ctx), in.Scope())
-	summary.Coverage = toCoverage(items, embedded)
-	return summary, err
+	if summary.Coverage = toCoverage(items, embedded); err != nil && len(summary.Notes) == 0 {
+		summary.Notes = append(summary.Notes, notEmbedded(err))
+	}
+	return summary, ctx.Err()
 }
 
 func notEmbedded(err error) string {

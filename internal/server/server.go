@@ -63,7 +63,7 @@ func New(opts Options) (http.Handler, error) {
 		grpc.StreamInterceptor(guard.stream),
 	)
 	winnowv1.RegisterAccessServiceServer(rpc, &accessService{Options: opts})
-	winnowv1.RegisterAdminServiceServer(rpc, &admin{Options: opts, store: opts.Store})
+	winnowv1.RegisterAdminServiceServer(rpc, &admin{Options: opts})
 	winnowv1.RegisterDocumentServiceServer(rpc, &documents{Options: opts})
 	winnowv1.RegisterMemoryServiceServer(rpc, &memories{Options: opts})
 	winnowv1.RegisterPromptServiceServer(rpc, &prompts{Options: opts})

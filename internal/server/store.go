@@ -17,7 +17,7 @@ type Store interface {
 }
 
 func (s *admin) Doctor(ctx context.Context, _ *winnowv1.DoctorRequest) (*winnowv1.DoctorResponse, error) {
-	damage, err := s.store.Check(ctx)
+	damage, err := s.Store.Check(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (s *admin) Reindex(ctx context.Context, _ *winnowv1.ReindexRequest) (*winno
 }
 
 func (s *admin) Backup(_ *winnowv1.BackupRequest, stream winnowv1.AdminService_BackupServer) error {
-	return s.store.Backup(stream.Context(), backupWriter{stream})
+	return s.Store.Backup(stream.Context(), backupWriter{stream})
 }
 
 type backupWriter struct {

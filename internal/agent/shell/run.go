@@ -65,7 +65,7 @@ func run(ctx context.Context, cmd *exec.Cmd, start func() error) (Result, error)
 	return result, err
 }
 
-var secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$`)
+var secretName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?|^WINNOW_POSTGRES)$`)
 
 // Environment returns this process's variables, less those that look secret and
 // are not named in pass. One for which holdsKey is true never gets through.

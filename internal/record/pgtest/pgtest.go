@@ -4,6 +4,7 @@ package pgtest
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/url"
 	"os"
 	"strings"
@@ -36,15 +37,35 @@ func URL(t testing.TB) string {
 	return u.String()
 }
 
-func exec(t testing.TB, server, statement string) {
+// Rows returns every row of the schema that url leads to, as text.
+func Rows(t testing.TB, url string) (text string) {
+	t.Helper()
+	with(t, url, func(ctx context.Context, conn *pgx.Conn) error {
+		if _, err := conn.Exec(ctx, `SET bytea_output = 'escape'`); err != nil {
+			return err
+		}
+		return conn.QueryRow(ctx, `SELECT string_agg(query_to_xml(format('SELECT t::text FROM %I t', tablename), false, false, '')::text, '')
+			FROM pg_tables WHERE schemaname = current_schema()`).Scan(&text)
+	})
+	return text
+}
+
+func exec(t testing.TB, url, statement string) {
+	t.Helper()
+	with(t, url, func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, statement)
+		return err
+	})
+}
+
+func with(t testing.TB, url string, f func(context.Context, *pgx.Conn) error) {
 	t.Helper()
 	ctx := context.WithoutCancel(t.Context())
-	conn, err := pgx.Connect(ctx, server)
-	if err != nil {
-		t.Fatal(err)
+	conn, err := pgx.Connect(ctx, url)
+	if err == nil {
+		err = errors.Join(f(ctx, conn), conn.Close(ctx))
 	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, statement); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -11,7 +11,7 @@ CREATE TABLE api_keys (
 
 -- It has no foreign key, since it outlives what it tells of.
 CREATE TABLE audit (
-    id       INTEGER PRIMARY KEY,
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
     created  INTEGER NOT NULL,
     tenant   TEXT NOT NULL,
     caller   TEXT NOT NULL,

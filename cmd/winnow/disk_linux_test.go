@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/winnow/winnow/client"
+)
+
+func TestAFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	// The server gets a small disk that only it can see, which needs no privilege.
+	const small = `mount -t tmpfs -o size=16m,mode=700 tmpfs "$WINNOW_DATA" && exec "$@"`
+	data, err := os.MkdirTemp("", "") // a short name, for the socket's sake
+	check(t, err)
+	t.Cleanup(func() { os.RemoveAll(data) })
+	u := newUser(t, "WINNOW_DATA="+data)
+	onSmallDisk := func(args ...string) *exec.Cmd {
+		cmd := exec.Command("unshare", append([]string{"--user", "--map-root-user", "--mount", "sh", "-c", small, "sh"}, args...)...)
+		cmd.Env = u.env
+		return cmd
+	}
+	if out, err := onSmallDisk("true").CombinedOutput(); err != nil {
+		t.Skipf("no private mounts here: %v: %s", err, out)
+	}
+	s := u.start(onSmallDisk(u.command("serve", "--listen", "127.0.0.1:0").Args...))
+	ctx, a := t.Context(), newActor(0)
+	check(t, seed(ctx, s.Client))
+	work := func() {
+		t.Helper()
+		for range 60 {
+			check(t, a.choose(mixed).do(a, ctx, s.Client))
+		}
+	}
+	work()
+
+	root := fmt.Sprintf("/proc/%d/root", s.cmd.Process.Pid) // where its mounts can be seen
+	ballast := root + data + "/ballast"
+	if os.WriteFile(ballast, make([]byte, 16<<20), 0o600) == nil {
+		t.Fatal("the disk did not fill")
+	}
+	for refused := 0; refused < 5; {
+		if err := a.ingest(ctx, s.Client); err != nil {
+			if refused++; status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "is full") {
+				t.Fatal(err)
+			}
+			clear(a.doubt) // a refusal leaves none
+		}
+	}
+	check(t, a.verify(ctx, s.Client))
+	check(t, a.assemble(ctx, s.Client))
+
+	check(t, os.Remove(ballast))
+	work()
+	check(t, a.verify(ctx, s.Client))
+	operator, err := client.New("unix:" + root + s.socket)
+	check(t, err)
+	defer operator.Close()
+	(&server{operator: operator}).checkHealthy(t)
+}
