@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -26,7 +27,13 @@ type draft struct {
 	extract func() (ingest.Document, error)
 }
 
-func (d draft) content(now time.Time, redactor *redact.Redactor) (*Content, error) {
+func (d draft) content(now time.Time, redactor *redact.Redactor) (_ *Content, err error) {
+	// It runs outside any request's goroutine, where one strange file would end the server.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("reading it met a bug in Winnow: %v", p)
+		}
+	}()
 	doc, err := d.extract()
 	if err != nil {
 		return nil, err

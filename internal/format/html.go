@@ -56,7 +56,7 @@ func readHTML(_ context.Context, f file, w *writer) error {
 	}
 	switch (&page{writer: w}).write(root); {
 	case w.lines > 0 || w.err != nil:
-		return nil
+		return w.err
 	case find(root, is(atom.Script)) != nil:
 		return fmt.Errorf("%w: only its scripts would give the page any", ingest.ErrBinary)
 	}

@@ -57,7 +57,7 @@ func rounded(size float64) float64 { return math.Round(2*size) / 2 }
 // wraps reports whether a line goes on from the one above in the same type.
 func wraps(above, l printed) bool {
 	gap := above.Y - l.Y
-	return above.page == l.page && sameSize(above, l) && above.Bold == l.Bold && 0 < gap && gap < 1.5*l.Size && !(l.Bold && startsNumbered(l.text))
+	return above.page == l.page && sameSize(above, l) && above.Bold == l.Bold && 0 < gap && gap < 1.5*l.Size && (!l.Bold || !startsNumbered(l.text))
 }
 
 func startsNumbered(text string) bool {

@@ -54,7 +54,8 @@ func withoutMargins(pages []pdfium.Page) []printed {
 func isRoman(text string) bool { return len(text) <= 6 && strings.Trim(text, "ivx") == "" }
 
 // isContents reports whether a line leads by dots to a page number. It would be found in
-// place of the heading that it names. Only TeX's spaced dots count: a price list has close ones.
+// place of the heading that it names. Only TeX's spaced dots count, since a price
+// list has close ones.
 func isContents(text string) bool {
 	title := strings.TrimRight(text, "0123456789")
 	return title != text && strings.HasSuffix(title, " . . . . . ")

@@ -21,6 +21,10 @@ func printedTable(lines []printed) (rows []row, rest []printed) {
 	if len(header.Cells) < 2 || len(header.Cells) > maxColumns || len(header.Cells[0].Text) > maxCellBytes {
 		return nil, lines
 	}
+	// A list also has two columns, but nothing to say in the first.
+	if len(header.Cells) == 2 && len(lettersOf(header.Cells[0].Text)) < 2 {
+		return nil, lines
+	}
 	// Better no table than one under a row of its own figures.
 	if slices.ContainsFunc(header.Cells, func(c pdfium.Cell) bool { return lettersOf(c.Text) == "" && !isYear(c.Text) }) {
 		return nil, lines
@@ -37,8 +41,7 @@ func printedTable(lines []printed) (rows []row, rest []printed) {
 		}
 		rows = append(rows, row{numbered("page", l.page), cells})
 	}
-	// A list also has two columns, but nothing to say in the first.
-	if len(rows) < minTableRows || len(header.Cells) == 2 && len(lettersOf(header.Cells[0].Text)) < 2 {
+	if len(rows) < minTableRows {
 		return nil, lines
 	}
 	return rows, lines[n:]
