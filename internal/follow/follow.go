@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/winnow/winnow/retrieve"
@@ -70,15 +71,21 @@ const (
 	pollEvery = 5 * time.Second
 )
 
-// Follower feeds one index from the log. It is safe for concurrent use, and keeps
-// no state: the index is asked where it stands, since it may be shared, or lost.
+// Follower feeds one index from the log. It is safe for concurrent use. Each time, it
+// asks the index where it stands, since the index may be shared, or lost.
 type Follower struct {
 	name  string
 	log   Log
 	index Index
 	lock  Lock
 	wake  chan struct{}
-	turn  chan struct{} // held while applying; a channel, so that waiting can be cancelled
+	turn  chan struct{}            // held while applying; a channel, so that waiting can be cancelled
+	last  atomic.Pointer[position] // where the last step ended
+}
+
+type position struct {
+	tenant string
+	cursor int64
 }
 
 // New returns a follower that feeds the index of a name, such as "keyword", from log.
@@ -91,6 +98,7 @@ func New(name string, log Log, index Index, lock Lock) *Follower {
 func (f *Follower) CatchUp(ctx context.Context, tenant string) error {
 	// Most of the time nothing is new, and then readers do not queue. Nor do they
 	// chase a long ingest: what it writes from now on is not theirs to wait for.
+	before := f.last.Load()
 	cursor, err := f.index.Cursor(ctx, tenant)
 	if err != nil {
 		return fmt.Errorf("the %s index: %w", f.name, err)
@@ -100,10 +108,7 @@ func (f *Follower) CatchUp(ctx context.Context, tenant string) error {
 		err = ErrAhead
 	}
 	for err == nil && cursor < head {
-		err = f.inTurn(ctx, tenant, func() (err error) {
-			cursor, err = f.step(ctx, tenant, head)
-			return err
-		})
+		cursor, err = f.advance(ctx, tenant, head, before)
 	}
 	if err != nil {
 		return fmt.Errorf("the %s index: %w", f.name, err)
@@ -111,14 +116,26 @@ func (f *Follower) CatchUp(ctx context.Context, tenant string) error {
 	return nil
 }
 
-func (f *Follower) inTurn(ctx context.Context, tenant string, step func() error) error {
+// advance takes a step in its turn, and returns the new cursor. One step usually
+// serves all who waited for it, which spares each of them the lock and the index.
+func (f *Follower) advance(ctx context.Context, tenant string, head int64, before *position) (cursor int64, err error) {
 	select {
 	case f.turn <- struct{}{}:
 		defer func() { <-f.turn }()
-		return f.lock(ctx, f.name+" "+tenant, step)
 	case <-ctx.Done():
-		return ctx.Err()
+		return 0, ctx.Err()
 	}
+	if last := f.last.Load(); last != before && last.tenant == tenant && last.cursor >= head {
+		return last.cursor, nil
+	}
+	err = f.lock(ctx, f.name+" "+tenant, func() (err error) {
+		cursor, err = f.step(ctx, tenant, head)
+		return err
+	})
+	if err == nil {
+		f.last.Store(&position{tenant, cursor})
+	}
+	return cursor, err
 }
 
 // step applies a batch, unless another has brought the index to head meanwhile, and

@@ -1,0 +1,118 @@
+package follow
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// A tally is a log of so many changes, and an index that lists those that it was given.
+type tally struct {
+	mu      sync.Mutex
+	head    int64
+	applied []int64
+	locked  int
+	away    bool
+}
+
+func (t *tally) with(f func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f()
+}
+
+func (t *tally) Tenants(context.Context) ([]string, error) { return []string{"t"}, nil }
+
+func (t *tally) Head(context.Context, string) (head int64, _ error) {
+	t.with(func() { head = t.head })
+	return head, nil
+}
+
+func (t *tally) Changes(ctx context.Context, tenant string, after int64, limit int) (changes []Change, _ error) {
+	for head, _ := t.Head(ctx, tenant); after < head && len(changes) < limit; after++ {
+		changes = append(changes, Change{Seq: after + 1})
+	}
+	return changes, nil
+}
+
+func (t *tally) Cursor(context.Context, string) (cursor int64, err error) {
+	t.with(func() {
+		if cursor = int64(len(t.applied)); t.away {
+			err = errors.New("away")
+		}
+	})
+	return cursor, err
+}
+
+func (t *tally) Apply(_ context.Context, _ string, changes []Change) error {
+	time.Sleep(time.Millisecond)
+	t.with(func() {
+		for _, change := range changes {
+			t.applied = append(t.applied, change.Seq)
+		}
+	})
+	return nil
+}
+
+func (t *tally) Reset(context.Context) error {
+	t.with(func() { t.applied = nil })
+	return nil
+}
+
+func (t *tally) follower() *Follower {
+	return New("test", t, t, func(_ context.Context, _ string, f func() error) error {
+		t.with(func() { t.locked++ })
+		return f()
+	})
+}
+
+func (t *tally) whole() (whole bool) {
+	t.with(func() {
+		whole = int64(len(t.applied)) == t.head && slices.IsSorted(t.applied) && t.applied[t.head-1] == t.head
+	})
+	return whole
+}
+
+func TestReadersShareTheStepsOfCatchingUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		index := &tally{head: 10}
+		f := index.follower()
+		for round := 1; round <= 2; round++ {
+			var readers sync.WaitGroup
+			for range 20 {
+				readers.Go(func() {
+					if err := f.CatchUp(t.Context(), "t"); err != nil || !index.whole() {
+						t.Errorf("a reader went on before the index was whole (%v)", err)
+					}
+				})
+			}
+			if readers.Wait(); index.locked != round {
+				t.Errorf("%d steps in %d rounds", index.locked, round)
+			}
+			index.applied = nil // as when another replica empties it
+		}
+	})
+}
+
+func TestAnIndexThatWasAwayLostOrAheadIsMendedUnasked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		index := &tally{head: 2*batch + 1, away: true}
+		go index.follower().Run(t.Context(), slog.New(slog.DiscardHandler))
+		for i, event := range []func(){
+			func() { index.away = false },
+			func() { index.applied = nil },
+			func() { index.head = 7 },
+		} {
+			synctest.Wait()
+			index.with(event)
+			if time.Sleep(2 * pollEvery); !index.whole() {
+				t.Errorf("after event %d the index has %d of %d changes", i, len(index.applied), index.head)
+			}
+		}
+	})
+}
