@@ -14,13 +14,13 @@ import (
 // schemas reach about twenty levels.
 const MaxDepth = 128
 
-// Error says which field of a message or tool is at fault.
-type Error struct {
+// FieldError says which field of a message or tool is at fault.
+type FieldError struct {
 	Field   string // such as "tool_calls[0].function.name"; "" for the whole
 	Problem string
 }
 
-func (e *Error) Error() string {
+func (e *FieldError) Error() string {
 	if e.Field == "" {
 		return e.Problem
 	}
@@ -30,17 +30,17 @@ func (e *Error) Error() string {
 // normalize checks raw and drops the space between its tokens.
 func normalize(f Format, raw []byte) (string, error) {
 	if f != OpenAI && f != Anthropic {
-		return "", &Error{"format", fmt.Sprintf("must be %q or %q, not %.40q", OpenAI, Anthropic, f)}
+		return "", &FieldError{"format", fmt.Sprintf("must be %q or %q, not %.40q", OpenAI, Anthropic, f)}
 	}
 	if !utf8.Valid(raw) {
-		return "", &Error{Problem: "not valid UTF-8"}
+		return "", &FieldError{Problem: "not valid UTF-8"}
 	}
 	if tooDeep(raw) {
-		return "", &Error{Problem: fmt.Sprintf("nested more than %d levels deep", MaxDepth)}
+		return "", &FieldError{Problem: fmt.Sprintf("nested more than %d levels deep", MaxDepth)}
 	}
 	var b bytes.Buffer
 	if err := json.Compact(&b, raw); err != nil {
-		return "", &Error{Problem: "not valid JSON: " + err.Error()}
+		return "", &FieldError{Problem: "not valid JSON: " + err.Error()}
 	}
 	return b.String(), nil
 }
@@ -69,7 +69,7 @@ type reader struct{ err error }
 
 func (r *reader) fail(field, problem string) {
 	if r.err == nil {
-		r.err = &Error{field, problem}
+		r.err = &FieldError{field, problem}
 	}
 }
 

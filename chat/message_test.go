@@ -72,7 +72,7 @@ func TestErrorsNameTheField(t *testing.T) {
 		{Anthropic, openAICalls, "tool_calls: belongs to OpenAI's form"},
 		{Anthropic, `{"role":"user","content":[{"type":"tool_use"}]}`, "content[0].type: tool_use cannot"},
 	} {
-		var fault *Error
+		var fault *FieldError
 		if _, err := Parse(test.format, []byte(test.raw)); !errors.As(err, &fault) || !strings.HasPrefix(err.Error(), test.want) {
 			t.Errorf("%.60s: got %v, want %s", test.raw, err, test.want)
 		}

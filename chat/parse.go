@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Parse reads one message. A fault is an [*Error] that names the field.
+// Parse reads one message. A fault is an [*FieldError] that names the field.
 // Unknown fields and kinds of content are kept, not refused.
 func Parse(f Format, raw []byte) (Message, error) {
 	normal, err := normalize(f, raw)

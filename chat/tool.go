@@ -22,7 +22,7 @@ const (
 	OtherTool                    // one that the provider defines, or free-form
 )
 
-// ParseTool reads one tool. A fault is an [*Error] that names the field.
+// ParseTool reads one tool. A fault is an [*FieldError] that names the field.
 func ParseTool(f Format, raw []byte) (Tool, error) {
 	normal, err := normalize(f, raw)
 	if err != nil {

@@ -13,7 +13,7 @@ func Validate(messages []Message) error {
 	open := map[string]int{} // a message may use an id twice
 	waiting, caller := 0, 0
 	fail := func(i int, format string, args ...any) error {
-		return &Error{fmt.Sprintf("messages[%d]", i), fmt.Sprintf(format, args...)}
+		return &FieldError{fmt.Sprintf("messages[%d]", i), fmt.Sprintf(format, args...)}
 	}
 	for i, m := range messages {
 		for _, r := range m.results {

@@ -149,19 +149,15 @@ type Original struct {
 	Message  chat.Message
 }
 
-// OverflowError says that the parts of a request that must arrive word for word
+// OverBudgetError says that the parts of a request that must arrive word for word
 // do not fit its budget.
-type OverflowError struct {
-	Required int // tokens, Options.Fixed included
+type OverBudgetError struct {
 	Budget   int
+	Required int // tokens, Options.Fixed included
 }
 
-// Over returns by how many tokens the required parts exceed the budget.
-func (e *OverflowError) Over() int { return e.Required - e.Budget }
-
-func (e *OverflowError) Error() string {
-	return fmt.Sprintf("the tools, instructions, pins, task and latest user message need %d tokens, %d over the budget of %d",
-		e.Required, e.Over(), e.Budget)
+func (e *OverBudgetError) Error() string {
+	return fmt.Sprintf("the required parts need %d tokens, which exceeds the budget of %d by %d", e.Required, e.Budget, e.Required-e.Budget)
 }
 
 // ErrStale says that a checkpoint was made under other options or by another
@@ -172,7 +168,7 @@ var ErrStale = errors.New("compact: the checkpoint does not match these options"
 // history; otherwise it is the history from position from.Next() on. The
 // checkpoint is not changed, and may be used again or concurrently.
 //
-// The error is an [*OverflowError] if the required messages cannot fit.
+// The error is an [*OverBudgetError] if the required messages cannot fit.
 func Fold(from *Checkpoint, turns []Turn, opts Options) (*Result, error) {
 	f, err := newFolder(from, turns, opts)
 	if err != nil {

@@ -155,8 +155,8 @@ func TestRequiredMessagesMayUseTheReserveAndNoMore(t *testing.T) {
 		t.Errorf("got %d tokens, want 990", r.Tokens)
 	}
 	opts.Fixed = 17
-	var overflow *compact.OverflowError
-	if _, err := compact.Fold(nil, s.turns, opts); !errors.As(err, &overflow) || overflow.Over() != 7 {
+	var overflow *compact.OverBudgetError
+	if _, err := compact.Fold(nil, s.turns, opts); !errors.As(err, &overflow) || overflow.Required-overflow.Budget != 7 {
 		t.Errorf("got %v, want 7 over", err)
 	}
 }

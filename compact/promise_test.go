@@ -200,8 +200,8 @@ func checkPromises(t testing.TB, history []compact.Turn, opts compact.Options, r
 // checkOverflow checks that a fold failed only because the required parts do not
 // fit, and that it said by how much.
 func checkOverflow(t *testing.T, history []compact.Turn, opts compact.Options, err error) {
-	var overflow *compact.OverflowError
-	if !errors.As(err, &overflow) || overflow.Over() <= 0 {
+	var overflow *compact.OverBudgetError
+	if !errors.As(err, &overflow) || overflow.Required-overflow.Budget <= 0 {
 		t.Fatalf("got %v, want an overflow", err)
 	}
 	if slices.ContainsFunc(history, func(turn compact.Turn) bool { return turn.Pinned }) {

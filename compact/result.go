@@ -12,7 +12,7 @@ import (
 func (f *folder) result(checkpoint *Checkpoint) (*Result, error) {
 	room := f.opts.Budget - f.opts.Fixed
 	if required := f.permanent + f.latest; required > room {
-		return nil, &OverflowError{Required: f.opts.Fixed + required, Budget: f.opts.Budget}
+		return nil, &OverBudgetError{Required: f.opts.Fixed + required, Budget: f.opts.Budget}
 	}
 	r := &Result{
 		HistoryTokens: f.HistoryTokens, Compactions: f.Compactions, CompactedAt: f.CompactedAt, Pruned: f.spans(),

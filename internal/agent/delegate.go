@@ -97,8 +97,8 @@ func (r *run) fork(ctx context.Context, parent *run, task string) error {
 }
 
 func (a *Agent) deleteSession(ctx context.Context, name string) error {
-	_, err := a.api.DeleteSession(ctx, &winnowv1.DeleteSessionRequest{User: a.project, Session: name})
-	return ignoreNotFound(err)
+	_, err := a.api.Forget(ctx, &winnowv1.ForgetRequest{User: a.project, Session: name})
+	return err
 }
 
 func ignoreNotFound(err error) error {

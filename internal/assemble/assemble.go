@@ -89,7 +89,7 @@ type job struct {
 }
 
 // Assemble returns the most useful prompt that fits r's budget, or a
-// [*budget.OverError] if the parts that are required do not.
+// [*compact.OverBudgetError] if the parts that are required do not.
 func (a *Assembler) Assemble(ctx context.Context, r Request) (Prompt, error) {
 	return a.build(ctx, r, func(j *job) (Prompt, error) {
 		state, err := a.consult(ctx, j)

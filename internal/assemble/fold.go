@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/compact"
 )
 
@@ -33,8 +32,8 @@ func (a *Assembler) compact(ctx context.Context, j *job, required int) (*fold, e
 		opts.Fixed, opts.Reserve, required = opts.Fixed+required, 0, 0
 		f, err = a.fold(ctx, j, opts)
 	}
-	if over, ok := errors.AsType[*compact.OverflowError](err); ok {
-		return nil, &budget.OverError{Budget: over.Budget, Required: over.Required + required}
+	if over, ok := errors.AsType[*compact.OverBudgetError](err); ok {
+		over.Required += required
 	}
 	return f, err
 }

@@ -100,7 +100,7 @@ func TestForkListAndDelete(t *testing.T) {
 		}
 	}
 	for _, step := range []struct{ deleted, want string }{{"nothing", "/chat5 chat/left3 chat/right2"}, {"left", "/chat5 chat/right2"}, {"chat", ""}} {
-		s.ok(s.DeleteSession(ctx, &winnowv1.DeleteSessionRequest{User: "ada", Session: step.deleted}))
+		s.ok(s.Forget(ctx, &winnowv1.ForgetRequest{User: "ada", Session: step.deleted}))
 		if got := strings.Join(list(), " "); got != step.want {
 			t.Errorf("without %s: got %q, want %q", step.deleted, got, step.want)
 		}

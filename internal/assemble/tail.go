@@ -89,7 +89,7 @@ func (a *Assembler) addTail(ctx context.Context, j *job, f *fold, state string) 
 		case over > 0 && t.recalled.Text != "":
 			t.recalled = a.recall(j, f, t.recalled.Tokens-over)
 		case over > 0:
-			return p, &budget.OverError{Budget: j.Budget, Required: tokens}
+			return p, &compact.OverBudgetError{Budget: j.Budget, Required: tokens}
 		default:
 			j.account(f, t, tokens)
 			p.Citations = cite(t.offers, t.selection.Blocks)

@@ -89,8 +89,6 @@ func newBench(e *env) *cobra.Command {
 A suite runs on a scratch store that is removed afterwards. Embedding takes
 minutes, so to run one again, keep a store for it with --data or --addr.`,
 		Example: "  winnow bench ranking data/scifact\n  winnow bench chunking data/chunking --data /tmp/bench --json",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	for _, s := range suites {
 		cmd.AddCommand(newSuite(e, s))

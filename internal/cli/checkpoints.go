@@ -18,8 +18,6 @@ func newCheckpoints(e *env) *cobra.Command {
 		GroupID: groupStore,
 		Short:   "Save points in a session, and go back to them",
 		Example: "  winnow checkpoints save fix-login before-refactor\n  winnow checkpoints restore fix-login before-refactor",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newListCheckpoints(e),
 		newCheckpointCommand(e, "save", "Note the task state and the length of the conversation", e.saveCheckpoint),

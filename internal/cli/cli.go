@@ -100,12 +100,12 @@ func newRoot(e *env) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "winnow",
 		Short: "Winnow decides what a language model gets to see",
-		Long: `Winnow decides what a language model gets to see. It holds documents, and for
-each model call returns the most useful prompt that fits a token budget.`,
+		Long: `Winnow decides what a language model gets to see. It holds documents, conversations
+and memories, and for each model call returns the most useful prompt that fits a
+token budget.`,
 		Example: `  winnow assemble "how are documents chunked?" --from . --budget 2000
   winnow ingest ~/notes --collection notes
   winnow search "quarterly goals" --collection notes`,
-		Version:       owner.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -123,7 +123,22 @@ each model call returns the most useful prompt that fits a token budget.`,
 	for _, build := range commands {
 		root.AddCommand(build(e))
 	}
+	root.PersistentFlags().Bool("version", false, "print Winnow's version")
+	root.InitDefaultCompletionCmd()
+	makeAlike(root, owner.Version())
 	return root
+}
+
+// makeAlike gives a command and those below it what cobra gives only the root: a
+// version, and an error for a subcommand that does not exist.
+func makeAlike(cmd *cobra.Command, version string) {
+	cmd.Version = version
+	if cmd.HasParent() && !cmd.Runnable() {
+		cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	for _, sub := range cmd.Commands() {
+		makeAlike(sub, version)
+	}
 }
 
 // exitError is an error with an exit code of its own.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/winnow/winnow/internal/owner"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -34,6 +36,8 @@ func TestMistakesInUseExitWithTwoAndStartNothing(t *testing.T) {
 		"assemble x --from=":          "--from takes",
 		"ingest -":                    "--id",
 		"ingest . --id x":             "--id",
+		"keys create --role root":     "read, write or admin",
+		"compact x --format gemini":   "openai or anthropic",
 		"collections frob":            "unknown command",
 		"collections delete":          "a collection's name",
 		"documents delete":            "ids or --root",
@@ -47,14 +51,38 @@ func TestMistakesInUseExitWithTwoAndStartNothing(t *testing.T) {
 	}
 }
 
-func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
+func TestEveryCommandIsAlike(t *testing.T) {
+	t.Setenv("WINNOW_CONFIG", t.TempDir()+"/absent.toml") // so that none can start a server
+	t.Setenv("WINNOW_ADDR", "")
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		if !cmd.Hidden && (cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath())) {
-			t.Errorf("%s lacks a summary or an example", cmd.CommandPath())
+		path := cmd.CommandPath()
+		expect := func(code int, want string, before []string, after ...string) {
+			var stdout, stderr strings.Builder
+			args := slices.Concat(before, strings.Fields(path)[1:], after)
+			got := Run(t.Context(), Process{Args: args, Stdout: &stdout, Stderr: &stderr})
+			if got != code || !strings.Contains(stdout.String(), want) || code != 0 && (stdout.Len() > 0 || stderr.Len() == 0) {
+				t.Errorf("%q: exit %d, stdout %q, stderr %q; want exit %d and %q", args, got, &stdout, &stderr, code, want)
+			}
+		}
+		expect(0, "winnow "+owner.Version()+"\n", nil, "--version")
+		expect(0, "--json", []string{cobra.ShellCompRequestCmd}, "--js")
+		expect(exitUsage, "", nil, "--frob")
+		if cmd.HasSubCommands() {
+			expect(exitUsage, "", nil, "frob")
+		}
+		if cmd.Name() == "completion" {
+			expect(0, "__start_winnow", nil, "bash")
+			return // its help is cobra's
+		}
+		expect(0, cmd.Example, nil, "--help")
+		if cmd.Short == "" || !strings.Contains(cmd.Example, path) {
+			t.Errorf("%s lacks a summary or an example", path)
 		}
 		for _, sub := range cmd.Commands() {
-			visit(sub)
+			if !sub.Hidden {
+				visit(sub)
+			}
 		}
 	}
 	visit(newRoot(newEnv(Process{})))

@@ -29,12 +29,7 @@ type transcriptFlags struct {
 
 func (f *transcriptFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.run, "run", "", "of a file with several conversations, the one with this `id` or number")
-	cmd.Flags().Func("format", "the messages' `form`, openai or anthropic (default: as they show)", func(s string) error {
-		if f.format = chat.Format(strings.ToLower(s)); f.format != chat.OpenAI && f.format != chat.Anthropic {
-			return errors.New("choose openai or anthropic")
-		}
-		return nil
-	})
+	choiceFlag(cmd, (*string)(&f.format), "format", "the messages' `form`, openai or anthropic (default: as they show)", "openai", "anthropic")
 }
 
 func (e *env) readTranscript(name string, f transcriptFlags) (t transcript.Transcript, err error) {

@@ -29,8 +29,6 @@ func newDocuments(e *env) *cobra.Command {
 
 A file's id is its root, a slash and its path. Its path from here will do too.`,
 		Example: "  winnow documents list\n  winnow documents get README.md\n  winnow documents delete --root ~/old-project",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newListDocuments(e), newGetDocument(e), newDeleteDocuments(e))
 	return cmd

@@ -44,7 +44,7 @@ func newEnv(p Process) *env {
 
 func (e *env) addGlobalFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
-	flags.BoolVar(&e.json, "json", false, "print the same JSON object as the HTTP route")
+	flags.BoolVar(&e.json, "json", false, "print the result as JSON: the same object as the HTTP route, if there is one")
 	flags.StringVar(&e.addr, "addr", "", "use the server at `host:port` or https://host:port, not the data folder's own; its key goes in WINNOW_API_KEY")
 	flags.StringVar(&e.ca, "ca", "", "reach --addr over TLS, trusting the certificates in this PEM `file`")
 	flags.StringVar(&e.tenant, "tenant", "", "act on the tenant of this `name` (the operator only)")

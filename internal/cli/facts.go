@@ -18,8 +18,6 @@ func newFacts(e *env) *cobra.Command {
 		GroupID: groupStore,
 		Short:   "List, pin and restore a user's facts",
 		Example: "  winnow facts list --user ada\n  winnow facts list --user ada --key city --history\n  winnow facts restore f3 --user ada",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newListFacts(e), newRestoreFact(e),
 		newPinFact(e, "pin", "Put a fact in every prompt of its user", "Pinned"),

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +16,29 @@ import (
 // collectionFlag adds --collection to a command that works on one.
 func collectionFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVarP(name, "collection", "c", defaultCollection, "the collection's `name`")
+}
+
+// choiceFlag adds a flag that takes one of some words, which the shell can complete.
+// Its default is what value holds.
+func choiceFlag(cmd *cobra.Command, value *string, name, usage string, words ...string) {
+	cmd.Flags().Var(choice{value, words}, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+type choice struct {
+	value *string
+	words []string
+}
+
+func (choice) Type() string     { return "string" }
+func (c choice) String() string { return *c.value }
+
+func (c choice) Set(s string) error {
+	if *c.value = strings.ToLower(s); slices.Contains(c.words, *c.value) {
+		return nil
+	}
+	last := len(c.words) - 1
+	return fmt.Errorf("choose %s or %s", strings.Join(c.words[:last], ", "), c.words[last])
 }
 
 // pairs is a repeatable key=value flag. A key that is given twice has a list.

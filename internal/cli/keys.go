@@ -23,8 +23,6 @@ func newKeys(e *env) *cobra.Command {
 		Long: `Make, list and revoke API keys. A key belongs to one tenant, and sees nothing of
 any other. From the first key on, every caller over TCP needs one, for good.`,
 		Example: "  winnow keys create --role write --tenant acme --name backend\n  winnow keys list --all-tenants\n  winnow keys revoke key_n4xq7k2mfa3d --tenant acme",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newKeysCreate(e), newKeysList(e), &cobra.Command{
 		Use:     "revoke ID",
@@ -43,7 +41,7 @@ any other. From the first key on, every caller over TCP needs one, for good.`,
 }
 
 func newKeysCreate(e *env) *cobra.Command {
-	var request winnowv1.CreateKeyRequest
+	request := winnowv1.CreateKeyRequest{Role: "write"}
 	cmd := &cobra.Command{
 		Use:     "create",
 		Short:   "Make a key, and print its secret",
@@ -59,7 +57,7 @@ func newKeysCreate(e *env) *cobra.Command {
 			return e.show(reply, func(out *output) { out.printf("%s\n", safeLine(reply.GetSecret())) })
 		}),
 	}
-	cmd.Flags().StringVar(&request.Role, "role", "write", "its `role`: read, write or admin")
+	choiceFlag(cmd, &request.Role, "role", "its `role`: read, write or admin", "read", "write", "admin")
 	cmd.Flags().StringVar(&request.Name, "name", "", "a `label` that says what it is for")
 	return cmd
 }
@@ -84,7 +82,7 @@ func newKeysList(e *env) *cobra.Command {
 }
 
 func printKeys(out *output, keys ...*winnowv1.Key) {
-	rows := [][]string{out.heading("ID", "TENANT", "ROLE", "CREATED", "REVOKED", "NAME")}
+	rows := [][]string{out.heading("id", "tenant", "role", "created", "revoked", "name")}
 	for _, k := range keys {
 		rows = append(rows, safeCells(k.GetId(), k.GetTenant(), k.GetRole(), toTheSecond(k.GetCreated()), toTheSecond(k.GetRevoked()), k.GetName()))
 	}
@@ -97,6 +95,7 @@ func newAuditLog(e *env) *cobra.Command {
 		Use:     "audit-log",
 		GroupID: groupServer,
 		Short:   "List who changed or deleted what, newest first",
+		Long:    "List who changed or deleted what, newest first. For where a conversation's tokens\nwent, see \"winnow audit\".",
 		Example: "  winnow audit-log --tenant acme\n  winnow audit-log --caller key_n4xq7k2mfa3d --limit 1000 --json",
 		Args:    cobra.NoArgs,
 		RunE: e.run(func(ctx context.Context, c *client.Client, _ []string) error {
@@ -105,12 +104,12 @@ func newAuditLog(e *env) *cobra.Command {
 				return err
 			}
 			return e.show(reply, func(out *output) {
-				rows := [][]string{out.heading("TIME", "TENANT", "CALLER", "METHOD", "OUTCOME", "SUBJECTS")}
+				rows := [][]string{out.heading("time", "tenant", "caller", "method", "outcome", "subjects")}
 				for _, a := range reply.GetEntries() {
 					rows = append(rows, safeCells(toTheSecond(a.GetTime()), a.GetTenant(), a.GetCaller(), a.GetMethod(), a.GetOutcome(), strings.Join(a.GetSubjects(), " ")))
 				}
 				if out.table("llllll", rows); reply.GetNextPageToken() != "" {
-					e.note("for older entries, add --page " + reply.GetNextPageToken())
+					e.note("for older entries, add --page-token " + reply.GetNextPageToken())
 				}
 			})
 		}),
@@ -119,8 +118,8 @@ func newAuditLog(e *env) *cobra.Command {
 	flags.StringVar(&request.User, "user", "", "keep to the calls about the user of this `name`, even one since forgotten")
 	flags.StringVar(&request.Caller, "caller", "", "keep to the calls of the key with this `id`")
 	flags.BoolVar(&request.AllTenants, "all-tenants", false, "list every tenant's, and the calls on the whole server (the operator only)")
-	flags.Int32Var(&request.Limit, "limit", 100, "the most `entries` to list")
-	flags.StringVar(&request.PageToken, "page", "", "go on from where the list that gave this `token` ended")
+	flags.Int32VarP(&request.Limit, "limit", "n", 100, "the most `entries` to list")
+	flags.StringVar(&request.PageToken, "page-token", "", "go on from where the list that gave this `token` ended")
 	return cmd
 }
 

@@ -21,10 +21,9 @@ func newSessions(e *env) *cobra.Command {
 		GroupID: groupStore,
 		Short:   "List, read, fork, pin and delete a user's conversations",
 		Example: "  winnow sessions list --user ada\n  winnow sessions get fix-login",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newListSessions(e), newGetSession(e), newForkSession(e), newDeleteSession(e), newPinTurn(e))
+	cmd.AddCommand(newListSessions(e), newGetSession(e), newForkSession(e), newDeleteSession(e),
+		newPinTurn(e, "pin", "Keep a turn word for word in every prompt"), newPinTurn(e, "unpin", "Let a pinned turn be compacted again"))
 	return cmd
 }
 
@@ -126,7 +125,7 @@ func newForkSession(e *env) *cobra.Command {
 }
 
 func newDeleteSession(e *env) *cobra.Command {
-	req := &winnowv1.DeleteSessionRequest{}
+	req := &winnowv1.ForgetRequest{}
 	cmd := &cobra.Command{
 		Use:     "delete SESSION",
 		Short:   "Delete a session, its forks and all that was derived from them",
@@ -134,7 +133,7 @@ func newDeleteSession(e *env) *cobra.Command {
 		Args:    oneSession,
 		RunE: e.run(func(ctx context.Context, c *client.Client, args []string) error {
 			req.Session = args[0]
-			reply, err := c.DeleteSession(ctx, req)
+			reply, err := c.Forget(ctx, req)
 			if err != nil {
 				return err
 			}
@@ -147,12 +146,12 @@ func newDeleteSession(e *env) *cobra.Command {
 	return cmd
 }
 
-func newPinTurn(e *env) *cobra.Command {
-	req := &winnowv1.PinTurnRequest{}
+func newPinTurn(e *env, name, short string) *cobra.Command {
+	req := &winnowv1.PinTurnRequest{Unpin: name == "unpin"}
 	cmd := &cobra.Command{
-		Use:     "pin SESSION POSITION",
-		Short:   "Keep a turn word for word in every prompt",
-		Example: "  winnow sessions pin fix-login 14\n  winnow sessions pin fix-login 14 --unpin",
+		Use:     name + " SESSION POSITION",
+		Short:   short,
+		Example: "  winnow sessions " + name + " fix-login 14",
 		Args: cobra.MatchAll(needs("a session and a turn's position"), cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
 			position, err := strconv.ParseUint(args[1], 10, 31)
 			if req.Session, req.Position = args[0], int32(position); err != nil {
@@ -171,6 +170,5 @@ func newPinTurn(e *env) *cobra.Command {
 		}),
 	}
 	userFlag(cmd, &req.User)
-	cmd.Flags().BoolVar(&req.Unpin, "unpin", false, "let it be compacted again")
 	return cmd
 }

@@ -94,7 +94,7 @@ func newBackup(e *env) *cobra.Command {
 			if err := saveBackup(ctx, c, args[0]); err != nil {
 				return err
 			}
-			return e.show(&winnowv1.BackupResponse{}, func(out *output) { out.printf("Saved %s.\n", safeLine(args[0])) })
+			return e.showValue(map[string]string{"file": args[0]}, func(out *output) { out.printf("Saved %s.\n", safeLine(args[0])) })
 		}),
 	}
 }
@@ -150,7 +150,7 @@ PostgreSQL. The indexes are rebuilt when the server starts.`,
 			if err := owner.Hold(cmd.Context(), cfg.Data, func() error { return e.Restore(cmd.Context(), cfg, file) }); err != nil {
 				return err
 			}
-			return e.show(&winnowv1.BackupResponse{}, func(out *output) { out.printf("Restored %s.\n", safeLine(args[0])) })
+			return e.showValue(map[string]string{"file": args[0]}, func(out *output) { out.printf("Restored %s.\n", safeLine(args[0])) })
 		},
 	}
 }

@@ -20,8 +20,6 @@ func newTask(e *env) *cobra.Command {
 		Short:   "Read and change a session's task state",
 		Long:    "Read and change a session's task state, which every prompt of the session shows.",
 		Example: "  winnow task update fix-login --goal \"Make the login test pass\" --todo \"Find the cause\"\n  winnow task get fix-login",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newGetTask(e), newUpdateTask(e))
 	return cmd

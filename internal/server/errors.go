@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/compact"
 	"github.com/winnow/winnow/internal/access"
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/memory"
@@ -34,7 +34,7 @@ var sentinelCodes = map[error]codes.Code{
 
 // toStatus is the one place where errors become codes.
 func toStatus(err error) *status.Status {
-	if over, ok := errors.AsType[*budget.OverError](err); ok {
+	if over, ok := errors.AsType[*compact.OverBudgetError](err); ok {
 		s := status.New(codes.InvalidArgument, "budget: "+err.Error())
 		if detailed, err := s.WithDetails(&winnowv1.OverBudget{Budget: int32(over.Budget), Required: int32(over.Required)}); err == nil {
 			return detailed

@@ -85,18 +85,6 @@ func (s *prompts) ListReceipts(ctx context.Context, r *winnowv1.ListReceiptsRequ
 	return &winnowv1.ListReceiptsResponse{Receipts: receipts, NextPageToken: next}, err
 }
 
-func (s *prompts) ListUsers(ctx context.Context, r *winnowv1.ListUsersRequest) (*winnowv1.ListUsersResponse, error) {
-	limit, reply := cmp.Or(int(r.Limit), defaultPage), new(winnowv1.ListUsersResponse)
-	users, err := s.Assembler.Store.Users(ctx, tenantOf(ctx), r.PageToken, limit+1)
-	if len(users) > limit {
-		users, reply.NextPageToken = users[:limit], users[limit-1].Name
-	}
-	reply.Users = each(users, func(u assemble.User) *winnowv1.User {
-		return &winnowv1.User{Name: u.Name, Sessions: int32(u.Sessions), Facts: int32(u.Facts)}
-	})
-	return reply, err
-}
-
 func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleRequest) (request assemble.Request, err error) {
 	request = assemble.Request{
 		Tenant: tenantOf(ctx), User: r.User, Session: r.Session, Model: r.Model, Budget: int(r.GetBudget()), ExpandTool: r.ExpandTool,

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/winnow/winnow/internal/assemble"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -53,6 +54,18 @@ func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winn
 	selection.Session, selection.All = r.Session, r.All
 	gone, err := s.Memory.Forget(ctx, ownerOf(ctx, r.User), selection)
 	return &winnowv1.ForgetResponse{Facts: int32(gone.Facts), Turns: int32(gone.Turns), Sessions: int32(gone.Sessions)}, err
+}
+
+func (s *memories) ListUsers(ctx context.Context, r *winnowv1.ListUsersRequest) (*winnowv1.ListUsersResponse, error) {
+	limit, reply := cmp.Or(int(r.Limit), defaultPage), new(winnowv1.ListUsersResponse)
+	users, err := s.Assembler.Store.Users(ctx, tenantOf(ctx), r.PageToken, limit+1)
+	if len(users) > limit {
+		users, reply.NextPageToken = users[:limit], users[limit-1].Name
+	}
+	reply.Users = each(users, func(u assemble.User) *winnowv1.User {
+		return &winnowv1.User{Name: u.Name, Sessions: int32(u.Sessions), Facts: int32(u.Facts)}
+	})
+	return reply, err
 }
 
 // fromTime returns the zero time for one that was left out.

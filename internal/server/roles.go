@@ -59,6 +59,7 @@ var rules = map[string]rule{
 	"/winnow.v1.MemoryService/ListFacts":   reads,
 	"/winnow.v1.MemoryService/PinFact":     writes,
 	"/winnow.v1.MemoryService/RestoreFact": writes,
+	"/winnow.v1.MemoryService/ListUsers":   reads,
 	"/winnow.v1.MemoryService/ExportUser":  exports,
 	"/winnow.v1.MemoryService/ImportUser":  writes,
 
@@ -67,14 +68,12 @@ var rules = map[string]rule{
 	"/winnow.v1.PromptService/Expand":       reads,
 	"/winnow.v1.PromptService/GetReceipt":   reads,
 	"/winnow.v1.PromptService/ListReceipts": reads,
-	"/winnow.v1.PromptService/ListUsers":    reads,
 
-	"/winnow.v1.SessionService/Append":        writes,
-	"/winnow.v1.SessionService/GetSession":    reads,
-	"/winnow.v1.SessionService/ListSessions":  reads,
-	"/winnow.v1.SessionService/ForkSession":   writes,
-	"/winnow.v1.SessionService/DeleteSession": writes,
-	"/winnow.v1.SessionService/PinTurn":       writes,
+	"/winnow.v1.SessionService/Append":       writes,
+	"/winnow.v1.SessionService/GetSession":   reads,
+	"/winnow.v1.SessionService/ListSessions": reads,
+	"/winnow.v1.SessionService/ForkSession":  writes,
+	"/winnow.v1.SessionService/PinTurn":      writes,
 
 	"/winnow.v1.TaskService/GetTask":           reads,
 	"/winnow.v1.TaskService/UpdateTask":        writes,

@@ -72,11 +72,6 @@ func (s *sessions) ForkSession(ctx context.Context, r *winnowv1.ForkSessionReque
 	return &winnowv1.ForkSessionResponse{Session: toSession(fork)}, err
 }
 
-func (s *sessions) DeleteSession(ctx context.Context, r *winnowv1.DeleteSessionRequest) (*winnowv1.DeleteSessionResponse, error) {
-	gone, err := s.Memory.Forget(ctx, ownerOf(ctx, r.User), memory.Selection{Session: r.Session})
-	return &winnowv1.DeleteSessionResponse{Sessions: int32(gone.Sessions), Turns: int32(gone.Turns)}, err
-}
-
 func (s *sessions) PinTurn(ctx context.Context, r *winnowv1.PinTurnRequest) (*winnowv1.PinTurnResponse, error) {
 	return &winnowv1.PinTurnResponse{}, s.Memory.PinTurn(ctx, ownerOf(ctx, r.User), r.Session, int(r.Position), !r.Unpin)
 }

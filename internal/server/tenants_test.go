@@ -65,6 +65,7 @@ var requests = map[string]struct{ role, body string }{
 	"ListFacts":   {"read", `{"user":"ada","history":true}`},
 	"PinFact":     {"write", `{"user":"ada","id":"$FACT"}`},
 	"RestoreFact": {"write", `{"user":"ada","id":"$OLD"}`},
+	"ListUsers":   {"read", `{}`},
 	"ExportUser":  {"read", `{"user":"ada"}`},
 	"ImportUser":  {"write", `{"user":"bob","data":"$ARCHIVE"}`},
 
@@ -73,14 +74,12 @@ var requests = map[string]struct{ role, body string }{
 	"Expand":       {"read", `{"user":"ada","handle":"$HANDLE"}`},
 	"GetReceipt":   {"read", `{"user":"ada","id":"$RECEIPT","with_text":true}`},
 	"ListReceipts": {"read", `{"user":"ada"}`},
-	"ListUsers":    {"read", `{}`},
 
-	"Append":        {"write", `{` + ofSession + `,"messages":[{"role":"assistant","content":"new"}]}`},
-	"GetSession":    {"read", `{` + ofSession + `}`},
-	"ListSessions":  {"read", `{"user":"ada"}`},
-	"ForkSession":   {"write", `{` + ofSession + `,"fork":"f"}`},
-	"DeleteSession": {"write", `{` + ofSession + `}`},
-	"PinTurn":       {"write", `{` + ofSession + `}`},
+	"Append":       {"write", `{` + ofSession + `,"messages":[{"role":"assistant","content":"new"}]}`},
+	"GetSession":   {"read", `{` + ofSession + `}`},
+	"ListSessions": {"read", `{"user":"ada"}`},
+	"ForkSession":  {"write", `{` + ofSession + `,"fork":"f"}`},
+	"PinTurn":      {"write", `{` + ofSession + `}`},
 
 	"GetTask":           {"read", `{` + ofSession + `}`},
 	"UpdateTask":        {"write", `{` + ofSession + `,"state":{"goal":"new"},"version":1}`},

@@ -31,7 +31,8 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Looks after a running server.
+// Looks after a running server. `Doctor`, `Reindex`, `Backup` and `Stop` are for
+// the operator, on the data folder's socket.
 type AdminServiceClient interface {
 	// Says what is running and what it holds.
 	Status(ctx context.Context, in *StatusRequest, opts ...grpc.CallOption) (*StatusResponse, error)
@@ -140,7 +141,8 @@ func (c *adminServiceClient) Stop(ctx context.Context, in *StopRequest, opts ...
 // All implementations must embed UnimplementedAdminServiceServer
 // for forward compatibility.
 //
-// Looks after a running server.
+// Looks after a running server. `Doctor`, `Reindex`, `Backup` and `Stop` are for
+// the operator, on the data folder's socket.
 type AdminServiceServer interface {
 	// Says what is running and what it holds.
 	Status(context.Context, *StatusRequest) (*StatusResponse, error)

@@ -440,6 +440,177 @@ func (x *ForgetResponse) GetSessions() int32 {
 	return 0
 }
 
+// Asks for a page of users.
+type ListUsersRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The most to return; 100 if left out.
+	Limit int32 `protobuf:"varint,1,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The `next_page_token` of the page before.
+	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsersRequest) Reset() {
+	*x = ListUsersRequest{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsersRequest) ProtoMessage() {}
+
+func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
+func (*ListUsersRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListUsersRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *ListUsersRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// A page of users.
+type ListUsersResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Users []*User                `protobuf:"bytes,1,rep,name=users,proto3" json:"users,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsersResponse) Reset() {
+	*x = ListUsersResponse{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsersResponse) ProtoMessage() {}
+
+func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
+func (*ListUsersResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ListUsersResponse) GetUsers() []*User {
+	if x != nil {
+		return x.Users
+	}
+	return nil
+}
+
+func (x *ListUsersResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// Someone of whom something is stored.
+type User struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Sessions int32                  `protobuf:"varint,2,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	// Superseded and withdrawn ones included.
+	Facts         int32 `protobuf:"varint,3,opt,name=facts,proto3" json:"facts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *User) Reset() {
+	*x = User{}
+	mi := &file_winnow_v1_memory_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *User) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*User) ProtoMessage() {}
+
+func (x *User) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_memory_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use User.ProtoReflect.Descriptor instead.
+func (*User) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *User) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *User) GetSessions() int32 {
+	if x != nil {
+		return x.Sessions
+	}
+	return 0
+}
+
+func (x *User) GetFacts() int32 {
+	if x != nil {
+		return x.Facts
+	}
+	return 0
+}
+
 // Names the user to export.
 type ExportUserRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -450,7 +621,7 @@ type ExportUserRequest struct {
 
 func (x *ExportUserRequest) Reset() {
 	*x = ExportUserRequest{}
-	mi := &file_winnow_v1_memory_proto_msgTypes[5]
+	mi := &file_winnow_v1_memory_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -462,7 +633,7 @@ func (x *ExportUserRequest) String() string {
 func (*ExportUserRequest) ProtoMessage() {}
 
 func (x *ExportUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_memory_proto_msgTypes[5]
+	mi := &file_winnow_v1_memory_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -475,7 +646,7 @@ func (x *ExportUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportUserRequest.ProtoReflect.Descriptor instead.
 func (*ExportUserRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{5}
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ExportUserRequest) GetUser() string {
@@ -495,7 +666,7 @@ type ExportUserResponse struct {
 
 func (x *ExportUserResponse) Reset() {
 	*x = ExportUserResponse{}
-	mi := &file_winnow_v1_memory_proto_msgTypes[6]
+	mi := &file_winnow_v1_memory_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -507,7 +678,7 @@ func (x *ExportUserResponse) String() string {
 func (*ExportUserResponse) ProtoMessage() {}
 
 func (x *ExportUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_memory_proto_msgTypes[6]
+	mi := &file_winnow_v1_memory_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -520,7 +691,7 @@ func (x *ExportUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportUserResponse.ProtoReflect.Descriptor instead.
 func (*ExportUserResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{6}
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ExportUserResponse) GetData() []byte {
@@ -542,7 +713,7 @@ type ImportUserRequest struct {
 
 func (x *ImportUserRequest) Reset() {
 	*x = ImportUserRequest{}
-	mi := &file_winnow_v1_memory_proto_msgTypes[7]
+	mi := &file_winnow_v1_memory_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -554,7 +725,7 @@ func (x *ImportUserRequest) String() string {
 func (*ImportUserRequest) ProtoMessage() {}
 
 func (x *ImportUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_memory_proto_msgTypes[7]
+	mi := &file_winnow_v1_memory_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -567,7 +738,7 @@ func (x *ImportUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportUserRequest.ProtoReflect.Descriptor instead.
 func (*ImportUserRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{7}
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ImportUserRequest) GetUser() string {
@@ -599,7 +770,7 @@ type ImportUserResponse struct {
 
 func (x *ImportUserResponse) Reset() {
 	*x = ImportUserResponse{}
-	mi := &file_winnow_v1_memory_proto_msgTypes[8]
+	mi := &file_winnow_v1_memory_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -611,7 +782,7 @@ func (x *ImportUserResponse) String() string {
 func (*ImportUserResponse) ProtoMessage() {}
 
 func (x *ImportUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_memory_proto_msgTypes[8]
+	mi := &file_winnow_v1_memory_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -624,7 +795,7 @@ func (x *ImportUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportUserResponse.ProtoReflect.Descriptor instead.
 func (*ImportUserResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{8}
+	return file_winnow_v1_memory_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ImportUserResponse) GetUser() string {
@@ -709,7 +880,19 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\x0eForgetResponse\x12\x14\n" +
 	"\x05facts\x18\x01 \x01(\x05R\x05facts\x12\x14\n" +
 	"\x05turns\x18\x02 \x01(\x05R\x05turns\x12\x1a\n" +
-	"\bsessions\x18\x03 \x01(\x05R\bsessions\"3\n" +
+	"\bsessions\x18\x03 \x01(\x05R\bsessions\"S\n" +
+	"\x10ListUsersRequest\x12 \n" +
+	"\x05limit\x18\x01 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"b\n" +
+	"\x11ListUsersResponse\x12%\n" +
+	"\x05users\x18\x01 \x03(\v2\x0f.winnow.v1.UserR\x05users\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"L\n" +
+	"\x04User\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bsessions\x18\x02 \x01(\x05R\bsessions\x12\x14\n" +
+	"\x05facts\x18\x03 \x01(\x05R\x05facts\"3\n" +
 	"\x11ExportUserRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\"(\n" +
@@ -724,7 +907,7 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\x05turns\x18\x03 \x01(\x05R\x05turns\x12\x14\n" +
 	"\x05facts\x18\x04 \x01(\x05R\x05facts\x12\x14\n" +
 	"\x05tasks\x18\x05 \x01(\x05R\x05tasks\x12 \n" +
-	"\vcheckpoints\x18\x06 \x01(\x05R\vcheckpoints2\xde\x05\n" +
+	"\vcheckpoints\x18\x06 \x01(\x05R\vcheckpoints2\xc1\x06\n" +
 	"\rMemoryService\x12\\\n" +
 	"\bRemember\x12\x1a.winnow.v1.RememberRequest\x1a\x1b.winnow.v1.RememberResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/remember\x12T\n" +
 	"\x06Recall\x12\x18.winnow.v1.RecallRequest\x1a\x19.winnow.v1.RecallResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
@@ -733,7 +916,8 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"/v1/forget\x12a\n" +
 	"\tListFacts\x12\x1b.winnow.v1.ListFactsRequest\x1a\x1c.winnow.v1.ListFactsResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/facts/list\x12Z\n" +
 	"\aPinFact\x12\x19.winnow.v1.PinFactRequest\x1a\x1a.winnow.v1.PinFactResponse\"\x18\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/facts/pin\x12j\n" +
-	"\vRestoreFact\x12\x1d.winnow.v1.RestoreFactRequest\x1a\x1e.winnow.v1.RestoreFactResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/facts/restore\x12K\n" +
+	"\vRestoreFact\x12\x1d.winnow.v1.RestoreFactRequest\x1a\x1e.winnow.v1.RestoreFactResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/facts/restore\x12a\n" +
+	"\tListUsers\x12\x1b.winnow.v1.ListUsersRequest\x1a\x1c.winnow.v1.ListUsersResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/users/list\x12K\n" +
 	"\n" +
 	"ExportUser\x12\x1c.winnow.v1.ExportUserRequest\x1a\x1d.winnow.v1.ExportUserResponse0\x01\x12K\n" +
 	"\n" +
@@ -751,61 +935,67 @@ func file_winnow_v1_memory_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_memory_proto_rawDescData
 }
 
-var file_winnow_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_winnow_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_winnow_v1_memory_proto_goTypes = []any{
 	(*RecallRequest)(nil),         // 0: winnow.v1.RecallRequest
 	(*RecallResponse)(nil),        // 1: winnow.v1.RecallResponse
 	(*Memory)(nil),                // 2: winnow.v1.Memory
 	(*ForgetRequest)(nil),         // 3: winnow.v1.ForgetRequest
 	(*ForgetResponse)(nil),        // 4: winnow.v1.ForgetResponse
-	(*ExportUserRequest)(nil),     // 5: winnow.v1.ExportUserRequest
-	(*ExportUserResponse)(nil),    // 6: winnow.v1.ExportUserResponse
-	(*ImportUserRequest)(nil),     // 7: winnow.v1.ImportUserRequest
-	(*ImportUserResponse)(nil),    // 8: winnow.v1.ImportUserResponse
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Ranking)(nil),               // 10: winnow.v1.Ranking
-	(*Coverage)(nil),              // 11: winnow.v1.Coverage
-	(*Scores)(nil),                // 12: winnow.v1.Scores
-	(*Fact)(nil),                  // 13: winnow.v1.Fact
-	(*RememberRequest)(nil),       // 14: winnow.v1.RememberRequest
-	(*ListFactsRequest)(nil),      // 15: winnow.v1.ListFactsRequest
-	(*PinFactRequest)(nil),        // 16: winnow.v1.PinFactRequest
-	(*RestoreFactRequest)(nil),    // 17: winnow.v1.RestoreFactRequest
-	(*RememberResponse)(nil),      // 18: winnow.v1.RememberResponse
-	(*ListFactsResponse)(nil),     // 19: winnow.v1.ListFactsResponse
-	(*PinFactResponse)(nil),       // 20: winnow.v1.PinFactResponse
-	(*RestoreFactResponse)(nil),   // 21: winnow.v1.RestoreFactResponse
+	(*ListUsersRequest)(nil),      // 5: winnow.v1.ListUsersRequest
+	(*ListUsersResponse)(nil),     // 6: winnow.v1.ListUsersResponse
+	(*User)(nil),                  // 7: winnow.v1.User
+	(*ExportUserRequest)(nil),     // 8: winnow.v1.ExportUserRequest
+	(*ExportUserResponse)(nil),    // 9: winnow.v1.ExportUserResponse
+	(*ImportUserRequest)(nil),     // 10: winnow.v1.ImportUserRequest
+	(*ImportUserResponse)(nil),    // 11: winnow.v1.ImportUserResponse
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Ranking)(nil),               // 13: winnow.v1.Ranking
+	(*Coverage)(nil),              // 14: winnow.v1.Coverage
+	(*Scores)(nil),                // 15: winnow.v1.Scores
+	(*Fact)(nil),                  // 16: winnow.v1.Fact
+	(*RememberRequest)(nil),       // 17: winnow.v1.RememberRequest
+	(*ListFactsRequest)(nil),      // 18: winnow.v1.ListFactsRequest
+	(*PinFactRequest)(nil),        // 19: winnow.v1.PinFactRequest
+	(*RestoreFactRequest)(nil),    // 20: winnow.v1.RestoreFactRequest
+	(*RememberResponse)(nil),      // 21: winnow.v1.RememberResponse
+	(*ListFactsResponse)(nil),     // 22: winnow.v1.ListFactsResponse
+	(*PinFactResponse)(nil),       // 23: winnow.v1.PinFactResponse
+	(*RestoreFactResponse)(nil),   // 24: winnow.v1.RestoreFactResponse
 }
 var file_winnow_v1_memory_proto_depIdxs = []int32{
-	9,  // 0: winnow.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
-	9,  // 1: winnow.v1.RecallRequest.now:type_name -> google.protobuf.Timestamp
-	10, // 2: winnow.v1.RecallRequest.ranking:type_name -> winnow.v1.Ranking
+	12, // 0: winnow.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
+	12, // 1: winnow.v1.RecallRequest.now:type_name -> google.protobuf.Timestamp
+	13, // 2: winnow.v1.RecallRequest.ranking:type_name -> winnow.v1.Ranking
 	2,  // 3: winnow.v1.RecallResponse.memories:type_name -> winnow.v1.Memory
-	11, // 4: winnow.v1.RecallResponse.coverage:type_name -> winnow.v1.Coverage
-	9,  // 5: winnow.v1.Memory.time:type_name -> google.protobuf.Timestamp
-	12, // 6: winnow.v1.Memory.scores:type_name -> winnow.v1.Scores
-	13, // 7: winnow.v1.Memory.fact:type_name -> winnow.v1.Fact
-	14, // 8: winnow.v1.MemoryService.Remember:input_type -> winnow.v1.RememberRequest
-	0,  // 9: winnow.v1.MemoryService.Recall:input_type -> winnow.v1.RecallRequest
-	3,  // 10: winnow.v1.MemoryService.Forget:input_type -> winnow.v1.ForgetRequest
-	15, // 11: winnow.v1.MemoryService.ListFacts:input_type -> winnow.v1.ListFactsRequest
-	16, // 12: winnow.v1.MemoryService.PinFact:input_type -> winnow.v1.PinFactRequest
-	17, // 13: winnow.v1.MemoryService.RestoreFact:input_type -> winnow.v1.RestoreFactRequest
-	5,  // 14: winnow.v1.MemoryService.ExportUser:input_type -> winnow.v1.ExportUserRequest
-	7,  // 15: winnow.v1.MemoryService.ImportUser:input_type -> winnow.v1.ImportUserRequest
-	18, // 16: winnow.v1.MemoryService.Remember:output_type -> winnow.v1.RememberResponse
-	1,  // 17: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
-	4,  // 18: winnow.v1.MemoryService.Forget:output_type -> winnow.v1.ForgetResponse
-	19, // 19: winnow.v1.MemoryService.ListFacts:output_type -> winnow.v1.ListFactsResponse
-	20, // 20: winnow.v1.MemoryService.PinFact:output_type -> winnow.v1.PinFactResponse
-	21, // 21: winnow.v1.MemoryService.RestoreFact:output_type -> winnow.v1.RestoreFactResponse
-	6,  // 22: winnow.v1.MemoryService.ExportUser:output_type -> winnow.v1.ExportUserResponse
-	8,  // 23: winnow.v1.MemoryService.ImportUser:output_type -> winnow.v1.ImportUserResponse
-	16, // [16:24] is the sub-list for method output_type
-	8,  // [8:16] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	14, // 4: winnow.v1.RecallResponse.coverage:type_name -> winnow.v1.Coverage
+	12, // 5: winnow.v1.Memory.time:type_name -> google.protobuf.Timestamp
+	15, // 6: winnow.v1.Memory.scores:type_name -> winnow.v1.Scores
+	16, // 7: winnow.v1.Memory.fact:type_name -> winnow.v1.Fact
+	7,  // 8: winnow.v1.ListUsersResponse.users:type_name -> winnow.v1.User
+	17, // 9: winnow.v1.MemoryService.Remember:input_type -> winnow.v1.RememberRequest
+	0,  // 10: winnow.v1.MemoryService.Recall:input_type -> winnow.v1.RecallRequest
+	3,  // 11: winnow.v1.MemoryService.Forget:input_type -> winnow.v1.ForgetRequest
+	18, // 12: winnow.v1.MemoryService.ListFacts:input_type -> winnow.v1.ListFactsRequest
+	19, // 13: winnow.v1.MemoryService.PinFact:input_type -> winnow.v1.PinFactRequest
+	20, // 14: winnow.v1.MemoryService.RestoreFact:input_type -> winnow.v1.RestoreFactRequest
+	5,  // 15: winnow.v1.MemoryService.ListUsers:input_type -> winnow.v1.ListUsersRequest
+	8,  // 16: winnow.v1.MemoryService.ExportUser:input_type -> winnow.v1.ExportUserRequest
+	10, // 17: winnow.v1.MemoryService.ImportUser:input_type -> winnow.v1.ImportUserRequest
+	21, // 18: winnow.v1.MemoryService.Remember:output_type -> winnow.v1.RememberResponse
+	1,  // 19: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
+	4,  // 20: winnow.v1.MemoryService.Forget:output_type -> winnow.v1.ForgetResponse
+	22, // 21: winnow.v1.MemoryService.ListFacts:output_type -> winnow.v1.ListFactsResponse
+	23, // 22: winnow.v1.MemoryService.PinFact:output_type -> winnow.v1.PinFactResponse
+	24, // 23: winnow.v1.MemoryService.RestoreFact:output_type -> winnow.v1.RestoreFactResponse
+	6,  // 24: winnow.v1.MemoryService.ListUsers:output_type -> winnow.v1.ListUsersResponse
+	9,  // 25: winnow.v1.MemoryService.ExportUser:output_type -> winnow.v1.ExportUserResponse
+	11, // 26: winnow.v1.MemoryService.ImportUser:output_type -> winnow.v1.ImportUserResponse
+	18, // [18:27] is the sub-list for method output_type
+	9,  // [9:18] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_memory_proto_init() }
@@ -821,7 +1011,7 @@ func file_winnow_v1_memory_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_memory_proto_rawDesc), len(file_winnow_v1_memory_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

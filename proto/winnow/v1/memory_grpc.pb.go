@@ -25,6 +25,7 @@ const (
 	MemoryService_ListFacts_FullMethodName   = "/winnow.v1.MemoryService/ListFacts"
 	MemoryService_PinFact_FullMethodName     = "/winnow.v1.MemoryService/PinFact"
 	MemoryService_RestoreFact_FullMethodName = "/winnow.v1.MemoryService/RestoreFact"
+	MemoryService_ListUsers_FullMethodName   = "/winnow.v1.MemoryService/ListUsers"
 	MemoryService_ExportUser_FullMethodName  = "/winnow.v1.MemoryService/ExportUser"
 	MemoryService_ImportUser_FullMethodName  = "/winnow.v1.MemoryService/ImportUser"
 )
@@ -49,6 +50,8 @@ type MemoryServiceClient interface {
 	// Undoes a supersession: the fact holds again, and what superseded it is
 	// withdrawn. A withdrawn fact can be restored in its turn.
 	RestoreFact(ctx context.Context, in *RestoreFactRequest, opts ...grpc.CallOption) (*RestoreFactResponse, error)
+	// Lists, by name, the users who have sessions or facts.
+	ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error)
 	// Sends all that is stored of a user, as JSON Lines.
 	ExportUser(ctx context.Context, in *ExportUserRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportUserResponse], error)
 	// Adds what an export holds, all or none. What is there already is left as it is.
@@ -123,6 +126,16 @@ func (c *memoryServiceClient) RestoreFact(ctx context.Context, in *RestoreFactRe
 	return out, nil
 }
 
+func (c *memoryServiceClient) ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListUsersResponse)
+	err := c.cc.Invoke(ctx, MemoryService_ListUsers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *memoryServiceClient) ExportUser(ctx context.Context, in *ExportUserRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportUserResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[0], MemoryService_ExportUser_FullMethodName, cOpts...)
@@ -175,6 +188,8 @@ type MemoryServiceServer interface {
 	// Undoes a supersession: the fact holds again, and what superseded it is
 	// withdrawn. A withdrawn fact can be restored in its turn.
 	RestoreFact(context.Context, *RestoreFactRequest) (*RestoreFactResponse, error)
+	// Lists, by name, the users who have sessions or facts.
+	ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error)
 	// Sends all that is stored of a user, as JSON Lines.
 	ExportUser(*ExportUserRequest, grpc.ServerStreamingServer[ExportUserResponse]) error
 	// Adds what an export holds, all or none. What is there already is left as it is.
@@ -206,6 +221,9 @@ func (UnimplementedMemoryServiceServer) PinFact(context.Context, *PinFactRequest
 }
 func (UnimplementedMemoryServiceServer) RestoreFact(context.Context, *RestoreFactRequest) (*RestoreFactResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RestoreFact not implemented")
+}
+func (UnimplementedMemoryServiceServer) ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListUsers not implemented")
 }
 func (UnimplementedMemoryServiceServer) ExportUser(*ExportUserRequest, grpc.ServerStreamingServer[ExportUserResponse]) error {
 	return status.Error(codes.Unimplemented, "method ExportUser not implemented")
@@ -342,6 +360,24 @@ func _MemoryService_RestoreFact_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MemoryService_ListUsers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListUsersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ListUsers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ListUsers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ListUsers(ctx, req.(*ListUsersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MemoryService_ExportUser_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(ExportUserRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -390,6 +426,10 @@ var MemoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RestoreFact",
 			Handler:    _MemoryService_RestoreFact_Handler,
+		},
+		{
+			MethodName: "ListUsers",
+			Handler:    _MemoryService_ListUsers_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -520,7 +520,9 @@ type ExpandRequest struct {
 	Handle string                 `protobuf:"bytes,1,opt,name=handle,proto3" json:"handle,omitempty"`
 	// The user that the prompt was assembled for, if any.
 	User string `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
-	// Narrow a summary's handle to some turns, by the numbers that it shows.
+	// Narrow a summary's handle to some turns, by the numbers that it shows the
+	// model. Those count the turns that were compacted, so they are not positions,
+	// which count within a session or a request and have gaps.
 	FirstTurn *int32 `protobuf:"varint,3,opt,name=first_turn,json=firstTurn,proto3,oneof" json:"first_turn,omitempty"`
 	LastTurn  *int32 `protobuf:"varint,4,opt,name=last_turn,json=lastTurn,proto3,oneof" json:"last_turn,omitempty"`
 	// Narrow the text to some lines, counted from 1. Left out, they are its ends.
@@ -1068,177 +1070,6 @@ func (x *ListReceiptsResponse) GetNextPageToken() string {
 	return ""
 }
 
-// Asks for a page of users.
-type ListUsersRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The most to return; 100 if left out.
-	Limit int32 `protobuf:"varint,1,opt,name=limit,proto3" json:"limit,omitempty"`
-	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListUsersRequest) Reset() {
-	*x = ListUsersRequest{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[12]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListUsersRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListUsersRequest) ProtoMessage() {}
-
-func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[12]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
-func (*ListUsersRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{12}
-}
-
-func (x *ListUsersRequest) GetLimit() int32 {
-	if x != nil {
-		return x.Limit
-	}
-	return 0
-}
-
-func (x *ListUsersRequest) GetPageToken() string {
-	if x != nil {
-		return x.PageToken
-	}
-	return ""
-}
-
-// A page of users.
-type ListUsersResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Users []*User                `protobuf:"bytes,1,rep,name=users,proto3" json:"users,omitempty"`
-	// Empty on the last page.
-	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ListUsersResponse) Reset() {
-	*x = ListUsersResponse{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[13]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ListUsersResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ListUsersResponse) ProtoMessage() {}
-
-func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[13]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
-func (*ListUsersResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{13}
-}
-
-func (x *ListUsersResponse) GetUsers() []*User {
-	if x != nil {
-		return x.Users
-	}
-	return nil
-}
-
-func (x *ListUsersResponse) GetNextPageToken() string {
-	if x != nil {
-		return x.NextPageToken
-	}
-	return ""
-}
-
-// Someone of whom something is stored.
-type User struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Sessions int32                  `protobuf:"varint,2,opt,name=sessions,proto3" json:"sessions,omitempty"`
-	// Superseded and withdrawn ones included.
-	Facts         int32 `protobuf:"varint,3,opt,name=facts,proto3" json:"facts,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *User) Reset() {
-	*x = User{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[14]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *User) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*User) ProtoMessage() {}
-
-func (x *User) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[14]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use User.ProtoReflect.Descriptor instead.
-func (*User) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{14}
-}
-
-func (x *User) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *User) GetSessions() int32 {
-	if x != nil {
-		return x.Sessions
-	}
-	return 0
-}
-
-func (x *User) GetFacts() int32 {
-	if x != nil {
-		return x.Facts
-	}
-	return 0
-}
-
 var File_winnow_v1_prompts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_prompts_proto_rawDesc = "" +
@@ -1352,19 +1183,7 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\fconversation\"n\n" +
 	"\x14ListReceiptsResponse\x12.\n" +
 	"\breceipts\x18\x01 \x03(\v2\x12.winnow.v1.ReceiptR\breceipts\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"S\n" +
-	"\x10ListUsersRequest\x12 \n" +
-	"\x05limit\x18\x01 \x01(\x05B\n" +
-	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12\x1d\n" +
-	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"b\n" +
-	"\x11ListUsersResponse\x12%\n" +
-	"\x05users\x18\x01 \x03(\v2\x0f.winnow.v1.UserR\x05users\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"L\n" +
-	"\x04User\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
-	"\bsessions\x18\x02 \x01(\x05R\bsessions\x12\x14\n" +
-	"\x05facts\x18\x03 \x01(\x05R\x05facts2\xd7\x04\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xf4\x03\n" +
 	"\rPromptService\x12\\\n" +
 	"\bAssemble\x12\x1a.winnow.v1.AssembleRequest\x1a\x1b.winnow.v1.AssembleResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/assemble\x12X\n" +
 	"\aCompact\x12\x19.winnow.v1.CompactRequest\x1a\x1a.winnow.v1.CompactResponse\"\x16\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/compact\x12T\n" +
@@ -1372,8 +1191,7 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"/v1/expand\x12f\n" +
 	"\n" +
 	"GetReceipt\x12\x1c.winnow.v1.GetReceiptRequest\x1a\x1d.winnow.v1.GetReceiptResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/receipts/get\x12m\n" +
-	"\fListReceipts\x12\x1e.winnow.v1.ListReceiptsRequest\x1a\x1f.winnow.v1.ListReceiptsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/receipts/list\x12a\n" +
-	"\tListUsers\x12\x1b.winnow.v1.ListUsersRequest\x1a\x1c.winnow.v1.ListUsersResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/users/listB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
+	"\fListReceipts\x12\x1e.winnow.v1.ListReceiptsRequest\x1a\x1f.winnow.v1.ListReceiptsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/receipts/listB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
 	file_winnow_v1_prompts_proto_rawDescOnce sync.Once
@@ -1387,7 +1205,7 @@ func file_winnow_v1_prompts_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_prompts_proto_rawDescData
 }
 
-var file_winnow_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_winnow_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_winnow_v1_prompts_proto_goTypes = []any{
 	(*AssembleRequest)(nil),       // 0: winnow.v1.AssembleRequest
 	(*AssembleResponse)(nil),      // 1: winnow.v1.AssembleResponse
@@ -1401,44 +1219,38 @@ var file_winnow_v1_prompts_proto_goTypes = []any{
 	(*GetReceiptResponse)(nil),    // 9: winnow.v1.GetReceiptResponse
 	(*ListReceiptsRequest)(nil),   // 10: winnow.v1.ListReceiptsRequest
 	(*ListReceiptsResponse)(nil),  // 11: winnow.v1.ListReceiptsResponse
-	(*ListUsersRequest)(nil),      // 12: winnow.v1.ListUsersRequest
-	(*ListUsersResponse)(nil),     // 13: winnow.v1.ListUsersResponse
-	(*User)(nil),                  // 14: winnow.v1.User
-	(*structpb.Struct)(nil),       // 15: google.protobuf.Struct
-	(*Ranking)(nil),               // 16: winnow.v1.Ranking
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*Receipt)(nil),               // 18: winnow.v1.Receipt
-	(*Place)(nil),                 // 19: winnow.v1.Place
+	(*structpb.Struct)(nil),       // 12: google.protobuf.Struct
+	(*Ranking)(nil),               // 13: winnow.v1.Ranking
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*Receipt)(nil),               // 15: winnow.v1.Receipt
+	(*Place)(nil),                 // 16: winnow.v1.Place
 }
 var file_winnow_v1_prompts_proto_depIdxs = []int32{
-	15, // 0: winnow.v1.AssembleRequest.filter:type_name -> google.protobuf.Struct
-	16, // 1: winnow.v1.AssembleRequest.ranking:type_name -> winnow.v1.Ranking
-	17, // 2: winnow.v1.AssembleRequest.now:type_name -> google.protobuf.Timestamp
+	12, // 0: winnow.v1.AssembleRequest.filter:type_name -> google.protobuf.Struct
+	13, // 1: winnow.v1.AssembleRequest.ranking:type_name -> winnow.v1.Ranking
+	14, // 2: winnow.v1.AssembleRequest.now:type_name -> google.protobuf.Timestamp
 	6,  // 3: winnow.v1.AssembleResponse.citations:type_name -> winnow.v1.Citation
-	18, // 4: winnow.v1.AssembleResponse.receipt:type_name -> winnow.v1.Receipt
-	18, // 5: winnow.v1.CompactResponse.receipt:type_name -> winnow.v1.Receipt
-	19, // 6: winnow.v1.Citation.place:type_name -> winnow.v1.Place
-	15, // 7: winnow.v1.Citation.metadata:type_name -> google.protobuf.Struct
-	18, // 8: winnow.v1.GetReceiptResponse.receipt:type_name -> winnow.v1.Receipt
-	18, // 9: winnow.v1.ListReceiptsResponse.receipts:type_name -> winnow.v1.Receipt
-	14, // 10: winnow.v1.ListUsersResponse.users:type_name -> winnow.v1.User
-	0,  // 11: winnow.v1.PromptService.Assemble:input_type -> winnow.v1.AssembleRequest
-	2,  // 12: winnow.v1.PromptService.Compact:input_type -> winnow.v1.CompactRequest
-	4,  // 13: winnow.v1.PromptService.Expand:input_type -> winnow.v1.ExpandRequest
-	8,  // 14: winnow.v1.PromptService.GetReceipt:input_type -> winnow.v1.GetReceiptRequest
-	10, // 15: winnow.v1.PromptService.ListReceipts:input_type -> winnow.v1.ListReceiptsRequest
-	12, // 16: winnow.v1.PromptService.ListUsers:input_type -> winnow.v1.ListUsersRequest
-	1,  // 17: winnow.v1.PromptService.Assemble:output_type -> winnow.v1.AssembleResponse
-	3,  // 18: winnow.v1.PromptService.Compact:output_type -> winnow.v1.CompactResponse
-	5,  // 19: winnow.v1.PromptService.Expand:output_type -> winnow.v1.ExpandResponse
-	9,  // 20: winnow.v1.PromptService.GetReceipt:output_type -> winnow.v1.GetReceiptResponse
-	11, // 21: winnow.v1.PromptService.ListReceipts:output_type -> winnow.v1.ListReceiptsResponse
-	13, // 22: winnow.v1.PromptService.ListUsers:output_type -> winnow.v1.ListUsersResponse
-	17, // [17:23] is the sub-list for method output_type
-	11, // [11:17] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	15, // 4: winnow.v1.AssembleResponse.receipt:type_name -> winnow.v1.Receipt
+	15, // 5: winnow.v1.CompactResponse.receipt:type_name -> winnow.v1.Receipt
+	16, // 6: winnow.v1.Citation.place:type_name -> winnow.v1.Place
+	12, // 7: winnow.v1.Citation.metadata:type_name -> google.protobuf.Struct
+	15, // 8: winnow.v1.GetReceiptResponse.receipt:type_name -> winnow.v1.Receipt
+	15, // 9: winnow.v1.ListReceiptsResponse.receipts:type_name -> winnow.v1.Receipt
+	0,  // 10: winnow.v1.PromptService.Assemble:input_type -> winnow.v1.AssembleRequest
+	2,  // 11: winnow.v1.PromptService.Compact:input_type -> winnow.v1.CompactRequest
+	4,  // 12: winnow.v1.PromptService.Expand:input_type -> winnow.v1.ExpandRequest
+	8,  // 13: winnow.v1.PromptService.GetReceipt:input_type -> winnow.v1.GetReceiptRequest
+	10, // 14: winnow.v1.PromptService.ListReceipts:input_type -> winnow.v1.ListReceiptsRequest
+	1,  // 15: winnow.v1.PromptService.Assemble:output_type -> winnow.v1.AssembleResponse
+	3,  // 16: winnow.v1.PromptService.Compact:output_type -> winnow.v1.CompactResponse
+	5,  // 17: winnow.v1.PromptService.Expand:output_type -> winnow.v1.ExpandResponse
+	9,  // 18: winnow.v1.PromptService.GetReceipt:output_type -> winnow.v1.GetReceiptResponse
+	11, // 19: winnow.v1.PromptService.ListReceipts:output_type -> winnow.v1.ListReceiptsResponse
+	15, // [15:20] is the sub-list for method output_type
+	10, // [10:15] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_prompts_proto_init() }
@@ -1461,7 +1273,7 @@ func file_winnow_v1_prompts_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_prompts_proto_rawDesc), len(file_winnow_v1_prompts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,7 +24,6 @@ const (
 	PromptService_Expand_FullMethodName       = "/winnow.v1.PromptService/Expand"
 	PromptService_GetReceipt_FullMethodName   = "/winnow.v1.PromptService/GetReceipt"
 	PromptService_ListReceipts_FullMethodName = "/winnow.v1.PromptService/ListReceipts"
-	PromptService_ListUsers_FullMethodName    = "/winnow.v1.PromptService/ListUsers"
 )
 
 // PromptServiceClient is the client API for PromptService service.
@@ -47,8 +46,6 @@ type PromptServiceClient interface {
 	GetReceipt(ctx context.Context, in *GetReceiptRequest, opts ...grpc.CallOption) (*GetReceiptResponse, error)
 	// Lists the receipts of earlier prompts, newest first.
 	ListReceipts(ctx context.Context, in *ListReceiptsRequest, opts ...grpc.CallOption) (*ListReceiptsResponse, error)
-	// Lists, by name, the users whose sessions and facts a prompt can draw on.
-	ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error)
 }
 
 type promptServiceClient struct {
@@ -109,16 +106,6 @@ func (c *promptServiceClient) ListReceipts(ctx context.Context, in *ListReceipts
 	return out, nil
 }
 
-func (c *promptServiceClient) ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ListUsersResponse)
-	err := c.cc.Invoke(ctx, PromptService_ListUsers_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // PromptServiceServer is the server API for PromptService service.
 // All implementations must embed UnimplementedPromptServiceServer
 // for forward compatibility.
@@ -139,8 +126,6 @@ type PromptServiceServer interface {
 	GetReceipt(context.Context, *GetReceiptRequest) (*GetReceiptResponse, error)
 	// Lists the receipts of earlier prompts, newest first.
 	ListReceipts(context.Context, *ListReceiptsRequest) (*ListReceiptsResponse, error)
-	// Lists, by name, the users whose sessions and facts a prompt can draw on.
-	ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error)
 	mustEmbedUnimplementedPromptServiceServer()
 }
 
@@ -165,9 +150,6 @@ func (UnimplementedPromptServiceServer) GetReceipt(context.Context, *GetReceiptR
 }
 func (UnimplementedPromptServiceServer) ListReceipts(context.Context, *ListReceiptsRequest) (*ListReceiptsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListReceipts not implemented")
-}
-func (UnimplementedPromptServiceServer) ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method ListUsers not implemented")
 }
 func (UnimplementedPromptServiceServer) mustEmbedUnimplementedPromptServiceServer() {}
 func (UnimplementedPromptServiceServer) testEmbeddedByValue()                       {}
@@ -280,24 +262,6 @@ func _PromptService_ListReceipts_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
-func _PromptService_ListUsers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(ListUsersRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PromptServiceServer).ListUsers(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PromptService_ListUsers_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PromptServiceServer).ListUsers(ctx, req.(*ListUsersRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // PromptService_ServiceDesc is the grpc.ServiceDesc for PromptService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -324,10 +288,6 @@ var PromptService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListReceipts",
 			Handler:    _PromptService_ListReceipts_Handler,
-		},
-		{
-			MethodName: "ListUsers",
-			Handler:    _PromptService_ListUsers_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

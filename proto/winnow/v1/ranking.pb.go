@@ -80,7 +80,11 @@ type Ranking struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Mode  SearchMode             `protobuf:"varint,1,opt,name=mode,proto3,enum=winnow.v1.SearchMode" json:"mode,omitempty"`
 	// Ranking signals to turn off, by name, or "all" for plain BM25 and cosine.
-	// An unknown name is an error that lists the known ones.
+	// Documents and turns have signals of their own, and a name that is not one
+	// of everything searched is an error that lists those that are.
+	//
+	// Signals come and go as ranking improves. The name of one that has gone is
+	// still accepted, and changes nothing.
 	Without       []string `protobuf:"bytes,2,rep,name=without,proto3" json:"without,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -196,9 +200,10 @@ func (x *Scores) GetRelevance() float64 {
 
 // How much of what was searched had vectors. The rest was searched by keyword.
 type Coverage struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Items         int32                  `protobuf:"varint,1,opt,name=items,proto3" json:"items,omitempty"`
-	WithVectors   int32                  `protobuf:"varint,2,opt,name=with_vectors,json=withVectors,proto3" json:"with_vectors,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Chunks, turns and facts.
+	Items         int32 `protobuf:"varint,1,opt,name=items,proto3" json:"items,omitempty"`
+	WithVectors   int32 `protobuf:"varint,2,opt,name=with_vectors,json=withVectors,proto3" json:"with_vectors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

@@ -704,113 +704,6 @@ func (x *ForkSessionResponse) GetSession() *Session {
 	return nil
 }
 
-// Names a session to delete.
-type DeleteSessionRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	User          string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
-	Session       string                 `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *DeleteSessionRequest) Reset() {
-	*x = DeleteSessionRequest{}
-	mi := &file_winnow_v1_sessions_proto_msgTypes[10]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *DeleteSessionRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*DeleteSessionRequest) ProtoMessage() {}
-
-func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_sessions_proto_msgTypes[10]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
-func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_sessions_proto_rawDescGZIP(), []int{10}
-}
-
-func (x *DeleteSessionRequest) GetUser() string {
-	if x != nil {
-		return x.User
-	}
-	return ""
-}
-
-func (x *DeleteSessionRequest) GetSession() string {
-	if x != nil {
-		return x.Session
-	}
-	return ""
-}
-
-// How much went.
-type DeleteSessionResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The session and its forks.
-	Sessions      int32 `protobuf:"varint,1,opt,name=sessions,proto3" json:"sessions,omitempty"`
-	Turns         int32 `protobuf:"varint,2,opt,name=turns,proto3" json:"turns,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *DeleteSessionResponse) Reset() {
-	*x = DeleteSessionResponse{}
-	mi := &file_winnow_v1_sessions_proto_msgTypes[11]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *DeleteSessionResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*DeleteSessionResponse) ProtoMessage() {}
-
-func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_sessions_proto_msgTypes[11]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
-func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_sessions_proto_rawDescGZIP(), []int{11}
-}
-
-func (x *DeleteSessionResponse) GetSessions() int32 {
-	if x != nil {
-		return x.Sessions
-	}
-	return 0
-}
-
-func (x *DeleteSessionResponse) GetTurns() int32 {
-	if x != nil {
-		return x.Turns
-	}
-	return 0
-}
-
 // A turn to pin or unpin.
 type PinTurnRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -824,7 +717,7 @@ type PinTurnRequest struct {
 
 func (x *PinTurnRequest) Reset() {
 	*x = PinTurnRequest{}
-	mi := &file_winnow_v1_sessions_proto_msgTypes[12]
+	mi := &file_winnow_v1_sessions_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -836,7 +729,7 @@ func (x *PinTurnRequest) String() string {
 func (*PinTurnRequest) ProtoMessage() {}
 
 func (x *PinTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_sessions_proto_msgTypes[12]
+	mi := &file_winnow_v1_sessions_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -849,7 +742,7 @@ func (x *PinTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinTurnRequest.ProtoReflect.Descriptor instead.
 func (*PinTurnRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_sessions_proto_rawDescGZIP(), []int{12}
+	return file_winnow_v1_sessions_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PinTurnRequest) GetUser() string {
@@ -889,7 +782,7 @@ type PinTurnResponse struct {
 
 func (x *PinTurnResponse) Reset() {
 	*x = PinTurnResponse{}
-	mi := &file_winnow_v1_sessions_proto_msgTypes[13]
+	mi := &file_winnow_v1_sessions_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -901,7 +794,7 @@ func (x *PinTurnResponse) String() string {
 func (*PinTurnResponse) ProtoMessage() {}
 
 func (x *PinTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_sessions_proto_msgTypes[13]
+	mi := &file_winnow_v1_sessions_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -914,7 +807,7 @@ func (x *PinTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinTurnResponse.ProtoReflect.Descriptor instead.
 func (*PinTurnResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_sessions_proto_rawDescGZIP(), []int{13}
+	return file_winnow_v1_sessions_proto_rawDescGZIP(), []int{11}
 }
 
 var File_winnow_v1_sessions_proto protoreflect.FileDescriptor
@@ -980,15 +873,7 @@ const file_winnow_v1_sessions_proto_rawDesc = "" +
 	"\x06length\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x00R\x06length\x88\x01\x01B\t\n" +
 	"\a_length\"C\n" +
 	"\x13ForkSessionResponse\x12,\n" +
-	"\asession\x18\x01 \x01(\v2\x12.winnow.v1.SessionR\asession\"\\\n" +
-	"\x14DeleteSessionRequest\x12\x1e\n" +
-	"\x04user\x18\x01 \x01(\tB\n" +
-	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12$\n" +
-	"\asession\x18\x02 \x01(\tB\n" +
-	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\asession\"I\n" +
-	"\x15DeleteSessionResponse\x12\x1a\n" +
-	"\bsessions\x18\x01 \x01(\x05R\bsessions\x12\x14\n" +
-	"\x05turns\x18\x02 \x01(\x05R\x05turns\"\x91\x01\n" +
+	"\asession\x18\x01 \x01(\v2\x12.winnow.v1.SessionR\asession\"\x91\x01\n" +
 	"\x0ePinTurnRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12$\n" +
@@ -996,15 +881,14 @@ const file_winnow_v1_sessions_proto_rawDesc = "" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\asession\x12#\n" +
 	"\bposition\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\x12\x14\n" +
 	"\x05unpin\x18\x04 \x01(\bR\x05unpin\"\x11\n" +
-	"\x0fPinTurnResponse2\xfc\x04\n" +
+	"\x0fPinTurnResponse2\x88\x04\n" +
 	"\x0eSessionService\x12T\n" +
 	"\x06Append\x12\x18.winnow.v1.AppendRequest\x1a\x19.winnow.v1.AppendResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/append\x12f\n" +
 	"\n" +
 	"GetSession\x12\x1c.winnow.v1.GetSessionRequest\x1a\x1d.winnow.v1.GetSessionResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/sessions/get\x12m\n" +
 	"\fListSessions\x12\x1e.winnow.v1.ListSessionsRequest\x1a\x1f.winnow.v1.ListSessionsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sessions/list\x12j\n" +
-	"\vForkSession\x12\x1d.winnow.v1.ForkSessionRequest\x1a\x1e.winnow.v1.ForkSessionResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sessions/fork\x12r\n" +
-	"\rDeleteSession\x12\x1f.winnow.v1.DeleteSessionRequest\x1a .winnow.v1.DeleteSessionResponse\"\x1e\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/sessions/delete\x12]\n" +
+	"\vForkSession\x12\x1d.winnow.v1.ForkSessionRequest\x1a\x1e.winnow.v1.ForkSessionResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sessions/fork\x12]\n" +
 	"\aPinTurn\x12\x19.winnow.v1.PinTurnRequest\x1a\x1a.winnow.v1.PinTurnResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/sessions/pinB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
@@ -1019,7 +903,7 @@ func file_winnow_v1_sessions_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_sessions_proto_rawDescData
 }
 
-var file_winnow_v1_sessions_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_winnow_v1_sessions_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_winnow_v1_sessions_proto_goTypes = []any{
 	(*AppendRequest)(nil),         // 0: winnow.v1.AppendRequest
 	(*AppendResponse)(nil),        // 1: winnow.v1.AppendResponse
@@ -1031,15 +915,13 @@ var file_winnow_v1_sessions_proto_goTypes = []any{
 	(*ListSessionsResponse)(nil),  // 7: winnow.v1.ListSessionsResponse
 	(*ForkSessionRequest)(nil),    // 8: winnow.v1.ForkSessionRequest
 	(*ForkSessionResponse)(nil),   // 9: winnow.v1.ForkSessionResponse
-	(*DeleteSessionRequest)(nil),  // 10: winnow.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil), // 11: winnow.v1.DeleteSessionResponse
-	(*PinTurnRequest)(nil),        // 12: winnow.v1.PinTurnRequest
-	(*PinTurnResponse)(nil),       // 13: winnow.v1.PinTurnResponse
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*PinTurnRequest)(nil),        // 10: winnow.v1.PinTurnRequest
+	(*PinTurnResponse)(nil),       // 11: winnow.v1.PinTurnResponse
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_winnow_v1_sessions_proto_depIdxs = []int32{
-	14, // 0: winnow.v1.Session.updated:type_name -> google.protobuf.Timestamp
-	14, // 1: winnow.v1.Turn.time:type_name -> google.protobuf.Timestamp
+	12, // 0: winnow.v1.Session.updated:type_name -> google.protobuf.Timestamp
+	12, // 1: winnow.v1.Turn.time:type_name -> google.protobuf.Timestamp
 	2,  // 2: winnow.v1.GetSessionResponse.session:type_name -> winnow.v1.Session
 	3,  // 3: winnow.v1.GetSessionResponse.turns:type_name -> winnow.v1.Turn
 	2,  // 4: winnow.v1.ListSessionsResponse.sessions:type_name -> winnow.v1.Session
@@ -1048,16 +930,14 @@ var file_winnow_v1_sessions_proto_depIdxs = []int32{
 	4,  // 7: winnow.v1.SessionService.GetSession:input_type -> winnow.v1.GetSessionRequest
 	6,  // 8: winnow.v1.SessionService.ListSessions:input_type -> winnow.v1.ListSessionsRequest
 	8,  // 9: winnow.v1.SessionService.ForkSession:input_type -> winnow.v1.ForkSessionRequest
-	10, // 10: winnow.v1.SessionService.DeleteSession:input_type -> winnow.v1.DeleteSessionRequest
-	12, // 11: winnow.v1.SessionService.PinTurn:input_type -> winnow.v1.PinTurnRequest
-	1,  // 12: winnow.v1.SessionService.Append:output_type -> winnow.v1.AppendResponse
-	5,  // 13: winnow.v1.SessionService.GetSession:output_type -> winnow.v1.GetSessionResponse
-	7,  // 14: winnow.v1.SessionService.ListSessions:output_type -> winnow.v1.ListSessionsResponse
-	9,  // 15: winnow.v1.SessionService.ForkSession:output_type -> winnow.v1.ForkSessionResponse
-	11, // 16: winnow.v1.SessionService.DeleteSession:output_type -> winnow.v1.DeleteSessionResponse
-	13, // 17: winnow.v1.SessionService.PinTurn:output_type -> winnow.v1.PinTurnResponse
-	12, // [12:18] is the sub-list for method output_type
-	6,  // [6:12] is the sub-list for method input_type
+	10, // 10: winnow.v1.SessionService.PinTurn:input_type -> winnow.v1.PinTurnRequest
+	1,  // 11: winnow.v1.SessionService.Append:output_type -> winnow.v1.AppendResponse
+	5,  // 12: winnow.v1.SessionService.GetSession:output_type -> winnow.v1.GetSessionResponse
+	7,  // 13: winnow.v1.SessionService.ListSessions:output_type -> winnow.v1.ListSessionsResponse
+	9,  // 14: winnow.v1.SessionService.ForkSession:output_type -> winnow.v1.ForkSessionResponse
+	11, // 15: winnow.v1.SessionService.PinTurn:output_type -> winnow.v1.PinTurnResponse
+	11, // [11:16] is the sub-list for method output_type
+	6,  // [6:11] is the sub-list for method input_type
 	6,  // [6:6] is the sub-list for extension type_name
 	6,  // [6:6] is the sub-list for extension extendee
 	0,  // [0:6] is the sub-list for field type_name
@@ -1076,7 +956,7 @@ func file_winnow_v1_sessions_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_sessions_proto_rawDesc), len(file_winnow_v1_sessions_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

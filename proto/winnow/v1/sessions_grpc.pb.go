@@ -19,19 +19,18 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	SessionService_Append_FullMethodName        = "/winnow.v1.SessionService/Append"
-	SessionService_GetSession_FullMethodName    = "/winnow.v1.SessionService/GetSession"
-	SessionService_ListSessions_FullMethodName  = "/winnow.v1.SessionService/ListSessions"
-	SessionService_ForkSession_FullMethodName   = "/winnow.v1.SessionService/ForkSession"
-	SessionService_DeleteSession_FullMethodName = "/winnow.v1.SessionService/DeleteSession"
-	SessionService_PinTurn_FullMethodName       = "/winnow.v1.SessionService/PinTurn"
+	SessionService_Append_FullMethodName       = "/winnow.v1.SessionService/Append"
+	SessionService_GetSession_FullMethodName   = "/winnow.v1.SessionService/GetSession"
+	SessionService_ListSessions_FullMethodName = "/winnow.v1.SessionService/ListSessions"
+	SessionService_ForkSession_FullMethodName  = "/winnow.v1.SessionService/ForkSession"
+	SessionService_PinTurn_FullMethodName      = "/winnow.v1.SessionService/PinTurn"
 )
 
 // SessionServiceClient is the client API for SessionService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Stores conversations. A session belongs to its user.
+// Stores conversations. A session belongs to its user, and `Forget` deletes it.
 type SessionServiceClient interface {
 	// Adds messages to the end of a session, all in one step, and creates the
 	// session if need be.
@@ -43,8 +42,6 @@ type SessionServiceClient interface {
 	// Starts a session with a copy of another's turns, so that their prompts
 	// share a prefix. What is forgotten in a session goes from its forks too.
 	ForkSession(ctx context.Context, in *ForkSessionRequest, opts ...grpc.CallOption) (*ForkSessionResponse, error)
-	// Deletes a session, its forks and all that was derived from them.
-	DeleteSession(ctx context.Context, in *DeleteSessionRequest, opts ...grpc.CallOption) (*DeleteSessionResponse, error)
 	// Keeps a turn word for word in every prompt of its session, or lets it go.
 	PinTurn(ctx context.Context, in *PinTurnRequest, opts ...grpc.CallOption) (*PinTurnResponse, error)
 }
@@ -97,16 +94,6 @@ func (c *sessionServiceClient) ForkSession(ctx context.Context, in *ForkSessionR
 	return out, nil
 }
 
-func (c *sessionServiceClient) DeleteSession(ctx context.Context, in *DeleteSessionRequest, opts ...grpc.CallOption) (*DeleteSessionResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(DeleteSessionResponse)
-	err := c.cc.Invoke(ctx, SessionService_DeleteSession_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 func (c *sessionServiceClient) PinTurn(ctx context.Context, in *PinTurnRequest, opts ...grpc.CallOption) (*PinTurnResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(PinTurnResponse)
@@ -121,7 +108,7 @@ func (c *sessionServiceClient) PinTurn(ctx context.Context, in *PinTurnRequest, 
 // All implementations must embed UnimplementedSessionServiceServer
 // for forward compatibility.
 //
-// Stores conversations. A session belongs to its user.
+// Stores conversations. A session belongs to its user, and `Forget` deletes it.
 type SessionServiceServer interface {
 	// Adds messages to the end of a session, all in one step, and creates the
 	// session if need be.
@@ -133,8 +120,6 @@ type SessionServiceServer interface {
 	// Starts a session with a copy of another's turns, so that their prompts
 	// share a prefix. What is forgotten in a session goes from its forks too.
 	ForkSession(context.Context, *ForkSessionRequest) (*ForkSessionResponse, error)
-	// Deletes a session, its forks and all that was derived from them.
-	DeleteSession(context.Context, *DeleteSessionRequest) (*DeleteSessionResponse, error)
 	// Keeps a turn word for word in every prompt of its session, or lets it go.
 	PinTurn(context.Context, *PinTurnRequest) (*PinTurnResponse, error)
 	mustEmbedUnimplementedSessionServiceServer()
@@ -158,9 +143,6 @@ func (UnimplementedSessionServiceServer) ListSessions(context.Context, *ListSess
 }
 func (UnimplementedSessionServiceServer) ForkSession(context.Context, *ForkSessionRequest) (*ForkSessionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ForkSession not implemented")
-}
-func (UnimplementedSessionServiceServer) DeleteSession(context.Context, *DeleteSessionRequest) (*DeleteSessionResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method DeleteSession not implemented")
 }
 func (UnimplementedSessionServiceServer) PinTurn(context.Context, *PinTurnRequest) (*PinTurnResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PinTurn not implemented")
@@ -258,24 +240,6 @@ func _SessionService_ForkSession_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
-func _SessionService_DeleteSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(DeleteSessionRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(SessionServiceServer).DeleteSession(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: SessionService_DeleteSession_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(SessionServiceServer).DeleteSession(ctx, req.(*DeleteSessionRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 func _SessionService_PinTurn_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PinTurnRequest)
 	if err := dec(in); err != nil {
@@ -316,10 +280,6 @@ var SessionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ForkSession",
 			Handler:    _SessionService_ForkSession_Handler,
-		},
-		{
-			MethodName: "DeleteSession",
-			Handler:    _SessionService_DeleteSession_Handler,
 		},
 		{
 			MethodName: "PinTurn",

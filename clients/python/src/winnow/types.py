@@ -113,6 +113,7 @@ class ModelStatus(TypedDict):
 class Coverage(TypedDict):
     """How much of what was searched had vectors. The rest was searched by keyword."""
     items: int
+    """Chunks, turns and facts."""
     with_vectors: int
 
 
@@ -185,7 +186,11 @@ class RankingParam(TypedDict):
     ]]
     without: NotRequired[Sequence[str]]
     """Ranking signals to turn off, by name, or "all" for plain BM25 and cosine.
-    An unknown name is an error that lists the known ones.
+    Documents and turns have signals of their own, and a name that is not one
+    of everything searched is an error that lists those that are.
+
+    Signals come and go as ranking improves. The name of one that has gone is
+    still accepted, and changes nothing.
     """
 
 
@@ -417,6 +422,21 @@ class RestoreFactResponse(TypedDict):
     facts: list[Fact]
 
 
+class ListUsersResponse(TypedDict):
+    """A page of users."""
+    users: list[User]
+    next_page_token: str
+    """Empty on the last page."""
+
+
+class User(TypedDict):
+    """Someone of whom something is stored."""
+    name: str
+    sessions: int
+    facts: int
+    """Superseded and withdrawn ones included."""
+
+
 class AssembleResponse(TypedDict):
     """A prompt that can be handed straight to the provider."""
     messages: list[Any]
@@ -576,21 +596,6 @@ class ListReceiptsResponse(TypedDict):
     """Empty on the last page."""
 
 
-class ListUsersResponse(TypedDict):
-    """A page of users."""
-    users: list[User]
-    next_page_token: str
-    """Empty on the last page."""
-
-
-class User(TypedDict):
-    """Someone of whom something is stored."""
-    name: str
-    sessions: int
-    facts: int
-    """Superseded and withdrawn ones included."""
-
-
 class AppendResponse(TypedDict):
     """Where the messages went."""
     position: int
@@ -642,13 +647,6 @@ class ListSessionsResponse(TypedDict):
 class ForkSessionResponse(TypedDict):
     """The new session."""
     session: NotRequired[Session]
-
-
-class DeleteSessionResponse(TypedDict):
-    """How much went."""
-    sessions: int
-    """The session and its forks."""
-    turns: int
 
 
 class PinTurnResponse(TypedDict):

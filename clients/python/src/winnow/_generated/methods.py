@@ -389,6 +389,22 @@ class Methods(ABC):
         reply = self._call("winnow.v1.MemoryService.RestoreFact", locals())
         return cast("types.RestoreFactResponse", reply)
 
+    def list_users(
+        self,
+        *,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListUsersResponse:
+        """Lists, by name, the users who have sessions or facts.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = self._call("winnow.v1.MemoryService.ListUsers", locals())
+        return cast("types.ListUsersResponse", reply)
+
     def assemble(
         self,
         *,
@@ -486,7 +502,9 @@ class Methods(ABC):
 
         Args:
             user: The user that the prompt was assembled for, if any.
-            first_turn: Narrow a summary's handle to some turns, by the numbers that it shows.
+            first_turn: Narrow a summary's handle to some turns, by the numbers that it shows the
+                model. Those count the turns that were compacted, so they are not positions,
+                which count within a session or a request and have gaps.
             first_line: Narrow the text to some lines, counted from 1. Left out, they are its ends.
         """
         reply = self._call("winnow.v1.PromptService.Expand", locals())
@@ -530,22 +548,6 @@ class Methods(ABC):
         """
         reply = self._call("winnow.v1.PromptService.ListReceipts", locals())
         return cast("types.ListReceiptsResponse", reply)
-
-    def list_users(
-        self,
-        *,
-        limit: int | None = None,
-        page_token: str | None = None,
-        timeout: float | None = None,
-    ) -> types.ListUsersResponse:
-        """Lists, by name, the users whose sessions and facts a prompt can draw on.
-
-        Args:
-            limit: The most to return; 100 if left out.
-            page_token: The `next_page_token` of the page before.
-        """
-        reply = self._call("winnow.v1.PromptService.ListUsers", locals())
-        return cast("types.ListUsersResponse", reply)
 
     def append(
         self,
@@ -625,17 +627,6 @@ class Methods(ABC):
         """
         reply = self._call("winnow.v1.SessionService.ForkSession", locals())
         return cast("types.ForkSessionResponse", reply)
-
-    def delete_session(
-        self,
-        *,
-        user: str,
-        session: str,
-        timeout: float | None = None,
-    ) -> types.DeleteSessionResponse:
-        """Deletes a session, its forks and all that was derived from them."""
-        reply = self._call("winnow.v1.SessionService.DeleteSession", locals())
-        return cast("types.DeleteSessionResponse", reply)
 
     def pin_turn(
         self,
@@ -1091,6 +1082,22 @@ class AsyncMethods(ABC):
         reply = await self._call("winnow.v1.MemoryService.RestoreFact", locals())
         return cast("types.RestoreFactResponse", reply)
 
+    async def list_users(
+        self,
+        *,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListUsersResponse:
+        """Lists, by name, the users who have sessions or facts.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = await self._call("winnow.v1.MemoryService.ListUsers", locals())
+        return cast("types.ListUsersResponse", reply)
+
     async def assemble(
         self,
         *,
@@ -1188,7 +1195,9 @@ class AsyncMethods(ABC):
 
         Args:
             user: The user that the prompt was assembled for, if any.
-            first_turn: Narrow a summary's handle to some turns, by the numbers that it shows.
+            first_turn: Narrow a summary's handle to some turns, by the numbers that it shows the
+                model. Those count the turns that were compacted, so they are not positions,
+                which count within a session or a request and have gaps.
             first_line: Narrow the text to some lines, counted from 1. Left out, they are its ends.
         """
         reply = await self._call("winnow.v1.PromptService.Expand", locals())
@@ -1232,22 +1241,6 @@ class AsyncMethods(ABC):
         """
         reply = await self._call("winnow.v1.PromptService.ListReceipts", locals())
         return cast("types.ListReceiptsResponse", reply)
-
-    async def list_users(
-        self,
-        *,
-        limit: int | None = None,
-        page_token: str | None = None,
-        timeout: float | None = None,
-    ) -> types.ListUsersResponse:
-        """Lists, by name, the users whose sessions and facts a prompt can draw on.
-
-        Args:
-            limit: The most to return; 100 if left out.
-            page_token: The `next_page_token` of the page before.
-        """
-        reply = await self._call("winnow.v1.PromptService.ListUsers", locals())
-        return cast("types.ListUsersResponse", reply)
 
     async def append(
         self,
@@ -1327,17 +1320,6 @@ class AsyncMethods(ABC):
         """
         reply = await self._call("winnow.v1.SessionService.ForkSession", locals())
         return cast("types.ForkSessionResponse", reply)
-
-    async def delete_session(
-        self,
-        *,
-        user: str,
-        session: str,
-        timeout: float | None = None,
-    ) -> types.DeleteSessionResponse:
-        """Deletes a session, its forks and all that was derived from them."""
-        reply = await self._call("winnow.v1.SessionService.DeleteSession", locals())
-        return cast("types.DeleteSessionResponse", reply)
 
     async def pin_turn(
         self,
