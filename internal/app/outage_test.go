@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -112,7 +113,7 @@ func recovers(t *testing.T, s *apptest.Server) {
 
 func unavailable(t *testing.T, s *apptest.Server, route, body, cause string) {
 	t.Helper()
-	if status, reply := send(t, s, http.MethodPost, "/v1/"+route, body); status != http.StatusServiceUnavailable || !strings.Contains(reply.Get("message").Str, cause) {
+	if status, reply := send(t, s, http.MethodPost, "/v1/"+route, body); status != http.StatusServiceUnavailable || !regexp.MustCompile(cause).MatchString(reply.Get("message").Str) {
 		t.Errorf("%s answered %d: %s", route, status, reply.Raw)
 	}
 }
@@ -146,8 +147,9 @@ func TestWhilePostgreSQLIsAwayCallsSaySo(t *testing.T) {
 
 	link.pull(true)
 	for range 3 { // on connections that broke, and on new ones
-		unavailable(t, s, "ingest", putZebra, "PostgreSQL")
-		unavailable(t, s, "search", searchZebra, "PostgreSQL")
+		const cause = "PostgreSQL|the record cannot be read" // the second, once keys must be read again
+		unavailable(t, s, "ingest", putZebra, cause)
+		unavailable(t, s, "search", searchZebra, cause)
 	}
 	ready(t, s, false)
 
