@@ -17,11 +17,12 @@ type Corpus struct {
 	engine   *search.Engine
 	redactor *redact.Redactor
 	filters  *filterCache
+	files    *fileCache
 }
 
 // New returns the corpus that store holds and engine searches. The redactor may be nil.
 func New(store Store, engine *search.Engine, redactor *redact.Redactor) *Corpus {
-	return &Corpus{store: store, engine: engine, redactor: redactor, filters: newFilterCache()}
+	return &Corpus{store: store, engine: engine, redactor: redactor, filters: newFilterCache(), files: newFileCache()}
 }
 
 func (c *Corpus) scope(ctx context.Context, tenant, collection string) (retrieve.Scope, error) {

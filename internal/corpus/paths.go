@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/winnow/winnow/ingest"
 	"github.com/winnow/winnow/retrieve"
 )
@@ -43,12 +45,35 @@ func fileAt(name string) file {
 	return f
 }
 
-// filesOf leaves out sources that have been deleted.
+// recentFiles is how many files are remembered, in some ten megabytes. A search asks
+// about a hundred or two, and a source's path never changes.
+const recentFiles = 1 << 15
+
+type fileCache = lru.Cache[int64, file]
+
+func newFileCache() *fileCache {
+	cache, _ := lru.New[int64, file](recentFiles) // it refuses only a size of 0
+	return cache
+}
+
+// filesOf may leave out sources that have been deleted.
 func (c *Corpus) filesOf(ctx context.Context, sources []int64) (map[int64]file, error) {
-	paths, err := c.store.Paths(ctx, sources)
-	files := make(map[int64]file, len(paths))
+	files := make(map[int64]file, len(sources))
+	var unknown []int64
+	for _, source := range sources {
+		if f, ok := c.files.Get(source); ok {
+			files[source] = f
+		} else {
+			unknown = append(unknown, source)
+		}
+	}
+	if len(unknown) == 0 {
+		return files, nil
+	}
+	paths, err := c.store.Paths(ctx, unknown)
 	for source, name := range paths {
 		files[source] = fileAt(name)
+		c.files.Add(source, files[source])
 	}
 	return files, err
 }
