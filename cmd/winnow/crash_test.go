@@ -65,6 +65,7 @@ func TestKillsUnderMixedWritesLoseNothingAndBringNothingBack(t *testing.T) {
 				time.Sleep(within(500 * time.Millisecond)) // beyond the 200 ms for which bleve keeps a batch in memory
 				s.kill()
 				writing.Wait()
+				_, _ = s.Close(), s.operator.Close() // or they would go on dialling
 
 				if kill%3 == 1 { // and again while it recovers
 					cmd := u.command("serve")
@@ -87,7 +88,6 @@ func TestKillsUnderMixedWritesLoseNothingAndBringNothingBack(t *testing.T) {
 
 func (s *server) kill() {
 	_, _ = s.cmd.Process.Kill(), s.cmd.Wait() // Wait only says that it was killed
-	_, _ = s.Close(), s.operator.Close()
 }
 
 func (s *server) checkHealthy(t testing.TB) {
