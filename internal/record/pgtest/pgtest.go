@@ -29,8 +29,8 @@ func URL(t testing.TB) string {
 		t.Fatal(err)
 	}
 	name := "test_" + strings.ToLower(rand.Text())
-	exec(t, server, "CREATE SCHEMA "+name)
-	t.Cleanup(func() { exec(t, server, "DROP SCHEMA "+name+" CASCADE") })
+	Exec(t, server, "CREATE SCHEMA "+name)
+	t.Cleanup(func() { Exec(t, server, "DROP SCHEMA "+name+" CASCADE") })
 	query := u.Query()
 	query.Set("search_path", name)
 	u.RawQuery = query.Encode()
@@ -50,7 +50,8 @@ func Rows(t testing.TB, url string) (text string) {
 	return text
 }
 
-func exec(t testing.TB, url, statement string) {
+// Exec runs statements.
+func Exec(t testing.TB, url, statement string) {
 	t.Helper()
 	with(t, url, func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, statement)
