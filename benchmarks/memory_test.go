@@ -70,7 +70,7 @@ func TestOptionsChooseRowsAndQuestions(t *testing.T) {
 		t.Fatal(err)
 	}
 	var systems []string
-	for _, row := range r.Rows {
+	for _, row := range r.Figures().Rows {
 		systems = append(systems, row.System)
 		if cases := row.Figures[0].Cases; len(cases) != 1 || cases[0].ID != "b/0" {
 			t.Errorf("%s was asked %v, want only the second conversation's question", row.System, cases)

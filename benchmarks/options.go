@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -49,6 +50,9 @@ type Options struct {
 	// runs in Folder once for each question, which it reads from its input, and
 	// prints what it finds, best first. A line that begins with a file's path,
 	// alone or before a colon, ranks that file.
+	//
+	// In [Replay] each runs once for each call. It reads {"id", "model", "budget",
+	// "format", "messages"}, and prints the prompt as a list of messages.
 	Commands []string
 	// Chat, if it names a model, has that model answer from each prompt about
 	// a conversation, and reports the share of answers that are judged right.
@@ -56,6 +60,18 @@ type Options struct {
 	// Progress, if set, is told how far each stage has come, by one goroutine
 	// at a time.
 	Progress func(stage string, done, total int)
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Half != "" && !slices.Contains(halves[:], o.Half):
+		return fault.Invalid.Errorf("unknown half %q: use %s or %s", o.Half, halves[0], halves[1])
+	case o.Limit < 0:
+		return fault.Invalid.Errorf("the limit must not be negative")
+	case slices.ContainsFunc(o.Budgets, func(b int) bool { return b <= 0 || b > math.MaxInt32 }):
+		return fault.Invalid.Errorf("a budget must be between 1 and %d tokens", math.MaxInt32)
+	}
+	return nil
 }
 
 // halves names the two parts of a data set: one to tune on, and one to show

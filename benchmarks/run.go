@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/winnow/winnow/benchmarks/internal/report"
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -25,7 +26,7 @@ type run struct {
 	server  *client.Client
 	systems []system
 	wait    bool // for every vector, before asking
-	report  Report
+	report  report.Report
 
 	mu sync.Mutex // guards Progress and what follows
 	// The least share of its items that had vectors, in any search that used them.
@@ -34,13 +35,8 @@ type run struct {
 }
 
 func newRun(ctx context.Context, suite string, server *client.Client, opts Options, conversations bool) (*run, error) {
-	switch {
-	case opts.Half != "" && !slices.Contains(halves[:], opts.Half):
-		return nil, fault.Invalid.Errorf("unknown half %q: use %s or %s", opts.Half, halves[0], halves[1])
-	case opts.Limit < 0:
-		return nil, fault.Invalid.Errorf("the limit must not be negative")
-	case slices.ContainsFunc(opts.Budgets, func(b int) bool { return b <= 0 || b > math.MaxInt32 }):
-		return nil, fault.Invalid.Errorf("a budget must be between 1 and %d tokens", math.MaxInt32)
+	if err := opts.check(); err != nil {
+		return nil, err
 	}
 	systems, err := opts.systems(conversations)
 	if err != nil {
@@ -54,7 +50,7 @@ func newRun(ctx context.Context, suite string, server *client.Client, opts Optio
 	opts.Model = cmp.Or(opts.Model, "gpt-4o")
 	opts.Budgets = slices.Compact(slices.Sorted(slices.Values(opts.Budgets)))
 	return &run{
-		Options: opts, server: server, systems: systems, report: Report{Suite: suite}, coverage: 1,
+		Options: opts, server: server, systems: systems, report: report.Report{Suite: suite}, coverage: 1,
 		wait: !opts.NoWait && slices.ContainsFunc(systems, system.usesVectors),
 	}, nil
 }
@@ -116,7 +112,7 @@ func (r *run) tally(s system, tasks []task, results [][]measurement) {
 		group, figure string
 	}
 	var keys []key
-	cases := map[key][]Case{}
+	cases := map[key][]report.Case{}
 	for i, t := range tasks {
 		for place, group := range t.groups {
 			for _, m := range results[i] {
@@ -124,7 +120,7 @@ func (r *run) tally(s system, tasks []task, results [][]measurement) {
 				if cases[k] == nil {
 					keys = append(keys, k)
 				}
-				cases[k] = append(cases[k], Case{ID: t.id, Value: m.value, Set: t.set})
+				cases[k] = append(cases[k], report.Case{ID: t.id, Value: m.value, Set: t.set})
 			}
 		}
 	}
@@ -184,5 +180,13 @@ func (r *run) finish() *Report {
 		r.note(fmt.Sprintf("Vectors were missing: as little as %.0f%% of what was searched had one.", math.Floor(100*r.coverage)))
 	}
 	r.report.Notes = r.notes
-	return &r.report
+	return &Report{&r.report}
+}
+
+// appendNew appends v unless the list holds it.
+func appendNew[T comparable](list []T, v T) []T {
+	if slices.Contains(list, v) {
+		return list
+	}
+	return append(list, v)
 }

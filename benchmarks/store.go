@@ -67,7 +67,7 @@ func (r *run) awaitVectors(ctx context.Context, collection string) error {
 		case <-tick.C:
 			// A failure here costs only a report of progress.
 			if resp, err := r.server.GetCollection(ctx, &winnowv1.GetCollectionRequest{Collection: collection}); err == nil {
-				r.progress("embedding", int(resp.GetCollection().GetVectors()), int(resp.GetCollection().GetChunks()))
+				r.progress("embedding", int(resp.GetCollection().GetWithVectors()), int(resp.GetCollection().GetChunks()))
 			}
 		}
 	}

@@ -16,7 +16,7 @@ func expect(t *testing.T, r *benchmarks.Report, err error, want map[string]float
 	}
 	for name, mean := range want {
 		parts := strings.Split(name, ", ")
-		if f, ok := r.Figure(parts[0], parts[1], parts[2]); !ok || f.Mean != mean {
+		if f, ok := r.Figures().Figure(parts[0], parts[1], parts[2]); !ok || f.Mean != mean {
 			t.Errorf("%s = %v (found: %t), want %v", name, f.Mean, ok, mean)
 		}
 	}
@@ -49,8 +49,8 @@ func TestChunking(t *testing.T) {
 		"winnow, all, evidence@400": 0.75, "winnow, tune, evidence@400": 1, "vectors, held-out, evidence@400": 0.5,
 		"winnow, all, evidence@40": 0, "winnow, all, spent@40": 0,
 	})
-	on, _ := r.Figure("winnow", "all", "spent@400")
-	off, _ := r.Figure("winnow", "off-topic", "spent@400")
+	on, _ := r.Figures().Figure("winnow", "all", "spent@400")
+	off, _ := r.Figures().Figure("winnow", "off-topic", "spent@400")
 	if len(off.Cases) != 30 || off.Mean >= on.Mean {
 		t.Errorf("spent %v on %d off-topic questions, and %v on the others", off.Mean, len(off.Cases), on.Mean)
 	}

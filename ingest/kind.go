@@ -3,22 +3,23 @@ package ingest
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
-	markdownExtensions = set(`.md .markdown .mdx .mdown .mkd .qmd .rmd`)
-	proseExtensions    = set(`.txt .text .rst .adoc .asciidoc .org .tex`)
+	markdownExtensions = strings.Fields(`.md .markdown .mdx .mdown .mkd .qmd .rmd`)
+	proseExtensions    = strings.Fields(`.txt .text .rst .adoc .asciidoc .org .tex`)
 
 	// Code without a grammar here, configuration and data. They are listed,
 	// and prose is the default, because an id such as "doc.v2" or
 	// "example.com" only seems to have an extension.
-	codeExtensions = set(`.asm .awk .bash .bat .bazel .bzl .clj .cmake .cs .css .cue .dart .dockerfile .el .elm .erl .ex .exs
+	codeExtensions = strings.Fields(`.asm .awk .bash .bat .bazel .bzl .clj .cmake .cs .css .cue .dart .dockerfile .el .elm .erl .ex .exs
 		.f90 .fish .fs .gradle .graphql .groovy .hcl .hs .htm .html .ipynb .jl .jsonc .kt .kts .less .lisp
 		.lua .m .mk .ml .mm .mod .nim .nix .php .pl .pm .proto .ps1 .r .rb .s .sass .scala .scss .sh .sol
 		.sql .svelte .swift .tf .tmpl .v .vb .vim .vue .zig .zsh`)
-	dataExtensions = set(`.cfg .conf .csv .diff .ini .log .patch .properties .svg .toml .tsv .xml .yaml .yml`)
-	lineNames      = set(`makefile gnumakefile dockerfile containerfile justfile gemfile rakefile jenkinsfile
+	dataExtensions = strings.Fields(`.cfg .conf .csv .diff .ini .log .patch .properties .svg .toml .tsv .xml .yaml .yml`)
+	lineNames      = strings.Fields(`makefile gnumakefile dockerfile containerfile justfile gemfile rakefile jenkinsfile
 		vagrantfile procfile codeowners cmakelists.txt requirements.txt`)
 
 	// A title on the first line, or a subheading after a blank one. A single
@@ -44,13 +45,14 @@ func outlineOf(doc Document, target int) outline {
 		return outline{cuts: lineCuts(nil, text, all, 0)}
 	}
 	switch {
-	case markdownExtensions[ext]:
+	case slices.Contains(markdownExtensions, ext):
 		return markdownOutline(text, false)
 	case ext == ".json" || ext == ".jsonl" || ext == ".ndjson":
 		return jsonOutline(text, ext != ".json")
-	case codeExtensions[ext] || dataExtensions[ext] || lineNames[base] || name != "" && base == ext || strings.HasPrefix(text, "#!"):
+	case slices.Contains(codeExtensions, ext) || slices.Contains(dataExtensions, ext) || slices.Contains(lineNames, base) ||
+		name != "" && base == ext || strings.HasPrefix(text, "#!"):
 		return outline{cuts: lineCuts(nil, text, all, 0)}
-	case !proseExtensions[ext] && (looksLikeMarkdown.MatchString(text) || strings.Contains(text, "\n\n## ")):
+	case !slices.Contains(proseExtensions, ext) && (looksLikeMarkdown.MatchString(text) || strings.Contains(text, "\n\n## ")):
 		return markdownOutline(text, false)
 	}
 	return outline{cuts: proseCuts(nil, text, all)}
@@ -60,5 +62,5 @@ func outlineOf(doc Document, target int) outline {
 // that the package knows the extension of.
 func IsCode(name string) bool {
 	ext := strings.ToLower(path.Ext(name))
-	return languages[ext] != nil || codeExtensions[ext]
+	return languages[ext] != nil || slices.Contains(codeExtensions, ext)
 }

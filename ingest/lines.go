@@ -1,6 +1,9 @@
 package ingest
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	costLine      = 0.3
@@ -50,8 +53,8 @@ func lineCuts(cuts []cut, text string, within span, extra float64) []cut {
 	return cuts
 }
 
-var blockEnds = set("end fi done esac ``` ~~~")
+var blockEnds = strings.Fields("end fi done esac ``` ~~~")
 
 func closesBlock(line string) bool {
-	return strings.IndexByte("})]", line[0]) >= 0 || strings.HasPrefix(line, "</") || blockEnds[line]
+	return strings.IndexByte("})]", line[0]) >= 0 || strings.HasPrefix(line, "</") || slices.Contains(blockEnds, line)
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,7 +22,7 @@ const (
 
 // abbreviations are often followed by a capital or a number within a sentence.
 // Those that are followed by a small letter need no entry.
-var abbreviations = set(`mr mrs ms dr prof st mt jr sr gen gov sen rep rev col lt sgt capt hon
+var abbreviations = strings.Fields(`mr mrs ms dr prof st mt jr sr gen gov sen rep rev col lt sgt capt hon
 	fig figs eq eqs no nos vol pp ch sec ref refs art al vs cf ca approx inc ltd co corp dept
 	jan feb mar apr jun jul aug sep sept oct nov dec`)
 
@@ -103,7 +104,7 @@ func endsInAbbreviation(s string) bool {
 	case len(word) == 1: // "J. Smith", "e.g.", but not "isn't."
 		return i == 0 || strings.IndexByte(" \n.(", s[i-1]) >= 0
 	}
-	return abbreviations[strings.ToLower(word)]
+	return slices.Contains(abbreviations, strings.ToLower(word))
 }
 
 func startsItem(s string) bool {
@@ -146,12 +147,3 @@ func isCloser(r rune) bool {
 }
 
 func isStopOrCloser(r rune) bool { return isStop(r) || isCloser(r) }
-
-// set returns the words of a list as a set.
-func set(words string) map[string]bool {
-	m := make(map[string]bool)
-	for w := range strings.FieldsSeq(words) {
-		m[w] = true
-	}
-	return m
-}

@@ -21,7 +21,7 @@ type ArchiveStore interface {
 	// Dump returns all that is stored of an owner, as it stood at one moment.
 	Dump(ctx context.Context, owner Owner) (Archive, error)
 	// Load adds what the owner lacks, and leaves what they have. It finds a fact's
-	// turn by session and position, and fails with a [*Clash] if a session has gone
+	// turn by session and position, and fails with a [*DivergedError] if a session has gone
 	// another way.
 	Load(ctx context.Context, owner Owner, a Archive) (retrieve.Scope, Counts, error)
 }

@@ -29,15 +29,15 @@ const (
 	maxPosition = math.MaxInt32 / 2
 )
 
-// Clash reports a stored session that has another format than the one imported
+// DivergedError reports a stored session that has another format than the one imported
 // (Position is then -1), or another message at a position.
-type Clash struct {
+type DivergedError struct {
 	Session  string
 	Position int
 }
 
-func (c *Clash) Error() string {
-	return fmt.Sprintf("session %q is stored already, and differs: forget it, or import as another user", c.Session)
+func (e *DivergedError) Error() string {
+	return fmt.Sprintf("session %q is stored already, and differs: forget it, or import as another user", e.Session)
 }
 
 // Imported says whose memory an import went to, and what was new.
@@ -50,7 +50,7 @@ type Imported struct {
 // owner.User is empty, it is the user that was exported. What is stored already
 // stays as it is, so a second import changes nothing.
 func (m *Memory) Import(ctx context.Context, owner Owner, r io.Reader) (Imported, error) {
-	in := importer{memory: m, sessions: map[string]*ArchivedSession{}, lines: map[Clash]int{}}
+	in := importer{memory: m, sessions: map[string]*ArchivedSession{}, lines: map[place]int{}}
 	if err := in.read(r); err != nil {
 		return Imported{}, err
 	}
@@ -61,8 +61,8 @@ func (m *Memory) Import(ctx context.Context, owner Owner, r io.Reader) (Imported
 		return Imported{}, errorf(ErrInvalid, "user: neither the request nor the export names one")
 	}
 	scope, counts, err := m.store.Load(ctx, owner, in.Archive)
-	if clash, ok := errors.AsType[*Clash](err); ok {
-		return Imported{}, errorf(ErrInvalid, "line %d: %v", in.lines[*clash], clash)
+	if diverged, ok := errors.AsType[*DivergedError](err); ok {
+		return Imported{}, errorf(ErrInvalid, "line %d: %v", in.lines[place{diverged.Session, diverged.Position}], diverged)
 	} else if err != nil {
 		return Imported{}, err
 	}
@@ -77,8 +77,14 @@ type importer struct {
 	user     string
 	number   int // of the line being read
 	sessions map[string]*ArchivedSession
-	lines    map[Clash]int // where each session and turn stood
+	lines    map[place]int // where each session and turn stood
 	copies   []copyLine
+}
+
+// A place is that of a turn or, with the position -1, of a session.
+type place struct {
+	session  string
+	position int
 }
 
 // A copyLine is checked last, since its original may stand on a later line.
@@ -110,7 +116,7 @@ func (in *importer) read(r io.Reader) error {
 
 func (in *importer) checkCopies() error {
 	for _, c := range in.copies {
-		if in.lines[Clash{c.Of, c.Position}] == 0 || in.sessions[c.Of].Format != c.format {
+		if in.lines[place{c.Of, c.Position}] == 0 || in.sessions[c.Of].Format != c.format {
 			return errorf(ErrInvalid, "line %d: of: no line holds turn %d of a session %q in this format", c.number, c.Position, c.Of)
 		}
 	}
@@ -200,7 +206,7 @@ func (in *importer) addSession(l line) error {
 	}
 	s := &ArchivedSession{Name: l.Session, Parent: l.Parent, Format: l.Format, Length: l.Length, Extracted: min(l.Extracted, l.Length)}
 	in.sessions[s.Name], in.Sessions = s, append(in.Sessions, s)
-	in.lines[Clash{s.Name, -1}] = in.number
+	in.lines[place{s.Name, -1}] = in.number
 	return nil
 }
 
@@ -214,7 +220,7 @@ func (in *importer) addTurn(s *ArchivedSession, l line) error {
 	}
 	turn, err := in.memory.cleanTurn(Turn{Position: *l.Position, Message: message, Time: l.Time.Time, Pinned: l.Pinned})
 	s.Turns, s.Length = append(s.Turns, turn), max(s.Length, *l.Position+1)
-	in.lines[Clash{s.Name, *l.Position}] = in.number
+	in.lines[place{s.Name, *l.Position}] = in.number
 	return err
 }
 
@@ -242,7 +248,7 @@ func (in *importer) addFact(l line) error {
 		Time: l.Time.Time, Learned: cmp.Or(l.Learned.Time, l.Time.Time),
 	}
 	if l.Session != "" {
-		if l.Position == nil || in.lines[Clash{l.Session, *l.Position}] == 0 {
+		if l.Position == nil || in.lines[place{l.Session, *l.Position}] == 0 {
 			return errors.New("the fact is drawn from a turn that no earlier line holds")
 		}
 		f.Session, f.Position, f.Quote = l.Session, *l.Position, l.Quote

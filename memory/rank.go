@@ -22,12 +22,12 @@ const (
 const namedRelevance = 0.2
 
 var (
-	firstPerson = wordSet("i me my we our")
-	timeWords   = wordSet(`yesterday today tonight tomorrow last next ago recently week weeks weekend month months year years
+	firstPerson = strings.Fields("i me my we our")
+	timeWords   = strings.Fields(`yesterday today tonight tomorrow last next ago recently week weeks weekend month months year years
 		monday tuesday wednesday thursday friday saturday sunday`)
-	secondPerson = wordSet("you your assistant")
+	secondPerson = strings.Fields("you your assistant")
 	// Beside "you", these show that a question is about the past and not a request.
-	pastWords = wordSet(`said told mentioned suggested recommended gave provided wrote made listed explained showed found did
+	pastWords = strings.Fields(`said told mentioned suggested recommended gave provided wrote made listed explained showed found did
 		remind previous earlier last before was were`)
 )
 
@@ -117,16 +117,8 @@ func wordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
-
-func hasAny(words []string, set map[string]bool) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return set[word] })
+func hasAny(words, wanted []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
 func one(is bool) float64 {

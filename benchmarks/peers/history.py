@@ -98,6 +98,6 @@ def replay(setting: Setting, report: Report, name: str, policy: Policy) -> None:
         finally:
             server.shutdown()
     for row in suite["rows"]:
-        if row["system"] in ("command", "winnow") and not row["group"].endswith(("tune", "held-out")):
-            report.add_row(name if row["system"] == "command" else "winnow", row["group"], row["figures"])
+        if row["system"] in (relay, "winnow") and not row["group"].endswith(("tune", "held-out")):
+            report.add_row(name if row["system"] == relay else "winnow", row["group"], row["figures"])
     report.notes += [note for note in suite["notes"] if note not in report.notes]

@@ -47,7 +47,7 @@ facts restore $FACT
 recall swims
 export
 import export.out --user ada
-forget --all
+forget --all --user ada
 keys create
 keys list
 keys revoke $KEY

@@ -97,7 +97,7 @@ func (j *job) admit(offers []offer) []offer {
 		case relevance < retrieve.Relevant:
 			o.entry.Reason = irrelevant
 		case chance < longShot:
-			o.entry.Reason = "far behind the best"
+			o.entry.Reason = "ranked far below the best"
 		default:
 			o.Value = relevance * chance
 			admitted = append(admitted, o)

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/winnow/winnow/benchmarks/replay"
+	"github.com/winnow/winnow/benchmarks"
 	"github.com/winnow/winnow/client"
 )
 
 func newReplay(e *env) *cobra.Command {
-	opts := replay.Options{Progress: e.showStage}
+	opts := benchmarks.Options{Progress: e.showStage}
 	cmd := &cobra.Command{
 		Use:   "replay PATH",
 		Short: "What prompts keep of recorded agent runs, and what they cost",
@@ -27,7 +27,7 @@ prompt as a list of messages.`,
 		Args:    cobra.MatchAll(needs("its data"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return e.onBenchStore(cmd, func(ctx context.Context, c *client.Client) error {
-				report, err := replay.Suite(ctx, c, args[0], opts)
+				report, err := benchmarks.Replay(ctx, c, args[0], opts)
 				if err != nil {
 					return err
 				}
@@ -40,6 +40,6 @@ prompt as a list of messages.`,
 	flags.StringVar(&opts.Model, "model", defaultModel, "count tokens as this `model` does")
 	flags.StringVar(&opts.Half, "half", "", "play only one `half` of the runs: tune or held-out")
 	flags.IntVarP(&opts.Limit, "limit", "n", 0, "play only the first so many runs of each file")
-	flags.StringVar(&opts.Command, "policy-command", "", "score this shell `command` as one more policy")
+	flags.StringArrayVar(&opts.Commands, "policy-command", nil, "score this shell `command` too; may be repeated")
 	return cmd
 }

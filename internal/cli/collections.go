@@ -85,7 +85,7 @@ func printCollections(out *output, collections ...*winnowv1.Collection) {
 	rows := [][]string{out.heading("NAME", "ROOTS", "DOCUMENTS", "CHUNKS", "VECTORS")}
 	for _, c := range collections {
 		rows = append(rows, []string{
-			safeLine(c.GetName()), commas(len(c.GetRoots())), commas(c.GetDocuments()), commas(c.GetChunks()), commas(c.GetVectors()),
+			safeLine(c.GetName()), commas(len(c.GetRoots())), commas(c.GetDocuments()), commas(c.GetChunks()), commas(c.GetWithVectors()),
 		})
 	}
 	out.table("lrrrr", rows)

@@ -82,7 +82,7 @@ func newKeysList(e *env) *cobra.Command {
 }
 
 func printKeys(out *output, keys ...*winnowv1.Key) {
-	rows := [][]string{out.heading("id", "tenant", "role", "created", "revoked", "name")}
+	rows := [][]string{out.heading("ID", "TENANT", "ROLE", "CREATED", "REVOKED", "NAME")}
 	for _, k := range keys {
 		rows = append(rows, safeCells(k.GetId(), k.GetTenant(), k.GetRole(), toTheSecond(k.GetCreated()), toTheSecond(k.GetRevoked()), k.GetName()))
 	}
@@ -104,7 +104,7 @@ func newAuditLog(e *env) *cobra.Command {
 				return err
 			}
 			return e.show(reply, func(out *output) {
-				rows := [][]string{out.heading("time", "tenant", "caller", "method", "outcome", "subjects")}
+				rows := [][]string{out.heading("TIME", "TENANT", "CALLER", "METHOD", "OUTCOME", "SUBJECTS")}
 				for _, a := range reply.GetEntries() {
 					rows = append(rows, safeCells(toTheSecond(a.GetTime()), a.GetTenant(), a.GetCaller(), a.GetMethod(), a.GetOutcome(), strings.Join(a.GetSubjects(), " ")))
 				}

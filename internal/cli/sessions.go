@@ -48,7 +48,7 @@ func newListSessions(e *env) *cobra.Command {
 					e.tellf("%q has no sessions.\n", req.User)
 					return
 				}
-				rows := [][]string{out.heading("session", "length", "format", "updated", "forked from")}
+				rows := [][]string{out.heading("SESSION", "LENGTH", "FORMAT", "UPDATED", "FORKED FROM")}
 				for _, s := range all.Sessions {
 					rows = append(rows, []string{safeLine(s.GetName()), commas(s.GetLength()), s.GetFormat(), localDay(s.GetUpdated()), safeLine(s.GetParent())})
 				}

@@ -108,7 +108,7 @@ func (l *loader) loadTurns(from *memory.ArchivedSession) error {
 	if err != nil {
 		return err
 	} else if s.Format != from.Format {
-		return &memory.Clash{Session: s.Name, Position: -1}
+		return &memory.DivergedError{Session: s.Name, Position: -1}
 	}
 
 	// A turn that is missing from the stored part was forgotten, and stays so.
@@ -119,7 +119,7 @@ func (l *loader) loadTurns(from *memory.ArchivedSession) error {
 		if err != nil {
 			return err
 		} else if differs {
-			return &memory.Clash{Session: s.Name, Position: turns[0].Position}
+			return &memory.DivergedError{Session: s.Name, Position: turns[0].Position}
 		}
 	}
 	if from.Length <= s.Length {

@@ -135,5 +135,5 @@ func toDocumentInfo(d corpus.Document) *winnowv1.DocumentInfo {
 }
 
 func toCollection(c corpus.Collection) *winnowv1.Collection {
-	return &winnowv1.Collection{Name: c.Name, Documents: int32(c.Documents), Chunks: int32(c.Chunks), Vectors: int32(c.Vectors), Roots: c.Roots}
+	return &winnowv1.Collection{Name: c.Name, Documents: int32(c.Documents), Chunks: int32(c.Chunks), WithVectors: int32(c.Vectors), Roots: c.Roots}
 }

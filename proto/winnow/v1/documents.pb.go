@@ -32,7 +32,7 @@ type Collection struct {
 	Documents int32                  `protobuf:"varint,2,opt,name=documents,proto3" json:"documents,omitempty"`
 	Chunks    int32                  `protobuf:"varint,3,opt,name=chunks,proto3" json:"chunks,omitempty"`
 	// Chunks that have a vector from the current model.
-	Vectors int32 `protobuf:"varint,4,opt,name=vectors,proto3" json:"vectors,omitempty"`
+	WithVectors int32 `protobuf:"varint,4,opt,name=with_vectors,json=withVectors,proto3" json:"with_vectors,omitempty"`
 	// The folders and URLs that its files came from.
 	Roots         []string `protobuf:"bytes,5,rep,name=roots,proto3" json:"roots,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -90,9 +90,9 @@ func (x *Collection) GetChunks() int32 {
 	return 0
 }
 
-func (x *Collection) GetVectors() int32 {
+func (x *Collection) GetWithVectors() int32 {
 	if x != nil {
-		return x.Vectors
+		return x.WithVectors
 	}
 	return 0
 }
@@ -812,13 +812,13 @@ var File_winnow_v1_documents_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_documents_proto_rawDesc = "" +
 	"\n" +
-	"\x19winnow/v1/documents.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16winnow/v1/ingest.proto\x1a\x16winnow/v1/search.proto\"\x86\x01\n" +
+	"\x19winnow/v1/documents.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16winnow/v1/ingest.proto\x1a\x16winnow/v1/search.proto\"\x8f\x01\n" +
 	"\n" +
 	"Collection\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tdocuments\x18\x02 \x01(\x05R\tdocuments\x12\x16\n" +
-	"\x06chunks\x18\x03 \x01(\x05R\x06chunks\x12\x18\n" +
-	"\avectors\x18\x04 \x01(\x05R\avectors\x12\x14\n" +
+	"\x06chunks\x18\x03 \x01(\x05R\x06chunks\x12!\n" +
+	"\fwith_vectors\x18\x04 \x01(\x05R\vwithVectors\x12\x14\n" +
 	"\x05roots\x18\x05 \x03(\tR\x05roots\"\x97\x02\n" +
 	"\fDocumentInfo\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +

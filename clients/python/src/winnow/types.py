@@ -277,7 +277,7 @@ class Collection(TypedDict):
     name: str
     documents: int
     chunks: int
-    vectors: int
+    with_vectors: int
     """Chunks that have a vector from the current model."""
     roots: list[str]
     """The folders and URLs that its files came from."""

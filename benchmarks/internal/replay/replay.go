@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/winnow/winnow/benchmarks"
+	"github.com/winnow/winnow/benchmarks/internal/report"
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
 )
@@ -101,9 +101,9 @@ type tally struct {
 	identifiers, lines, outputLines, cost cases
 }
 
-type cases []benchmarks.Case
+type cases []report.Case
 
-func (c *cases) add(id string, value float64) { *c = append(*c, benchmarks.Case{ID: id, Value: value}) }
+func (c *cases) add(id string, value float64) { *c = append(*c, report.Case{ID: id, Value: value}) }
 
 func (c cases) mean(empty float64) float64 {
 	if len(c) == 0 {

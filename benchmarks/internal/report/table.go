@@ -1,4 +1,4 @@
-package benchmarks
+package report
 
 import (
 	"fmt"
@@ -14,11 +14,11 @@ import (
 func (r *Report) WriteTable(w io.Writer) error {
 	var groups []string
 	for _, row := range r.Rows {
-		groups = appendNew(groups, row.Group)
+		groups = append(groups, row.Group)
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: means, with 95%% intervals\n", r.Suite)
-	for _, group := range groups {
+	for _, group := range distinct(groups) {
 		b.WriteByte('\n')
 		r.writeGroup(&b, group)
 	}
@@ -38,11 +38,12 @@ func (r *Report) writeGroup(b *strings.Builder, group string) {
 		}
 		systems = append(systems, row.System)
 		for _, f := range row.Figures {
-			names = appendNew(names, f.Name)
+			names = append(names, f.Name)
 			cases, largest[f.Name] = max(cases, len(f.Cases)), max(largest[f.Name], math.Abs(f.Mean))
 		}
 	}
 
+	names = distinct(names)
 	tw := tabwriter.NewWriter(b, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(tw, "%s (n=%d)\t%s\n", group, cases, strings.Join(names, "\t"))
 	for _, system := range systems {
@@ -63,10 +64,12 @@ func (r *Report) writeGroup(b *strings.Builder, group string) {
 	_ = tw.Flush() // a strings.Builder takes every write
 }
 
-// appendNew appends v unless the list holds it.
-func appendNew[T comparable](list []T, v T) []T {
-	if slices.Contains(list, v) {
-		return list
-	}
-	return append(list, v)
+// distinct returns the first of each name, in order.
+func distinct(names []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(names, func(name string) bool {
+		again := seen[name]
+		seen[name] = true
+		return again
+	})
 }

@@ -47,7 +47,7 @@ func served(server *client.Client, model, user string) Policy {
 	})
 }
 
-// command runs a shell command for each call. See [Options.Command].
+// command runs a shell command for each call. See [Options.Commands].
 func command(line, model string) Policy {
 	return PolicyFunc(func(ctx context.Context, runID string, history []chat.Message, limit int) ([]chat.Message, error) {
 		format := history[0].Format()

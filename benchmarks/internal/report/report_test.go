@@ -1,4 +1,4 @@
-package benchmarks_test
+package report_test
 
 import (
 	"math"
@@ -7,14 +7,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/winnow/winnow/benchmarks"
+	"github.com/winnow/winnow/benchmarks/internal/report"
 )
 
 func ExampleReport() {
-	r := benchmarks.Report{Suite: "mine", Notes: []string{"Two questions prove little."}}
-	r.Add("mine", "all", "evidence", []benchmarks.Case{{ID: "a", Value: 1}, {ID: "b", Value: 0.5}})
-	r.Add("mine", "all", "tokens", []benchmarks.Case{{ID: "a", Value: 900}, {ID: "b", Value: 700}})
-	r.Add("theirs", "all", "evidence", []benchmarks.Case{{ID: "a", Value: 0.5}, {ID: "b", Value: 0.5}})
+	r := report.Report{Suite: "mine", Notes: []string{"Two questions prove little."}}
+	r.Add("mine", "all", "evidence", []report.Case{{ID: "a", Value: 1}, {ID: "b", Value: 0.5}})
+	r.Add("mine", "all", "tokens", []report.Case{{ID: "a", Value: 900}, {ID: "b", Value: 700}})
+	r.Add("theirs", "all", "evidence", []report.Case{{ID: "a", Value: 0.5}, {ID: "b", Value: 0.5}})
 	_ = r.WriteTable(os.Stdout)
 	// Output:
 	// mine: means, with 95% intervals
@@ -27,11 +27,11 @@ func ExampleReport() {
 }
 
 func TestIntervalIsThatOfAProportionAndRepeats(t *testing.T) {
-	cases := make([]benchmarks.Case, 400)
+	cases := make([]report.Case, 400)
 	for i := range cases {
 		cases[i].Value = float64(i % 2)
 	}
-	var r benchmarks.Report
+	var r report.Report
 	r.Add("a", "all", "f", cases)
 	r.Add("b", "all", "f", cases)
 	f, _ := r.Figure("a", "all", "f")
@@ -44,8 +44,8 @@ func TestIntervalIsThatOfAProportionAndRepeats(t *testing.T) {
 }
 
 func TestSetsCountAlike(t *testing.T) {
-	var r benchmarks.Report
-	r.Add("a", "all", "f", []benchmarks.Case{{Value: 1, Set: "x"}, {Value: 1, Set: "x"}, {Value: 1, Set: "x"}, {Value: 0, Set: "y"}})
+	var r report.Report
+	r.Add("a", "all", "f", []report.Case{{Value: 1, Set: "x"}, {Value: 1, Set: "x"}, {Value: 1, Set: "x"}, {Value: 0, Set: "y"}})
 	if f, _ := r.Figure("a", "all", "f"); f.Mean != 0.5 || f.Low != 0.5 || f.High != 0.5 {
 		t.Errorf("got %v [%v, %v], want 0.5 throughout", f.Mean, f.Low, f.High)
 	}

@@ -1,4 +1,4 @@
-package benchmarks
+package report
 
 import (
 	"fmt"
@@ -14,9 +14,9 @@ func (r *Report) WriteCases(w io.Writer) error {
 	var figures, systems []string
 	ids, listed, values := map[string][]string{}, map[cell]bool{}, map[cell]float64{}
 	for _, row := range r.Rows {
-		systems = appendNew(systems, row.System)
+		systems = append(systems, row.System)
 		for _, f := range row.Figures {
-			figures = appendNew(figures, f.Name)
+			figures = append(figures, f.Name)
 			for _, c := range f.Cases {
 				if line := (cell{figure: f.Name, id: c.ID}); !listed[line] {
 					ids[f.Name], listed[line] = append(ids[f.Name], c.ID), true
@@ -26,6 +26,7 @@ func (r *Report) WriteCases(w io.Writer) error {
 		}
 	}
 
+	figures, systems = distinct(figures), distinct(systems)
 	tw := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	for _, figure := range figures {
 		fmt.Fprintf(tw, "%s\t%s\n", figure, strings.Join(systems, "\t"))

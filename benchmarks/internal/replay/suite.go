@@ -6,16 +6,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/winnow/winnow/benchmarks"
+	"github.com/winnow/winnow/benchmarks/internal/report"
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/client"
-	"github.com/winnow/winnow/internal/fault"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -29,10 +27,10 @@ type Options struct {
 	Half string
 	// Limit, if set, plays only the first so many runs of each set.
 	Limit int
-	// Command, if set, is a shell command to score as one more policy. For each call
-	// it reads {"id", "model", "budget", "format", "messages"} on standard input, and
+	// Commands are shell commands to score as more policies. For each call
+	// each reads {"id", "model", "budget", "format", "messages"} on standard input, and
 	// prints the prompt as a list of messages or an object with "messages".
-	Command string
+	Commands []string
 	// Progress, if set, is told how many runs each stage has played.
 	Progress func(stage string, done, total int)
 }
@@ -47,20 +45,14 @@ const defaultBudget = 16000
 
 // Suite plays a file of runs, or each in a folder, through a server and through the
 // [Baselines]. It leaves nothing stored.
-func Suite(ctx context.Context, server *client.Client, path string, opts Options) (report *benchmarks.Report, err error) {
-	switch {
-	case opts.Half != "" && !slices.Contains(halves, opts.Half):
-		return nil, fault.Invalid.Errorf("unknown half %q: use %s", opts.Half, strings.Join(halves, " or "))
-	case opts.Limit < 0 || slices.ContainsFunc(opts.Budgets, func(b int) bool { return b <= 0 || b > math.MaxInt32 }):
-		return nil, fault.Invalid.Errorf("a budget must be between 1 and %d tokens, and the limit not negative", math.MaxInt32)
-	}
+func Suite(ctx context.Context, server *client.Client, path string, opts Options) (_ *report.Report, err error) {
 	files, err := filesIn(path)
 	if err != nil {
 		return nil, err
 	}
 	opts.Model = cmp.Or(opts.Model, "gpt-4o")
 	model, _ := budget.LookupModel(opts.Model, nil)
-	s := suite{Options: opts, report: benchmarks.Report{Suite: "replay", Notes: notes}}
+	s := suite{Options: opts, report: report.Report{Suite: "replay", Notes: notes}}
 	if s.counter, err = budget.NewCounter(model); err != nil {
 		return nil, err
 	}
@@ -70,8 +62,8 @@ func Suite(ctx context.Context, server *client.Client, path string, opts Options
 		err = cmp.Or(err, forgotten)
 	}()
 	s.policies = append(Baselines(s.counter), Baseline{"winnow", served(server, opts.Model, user)})
-	if opts.Command != "" {
-		s.policies = append(s.policies, Baseline{"command", command(opts.Command, opts.Model)})
+	for _, line := range opts.Commands {
+		s.policies = append(s.policies, Baseline{line, command(line, opts.Model)})
 	}
 
 	for _, file := range files {
@@ -123,7 +115,7 @@ type suite struct {
 	Options
 	counter  *budget.Counter
 	policies []Baseline // the first sends everything
-	report   benchmarks.Report
+	report   report.Report
 }
 
 // play adds the figures of one set at one budget.
@@ -165,10 +157,10 @@ func (s *suite) play(ctx context.Context, name string, runs []Run, limit int) er
 func (s *suite) addFaults(group string, byPolicy [][]tally) {
 	for p, runs := range byPolicy {
 		for f, figure := range []string{"over budget", "invalid", "task lost", "latest lost"} {
-			var cases []benchmarks.Case
+			var cases []report.Case
 			for _, t := range runs {
 				if t.Calls > 0 {
-					cases = append(cases, benchmarks.Case{ID: t.run, Value: float64([]int{t.OverBudget, t.Invalid, t.TaskLost, t.LatestLost}[f])})
+					cases = append(cases, report.Case{ID: t.run, Value: float64([]int{t.OverBudget, t.Invalid, t.TaskLost, t.LatestLost}[f])})
 				}
 			}
 			s.report.Add(s.policies[p].Name, group, figure, cases)
