@@ -27,7 +27,7 @@ standard error: what went in, at what cost, and what was left out and why.
 
 With --session, the prompt is that conversation, compacted, and then QUERY if
 there is one. Nothing is appended to it.`,
-		Example: `  winnow assemble "how are documents chunked?" --from . --budget 2000
+		Example: `  winnow assemble "how is Markdown split into chunks?" --from . --budget 2000
   winnow assemble "what is our refund policy?" --collection handbook --model gpt-4.1
   winnow assemble "and on Android?" --user ada --session support --budget 8000
   winnow assemble "why does this deadlock?" --from pool.go --json | jq .messages`,

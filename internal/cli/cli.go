@@ -103,7 +103,7 @@ func newRoot(e *env) *cobra.Command {
 		Long: `Winnow decides what a language model gets to see. It holds documents, conversations
 and memories, and for each model call returns the most useful prompt that fits a
 token budget.`,
-		Example: `  winnow assemble "how are documents chunked?" --from . --budget 2000
+		Example: `  winnow assemble "how is Markdown split into chunks?" --from . --budget 2000
   winnow ingest ~/notes --collection notes
   winnow search "quarterly goals" --collection notes`,
 		SilenceErrors: true,

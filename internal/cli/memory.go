@@ -107,6 +107,9 @@ func newRecall(e *env) *cobra.Command {
 				}
 				if len(reply.GetMemories()) == 0 {
 					e.tellf("Nothing was found in the memory of %q.\n", req.GetUser())
+					if c := reply.GetCoverage(); c.GetWithVectors() < c.GetItems() {
+						e.note(fmt.Sprintf("%s of %s had no vector, so only their words were matched", commas(c.GetItems()-c.GetWithVectors()), commas(c.GetItems())))
+					}
 				}
 			})
 		}),
