@@ -46,7 +46,11 @@ func (r *run) search(ctx context.Context, in queryInput) (string, error) {
 	text := ""
 	for _, hit := range reply.GetHits() {
 		if place := hit.GetPlace(); r.mayRead(hit.GetPath()) {
-			text = paragraphs(text, fmt.Sprintf("%s:%d-%d\n%s", hit.GetPath(), place.GetFirstLine(), place.GetLastLine(), budget.Fence(hit.GetText())))
+			where := fmt.Sprintf(":%d-%d", place.GetFirstLine(), place.GetLastLine())
+			if page := place.GetLocation().GetLabel(); page != "" {
+				where = ", " + page
+			}
+			text = paragraphs(text, hit.GetPath()+where+"\n"+budget.Fence(hit.GetText()))
 		}
 	}
 	return cmp.Or(text, "Nothing matched."), nil

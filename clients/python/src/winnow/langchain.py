@@ -45,6 +45,8 @@ def _document(hit: types.Hit) -> Document:
         "last_line": hit["place"]["last_line"],
         "score": hit["score"],
     }
+    if location := hit["place"].get("location"):
+        found["location"] = location["label"]
     return Document(hit["text"], metadata=found | hit.get("metadata", {}))
 
 
