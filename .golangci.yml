@@ -24,24 +24,34 @@ linters:
       require-specific: true
     depguard:
       rules:
+        # Imports run one way. Of the project, these take only chat, and memory also retrieve.
         domain:
           files:
             - "${base-path}/budget/*.go"
             - "${base-path}/chat/*.go"
             - "${base-path}/compact/*.go"
             - "${base-path}/ingest/*.go"
-            - "${base-path}/memory/*.go"
             - "${base-path}/retrieve/*.go"
             - "!$test"
-          deny:
-            - pkg: github.com/winnow/winnow/internal
+          list-mode: lax
+          allow:
+            - github.com/winnow/winnow/chat$
+          deny: &outside-the-domain
+            - pkg: github.com/winnow/winnow/
               desc: domain packages stand alone
-            - pkg: github.com/winnow/winnow/proto
-              desc: domain packages know nothing of the API
             - pkg: google.golang.org/grpc
               desc: domain packages know nothing of the API
             - pkg: database/sql
               desc: domain packages know nothing of SQL
+        memory:
+          files:
+            - "${base-path}/memory/*.go"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/winnow/winnow/chat$
+            - github.com/winnow/winnow/retrieve$
+          deny: *outside-the-domain
         # Of the project, these may import the API's client and what any client could
         # have: messages, token counts, and the code that sends files.
         clients:
@@ -49,6 +59,7 @@ linters:
             - "${base-path}/internal/agent/**"
             - "${base-path}/internal/mcp/**"
             - "${base-path}/internal/proxy/**"
+            - "${base-path}/internal/ui/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -62,9 +73,9 @@ linters:
             - github.com/winnow/winnow/proto/
           deny:
             - pkg: github.com/winnow/winnow/
-              desc: the agent, the MCP server and the proxy reach the service only through its API
+              desc: clients reach the service only through its API
             - pkg: database/sql
-              desc: the agent, the MCP server and the proxy reach the record only through the API
+              desc: clients reach the record only through the API
   exclusions:
     presets: [std-error-handling]
 
