@@ -89,7 +89,8 @@ func TestEveryCommandPrintsJSONAndNoEscapesToAPipe(t *testing.T) {
 	}
 
 	for _, command := range u.commands() {
-		if !slices.Contains(unscripted, strings.Fields(command)[0]) && !strings.Contains("\n"+script, "\n"+command) {
+		runs := func(line string) bool { return strings.HasPrefix(line+" ", command+" ") }
+		if !slices.Contains(unscripted, command) && !slices.ContainsFunc(strings.Split(script, "\n"), runs) {
 			t.Errorf("the script lacks %q", command)
 		}
 	}
