@@ -24,6 +24,19 @@ func TestASymbolFindsItsDefinitionFirst(t *testing.T) {
 	}
 }
 
+func TestASearchLeadsWithCodeAndAPromptWithWhatExplainsIt(t *testing.T) {
+	s := apptest.Start(t, apptest.Options{})
+	call(t, s, "ingest", `{"collection":"c","documents":[
+		{"id":"guide.md","text":"Failed uploads are retried three times, and each retry of an upload waits twice as long."},
+		{"id":"send.go","text":"package p\n\n// Failed uploads are retried, as often as the caller says.\nfunc send(limit int) {}"}]}`)
+	const asked = `"collections":["c"],"query":"are failed uploads retried?"`
+	found := call(t, s, "search", `{`+asked+`}`).Get("hits.0.document_id").Str
+	cited := call(t, s, "assemble", `{"model":"gpt-4o",`+asked+`}`).Get("citations.0.document_id").Str
+	if found != "send.go" || cited != "guide.md" {
+		t.Errorf("found %s first, and cited %s first", found, cited)
+	}
+}
+
 func TestRecallReadsTimeSpeakersAndAnswers(t *testing.T) {
 	s := apptest.Start(t, apptest.Options{})
 	for session, messages := range map[string]string{

@@ -17,7 +17,8 @@ type Query struct {
 	Filter      Filter
 	Limit       int
 	// Passages says that the hits are to be read together, in a prompt. Then a chunk
-	// gains from its neighbours, which only blurs a list of hits that stand alone.
+	// gains from its neighbours, which only blurs a list of hits that stand alone. And a
+	// page that explains is worth as much as the code, which a list should lead with.
 	Passages bool
 	Rerank   bool
 	Mode     retrieve.Mode
@@ -45,7 +46,9 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if !q.Passages {
+	if q.Passages {
+		switches["prose"](&signals)
+	} else {
 		switches["neighbours"](&signals)
 	}
 	names := map[retrieve.Scope]string{}
