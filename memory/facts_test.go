@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -148,8 +149,10 @@ func TestAnExpiredFactIsHiddenAtOnceAndThenLeavesTheDisk(t *testing.T) {
 	p.do("remember", fields{"text": "zanzibar", "key": "city", "expires": soon})
 	time.Sleep(time.Until(soon))
 	p.same(p.history(), "Paris 2010-")
+	p.server.Shutdown()
+	db := p.server.Record() // upkeep would do this within five minutes
+	p.check(errors.Join(db.ExpireFacts(t.Context(), time.Now()), db.Close()))
 	p.server = p.server.Restart()
-	p.do("tasks/update", fields{"session": "s", "state": fields{}})
 	p.same(p.onDisk("Paris", "zanzibar"), "Paris")
 }
 

@@ -73,7 +73,7 @@ func copyRecord(ctx context.Context, from, to, file *DB) error {
 				if used, err := found(target.row(`SELECT 1 FROM ` + t.name + ` LIMIT 1`)(new(int))); err != nil {
 					return err
 				} else if used {
-					return fault.Conflict.Errorf("the store is not empty: it has %s", t.name)
+					return fault.Conflict.Errorf("the store is not empty: restore into a new data folder or database")
 				}
 			}
 			for _, t := range tables {
