@@ -34,6 +34,19 @@ func (c *cache[K, V]) get(key K) (value V, ok bool) {
 	return entry.value, ok
 }
 
+func (c *cache[K, V]) drop(unwanted func(V) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil {
+		return
+	}
+	for _, key := range c.entries.Keys() {
+		if entry, _ := c.entries.Peek(key); unwanted(entry.value) {
+			c.entries.Remove(key)
+		}
+	}
+}
+
 func (c *cache[K, V]) put(key K, value V, bytes int) {
 	const overhead = 200 // about what the list and the map spend on an entry
 	c.mu.Lock()

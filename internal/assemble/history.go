@@ -54,12 +54,19 @@ func (h history) branch() history {
 // A thread is a session as it was last read, so that a call reads only what is new.
 type thread struct {
 	history
+	owner   memory.Owner
 	session memory.Session
 	bytes   int
 }
 
+// Release lets go of a user's sessions, some of which have been forgotten. They would
+// never be used again, but would stay in memory until others pushed them out.
+func (a *Assembler) Release(owner memory.Owner) {
+	a.threads.drop(func(t thread) bool { return t.owner == owner })
+}
+
 // read returns the history of a session.
-func (a *Assembler) read(ctx context.Context, s memory.Session) (history, error) {
+func (a *Assembler) read(ctx context.Context, owner memory.Owner, s memory.Session) (history, error) {
 	t, ok := a.threads.get(s.ID)
 	if !ok || t.session.Revision != s.Revision || t.session.PinVersion != s.PinVersion || t.session.Length > s.Length {
 		t = thread{}
@@ -69,7 +76,7 @@ func (a *Assembler) read(ctx context.Context, s memory.Session) (history, error)
 		if err != nil {
 			return history{}, err
 		}
-		t.history, t.session = t.branch(), s
+		t.history, t.owner, t.session = t.branch(), owner, s
 		for _, turn := range turns {
 			t.add(turn)
 			t.bytes += 2*len(turn.Message.String()) + 400 // its JSON, its text and their structs
@@ -86,7 +93,7 @@ func (a *Assembler) load(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	if j.history, err = a.read(ctx, session); err != nil {
+	if j.history, err = a.read(ctx, memory.Owner{Tenant: j.Tenant, User: j.User}, session); err != nil {
 		return err
 	}
 	j.stored = len(j.turns)

@@ -169,7 +169,7 @@ func (a *Assembler) conversationsOf(ctx context.Context, owner memory.Owner, ses
 	} else if err != nil {
 		return nil, err
 	}
-	h, err := a.read(ctx, s)
+	h, err := a.read(ctx, owner, s)
 	if len(h.turns) > 0 {
 		names = append(names, name("", h))
 	}

@@ -53,6 +53,9 @@ func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winn
 	}
 	selection.Session, selection.All = r.Session, r.All
 	gone, err := s.Memory.Forget(ctx, ownerOf(ctx, r.User), selection)
+	if gone.Turns > 0 {
+		s.Assembler.Release(ownerOf(ctx, r.User))
+	}
 	return &winnowv1.ForgetResponse{Facts: int32(gone.Facts), Turns: int32(gone.Turns), Sessions: int32(gone.Sessions)}, err
 }
 
