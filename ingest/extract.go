@@ -34,6 +34,9 @@ type Document struct {
 	// extracted from it. Then Name does not pick the chunker, and a table that is
 	// no larger than a chunk is never divided.
 	Marks []Mark
+	// Warnings tell whoever sent the file what they may not expect of its reading,
+	// such as that some pages are scans. They leave it to the caller to name the file.
+	Warnings []string
 }
 
 // ExtractOptions adjusts [Extract]. The zero value reads UTF-8.
@@ -41,6 +44,9 @@ type ExtractOptions struct {
 	// Encoding is a WHATWG label such as "shift_jis" or "windows-1252", for a file
 	// that neither is UTF-8 nor has a byte-order mark.
 	Encoding string
+	// SkipHiddenSheets asks a reader of workbooks or slides to leave out the sheets,
+	// rows, columns and slides that are hidden. Plain text has none.
+	SkipHiddenSheets bool
 }
 
 // Extract reads the contents of the named file as plain text. If they are not text, the
