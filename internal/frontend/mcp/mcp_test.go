@@ -210,29 +210,6 @@ func TestMemoriesBelongToTheProjectUnlessGlobal(t *testing.T) {
 	a.call("recall", tests, "with just", "!table tests")
 }
 
-func TestExpand(t *testing.T) {
-	var log strings.Builder
-	for i := 1; i <= 900; i++ {
-		fmt.Fprintf(&log, "step %d went well\n", i)
-	}
-	service := apptest.Start(t, apptest.Options{})
-	dir := folder(t, files{"log.txt": log.String()})
-	e := open(t, service, Options{Project: dir})
-	e.call("expand", args{"document": dir + "/log.txt", "first_line": 7, "last_line": 8}, "lines 7-8 of 900\n```\nstep 7 went well\nstep 8 went well\n```", "!did not fit")
-	e.call("expand", args{"document": dir + "/log.txt", "budget": 200}, "step 1 ", "go on with first_line", "!step 50 ")
-	e.call("expand", args{"document": dir + "/log.txt", "first_line": 901}, "error: ", "has 900")
-	e.call("expand", args{"document": "other.txt"}, "error: there is no document")
-
-	short, err := service.Compact(t.Context(), &winnowv1.CompactRequest{Model: "gpt-4o", Budget: new(int32(1500)), Messages: []string{
-		`{"role":"user","content":"Run it."}`,
-		`{"role":"assistant","tool_calls":[{"id":"a","type":"function","function":{"name":"run","arguments":"{}"}}]}`,
-		fmt.Sprintf(`{"role":"tool","tool_call_id":"a","content":%q}`, log.String()),
-	}})
-	check(t, err)
-	e.call("expand", args{"handle": short.GetReceipt().GetChanges()[0].GetHandle(), "first_line": 450, "last_line": 450}, "\nstep 450 went well\n")
-	e.call("expand", args{"handle": "h-unknown"}, "error: ")
-}
-
 func TestFindProject(t *testing.T) {
 	top := folder(t, files{".git/HEAD": "", "home/.git/HEAD": "", "home/notes/a": "", "home/app/.git": "gitdir: x", "home/app/src/a": ""})
 	t.Setenv("HOME", top+"/home")

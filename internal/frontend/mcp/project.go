@@ -15,6 +15,15 @@ import (
 	"github.com/winnow/winnow/internal/frontend/walk"
 )
 
+// ProjectOf returns the project of a server that is started in dir, and the user who
+// owns its memories and handles. Outside any project, both are empty.
+func ProjectOf(dir string) (folder, user string) {
+	if folder = FindProject(dir); folder == "" {
+		return "", ""
+	}
+	return folder, upload.ProjectName(folder)
+}
+
 // FindProject returns the top of the git repository that dir lies in, or "".
 // Editors start servers in the home folder or in /, and people keep their
 // dotfiles in git, so neither those nor anything above home ever counts.
