@@ -94,6 +94,7 @@ type Prompt struct {
 type job struct {
 	Request
 	addsNothing bool // to the conversation
+	unbudgeted  bool // the caller named no budget, so the window is only a limit
 	byCost      bool // it has no budget but the window, and a journal
 	tableMargin bool // no other is to be used
 	lastTry     bool
@@ -207,7 +208,8 @@ func (a *Assembler) begin(_ context.Context, j *job) error {
 	var known bool
 	j.model, known = budget.LookupModel(j.Model, a.Models)
 	j.rules = budget.RulesFor(j.Model)
-	j.byCost = j.Budget == 0 && j.Store && !j.addsNothing
+	j.unbudgeted = j.Budget == 0
+	j.byCost = j.unbudgeted && j.Store && !j.addsNothing
 	j.Budget = cmp.Or(j.Budget, j.model.Budget())
 	if j.Budget == 0 {
 		return fault.Invalid.Errorf("model: the window of %q is not known: give a budget, or add the model to the configuration", j.Model)

@@ -158,12 +158,13 @@ func (a *Assembler) plan(ctx context.Context, j *job, w *window) (added addition
 // insertOverhead is the most that an insert costs beyond its text.
 func (j *job) insertOverhead() int { return j.counter.Message(chat.New(j.Format, chat.User, "")) }
 
-// capped returns how much of some room one call may spend.
+// capped returns how much of some room one call may spend. Only a lone question may fill
+// it, and only if the caller chose the budget.
 func (j *job) capped(room int) int {
 	switch {
 	case j.TailBudget != nil:
 		return min(room, *j.TailBudget)
-	case len(j.Tools) > 0 || j.hasReply():
+	case j.unbudgeted || len(j.Tools) > 0 || j.hasReply():
 		return min(room, maxAdded)
 	}
 	return room

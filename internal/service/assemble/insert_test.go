@@ -67,6 +67,22 @@ func TestSourcesShareAnInsert(t *testing.T) {
 	})
 }
 
+func TestTheWindowIsALimitAndNotATarget(t *testing.T) {
+	s, w := start(t), newScript(chat.OpenAI, 1)
+	s.append("older", w.format, w.chatter(300).messages...)
+	question := newScript(w.format, 2).say(chat.User, "Which parcel goes with the ledger unless a crate is late?").messages
+	for _, store := range []bool{true, false} {
+		reply, err := s.Assemble(t.Context(), &request{Model: model, User: "ada", Messages: question, Store: &store})
+		s.ok(reply, err)
+		if added := section(reply, "memories"); added == 0 || added > 2000 {
+			t.Errorf("with no budget, memories took %d tokens", added)
+		}
+	}
+	if added := section(s.assemble(8000, &request{User: "ada", Messages: question}), "memories"); added <= 2000 {
+		t.Errorf("with a budget of 8,000, memories took only %d tokens", added)
+	}
+}
+
 func TestTaskStateIsRequired(t *testing.T) {
 	s, w := start(t), newScript(chat.OpenAI, 1)
 	s.ok(s.UpdateTask(t.Context(), &winnowv1.UpdateTaskRequest{User: "ada", Session: "new", State: &winnowv1.TaskState{Goal: w.listing(40) + "Finish"}}))

@@ -60,8 +60,8 @@ type AssembleRequest struct {
 	Rerank  bool             `protobuf:"varint,14,opt,name=rerank,proto3" json:"rerank,omitempty"`
 	Ranking *Ranking         `protobuf:"bytes,15,opt,name=ranking,proto3" json:"ranking,omitempty"`
 	// The most tokens that one call adds in recalled lines, memories and passages;
-	// a long conversation leaves that many free. Left out, they may fill the budget
-	// of a lone question, and are capped beside a conversation or tools.
+	// a long conversation leaves that many free. Left out, it is 2,000, but a lone
+	// question with a `budget` and no tools may fill that.
 	TailBudget *int32 `protobuf:"varint,16,opt,name=tail_budget,json=tailBudget,proto3,oneof" json:"tail_budget,omitempty"`
 	// The time against which "last week" is read; the present if left out.
 	Now *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=now,proto3" json:"now,omitempty"`

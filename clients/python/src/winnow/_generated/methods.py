@@ -462,8 +462,8 @@ class Methods(ABC):
                 turns before it. If there is no conversation, it becomes the user's message.
             filter: These narrow the passages, as in `SearchRequest`.
             tail_budget: The most tokens that one call adds in recalled lines, memories and passages;
-                a long conversation leaves that many free. Left out, they may fill the budget
-                of a lone question, and are capped beside a conversation or tools.
+                a long conversation leaves that many free. Left out, it is 2,000, but a lone
+                question with a `budget` and no tools may fill that.
             now: The time against which "last week" is read; the present if left out.
             store: If false, nothing of the request is kept: no receipt, handles or journal.
             system: Anthropic's top-level `system`: a string or a list of blocks. In the
@@ -1206,8 +1206,8 @@ class AsyncMethods(ABC):
                 turns before it. If there is no conversation, it becomes the user's message.
             filter: These narrow the passages, as in `SearchRequest`.
             tail_budget: The most tokens that one call adds in recalled lines, memories and passages;
-                a long conversation leaves that many free. Left out, they may fill the budget
-                of a lone question, and are capped beside a conversation or tools.
+                a long conversation leaves that many free. Left out, it is 2,000, but a lone
+                question with a `budget` and no tools may fill that.
             now: The time against which "last week" is read; the present if left out.
             store: If false, nothing of the request is kept: no receipt, handles or journal.
             system: Anthropic's top-level `system`: a string or a list of blocks. In the
