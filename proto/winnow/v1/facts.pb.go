@@ -10,6 +10,7 @@ import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -42,13 +43,15 @@ type Fact struct {
 	Pinned  bool                   `protobuf:"varint,9,opt,name=pinned,proto3" json:"pinned,omitempty"`
 	// Whether `RestoreFact` set it aside, so that it holds at no time.
 	Withdrawn bool `protobuf:"varint,10,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
-	// Where it came from: the caller's note, or the model that extracted it.
+	// Where it came from: the caller's note, the model that extracted it, or
+	// "verbatim" for a sentence of the user's own that Winnow noticed.
 	Source string `protobuf:"bytes,11,opt,name=source,proto3" json:"source,omitempty"`
 	// The turn that it was drawn from, if any, and the words that say it.
-	TurnId        string `protobuf:"bytes,12,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
-	Session       string `protobuf:"bytes,13,opt,name=session,proto3" json:"session,omitempty"`
-	Position      int32  `protobuf:"varint,14,opt,name=position,proto3" json:"position,omitempty"`
-	Quote         string `protobuf:"bytes,15,opt,name=quote,proto3" json:"quote,omitempty"`
+	TurnId        string           `protobuf:"bytes,12,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
+	Session       string           `protobuf:"bytes,13,opt,name=session,proto3" json:"session,omitempty"`
+	Position      int32            `protobuf:"varint,14,opt,name=position,proto3" json:"position,omitempty"`
+	Quote         string           `protobuf:"bytes,15,opt,name=quote,proto3" json:"quote,omitempty"`
+	Metadata      *structpb.Struct `protobuf:"bytes,16,opt,name=metadata,proto3" json:"metadata,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +191,13 @@ func (x *Fact) GetQuote() string {
 	return ""
 }
 
+func (x *Fact) GetMetadata() *structpb.Struct {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
 // A fact to store.
 type RememberRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -206,7 +216,13 @@ type RememberRequest struct {
 	// A note of where it came from.
 	Source string `protobuf:"bytes,7,opt,name=source,proto3" json:"source,omitempty"`
 	// Returns only when all of the user's memories have vectors.
-	Wait          bool `protobuf:"varint,8,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait bool `protobuf:"varint,8,opt,name=wait,proto3" json:"wait,omitempty"`
+	// Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
+	// It replaces the metadata of a fact that is known already, unless it is left out.
+	Metadata *structpb.Struct `protobuf:"bytes,9,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The zone in which prompts give its day; see `RecallRequest.time_zone`. In
+	// JSON it defaults to the offset that `time` is written with.
+	TimeZone      string `protobuf:"bytes,10,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -295,6 +311,20 @@ func (x *RememberRequest) GetWait() bool {
 		return x.Wait
 	}
 	return false
+}
+
+func (x *RememberRequest) GetMetadata() *structpb.Struct {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *RememberRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
 }
 
 // The fact as it is stored.
@@ -721,7 +751,7 @@ var File_winnow_v1_facts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x15winnow/v1/facts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x03\n" +
+	"\x15winnow/v1/facts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x04\n" +
 	"\x04Fact\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x10\n" +
@@ -738,7 +768,8 @@ const file_winnow_v1_facts_proto_rawDesc = "" +
 	"\aturn_id\x18\f \x01(\tR\x06turnId\x12\x18\n" +
 	"\asession\x18\r \x01(\tR\asession\x12\x1a\n" +
 	"\bposition\x18\x0e \x01(\x05R\bposition\x12\x14\n" +
-	"\x05quote\x18\x0f \x01(\tR\x05quote\"\x81\x02\n" +
+	"\x05quote\x18\x0f \x01(\tR\x05quote\x123\n" +
+	"\bmetadata\x18\x10 \x01(\v2\x17.google.protobuf.StructR\bmetadata\"\xdc\x02\n" +
 	"\x0fRememberRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12\x12\n" +
@@ -748,7 +779,10 @@ const file_winnow_v1_facts_proto_rawDesc = "" +
 	"\aexpires\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x16\n" +
 	"\x06pinned\x18\x06 \x01(\bR\x06pinned\x12\x16\n" +
 	"\x06source\x18\a \x01(\tR\x06source\x12\x12\n" +
-	"\x04wait\x18\b \x01(\bR\x04wait\"\xaa\x01\n" +
+	"\x04wait\x18\b \x01(\bR\x04wait\x123\n" +
+	"\bmetadata\x18\t \x01(\v2\x17.google.protobuf.StructR\bmetadata\x12$\n" +
+	"\ttime_zone\x18\n" +
+	" \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZone\"\xaa\x01\n" +
 	"\x10RememberResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12#\n" +
 	"\x04fact\x18\x02 \x01(\v2\x0f.winnow.v1.FactR\x04fact\x12\x1a\n" +
@@ -809,24 +843,27 @@ var file_winnow_v1_facts_proto_goTypes = []any{
 	(*RestoreFactRequest)(nil),    // 7: winnow.v1.RestoreFactRequest
 	(*RestoreFactResponse)(nil),   // 8: winnow.v1.RestoreFactResponse
 	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),       // 10: google.protobuf.Struct
 }
 var file_winnow_v1_facts_proto_depIdxs = []int32{
 	9,  // 0: winnow.v1.Fact.time:type_name -> google.protobuf.Timestamp
 	9,  // 1: winnow.v1.Fact.until:type_name -> google.protobuf.Timestamp
 	9,  // 2: winnow.v1.Fact.learned:type_name -> google.protobuf.Timestamp
 	9,  // 3: winnow.v1.Fact.expires:type_name -> google.protobuf.Timestamp
-	9,  // 4: winnow.v1.RememberRequest.time:type_name -> google.protobuf.Timestamp
-	9,  // 5: winnow.v1.RememberRequest.expires:type_name -> google.protobuf.Timestamp
-	0,  // 6: winnow.v1.RememberResponse.fact:type_name -> winnow.v1.Fact
-	0,  // 7: winnow.v1.RememberResponse.superseded:type_name -> winnow.v1.Fact
-	9,  // 8: winnow.v1.ListFactsRequest.as_of:type_name -> google.protobuf.Timestamp
-	0,  // 9: winnow.v1.ListFactsResponse.facts:type_name -> winnow.v1.Fact
-	0,  // 10: winnow.v1.RestoreFactResponse.facts:type_name -> winnow.v1.Fact
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	10, // 4: winnow.v1.Fact.metadata:type_name -> google.protobuf.Struct
+	9,  // 5: winnow.v1.RememberRequest.time:type_name -> google.protobuf.Timestamp
+	9,  // 6: winnow.v1.RememberRequest.expires:type_name -> google.protobuf.Timestamp
+	10, // 7: winnow.v1.RememberRequest.metadata:type_name -> google.protobuf.Struct
+	0,  // 8: winnow.v1.RememberResponse.fact:type_name -> winnow.v1.Fact
+	0,  // 9: winnow.v1.RememberResponse.superseded:type_name -> winnow.v1.Fact
+	9,  // 10: winnow.v1.ListFactsRequest.as_of:type_name -> google.protobuf.Timestamp
+	0,  // 11: winnow.v1.ListFactsResponse.facts:type_name -> winnow.v1.Fact
+	0,  // 12: winnow.v1.RestoreFactResponse.facts:type_name -> winnow.v1.Fact
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_facts_proto_init() }

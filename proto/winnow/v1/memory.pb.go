@@ -11,6 +11,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -34,8 +35,18 @@ type RecallRequest struct {
 	// The time against which "last week" is read; `as_of` or the present if left out.
 	Now *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=now,proto3" json:"now,omitempty"`
 	// The most memories to return; 10 if left out.
-	Limit         int32    `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
-	Ranking       *Ranking `protobuf:"bytes,6,opt,name=ranking,proto3" json:"ranking,omitempty"`
+	Limit   int32    `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	Ranking *Ranking `protobuf:"bytes,6,opt,name=ranking,proto3" json:"ranking,omitempty"`
+	// Also searches the memories of these users of the same tenant, such as a team,
+	// an agent or a project.
+	SharedUsers []string `protobuf:"bytes,7,rep,name=shared_users,json=sharedUsers,proto3" json:"shared_users,omitempty"`
+	// Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
+	// no metadata, so it passes only a filter that an empty object would.
+	Filter *structpb.Struct `protobuf:"bytes,8,opt,name=filter,proto3" json:"filter,omitempty"`
+	// Where the user's days begin and end: an offset such as "-08:00", or a name such
+	// as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
+	// written with. Otherwise it is the zone of the user's latest turn.
+	TimeZone      string `protobuf:"bytes,9,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,6 +121,27 @@ func (x *RecallRequest) GetRanking() *Ranking {
 		return x.Ranking
 	}
 	return nil
+}
+
+func (x *RecallRequest) GetSharedUsers() []string {
+	if x != nil {
+		return x.SharedUsers
+	}
+	return nil
+}
+
+func (x *RecallRequest) GetFilter() *structpb.Struct {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *RecallRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
 }
 
 // The best memories, best first.
@@ -196,7 +228,11 @@ type Memory struct {
 	// A fact's key.
 	Key string `protobuf:"bytes,10,opt,name=key,proto3" json:"key,omitempty"`
 	// The rest of what is known of a fact.
-	Fact          *Fact `protobuf:"bytes,11,opt,name=fact,proto3" json:"fact,omitempty"`
+	Fact *Fact `protobuf:"bytes,11,opt,name=fact,proto3" json:"fact,omitempty"`
+	// Which of `shared_users` it belongs to; empty for the user's own.
+	SharedUser string `protobuf:"bytes,12,opt,name=shared_user,json=sharedUser,proto3" json:"shared_user,omitempty"`
+	// It is a turn that states a fact which has been superseded since.
+	Superseded    bool `protobuf:"varint,13,opt,name=superseded,proto3" json:"superseded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -308,6 +344,20 @@ func (x *Memory) GetFact() *Fact {
 	return nil
 }
 
+func (x *Memory) GetSharedUser() string {
+	if x != nil {
+		return x.SharedUser
+	}
+	return ""
+}
+
+func (x *Memory) GetSuperseded() bool {
+	if x != nil {
+		return x.Superseded
+	}
+	return false
+}
+
 // What to forget: exactly one of `ids`, `session` and `all`.
 type ForgetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -315,8 +365,11 @@ type ForgetRequest struct {
 	// Facts and turns. An id that the user does not have is passed over.
 	Ids []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
 	// A session, with its task state, its forks and the facts drawn from it.
-	Session       string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
-	All           bool   `protobuf:"varint,4,opt,name=all,proto3" json:"all,omitempty"`
+	Session string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
+	All     bool   `protobuf:"varint,4,opt,name=all,proto3" json:"all,omitempty"`
+	// Also forgets the turns that state the facts in `ids`: those that they were drawn
+	// from, and those that hold their text word for word.
+	WithTurns     bool `protobuf:"varint,5,opt,name=with_turns,json=withTurns,proto3" json:"with_turns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -379,12 +432,25 @@ func (x *ForgetRequest) GetAll() bool {
 	return false
 }
 
+func (x *ForgetRequest) GetWithTurns() bool {
+	if x != nil {
+		return x.WithTurns
+	}
+	return false
+}
+
 // How much went, counting what was derived from the selection.
 type ForgetResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Facts         int32                  `protobuf:"varint,1,opt,name=facts,proto3" json:"facts,omitempty"`
-	Turns         int32                  `protobuf:"varint,2,opt,name=turns,proto3" json:"turns,omitempty"`
-	Sessions      int32                  `protobuf:"varint,3,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Facts    int32                  `protobuf:"varint,1,opt,name=facts,proto3" json:"facts,omitempty"`
+	Turns    int32                  `protobuf:"varint,2,opt,name=turns,proto3" json:"turns,omitempty"`
+	Sessions int32                  `protobuf:"varint,3,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	// The turns and facts that remain, and say the same as a fact in `ids` or nearly.
+	Left []*Memory `protobuf:"bytes,4,rep,name=left,proto3" json:"left,omitempty"`
+	// The facts that hold again, since what corrected them has gone.
+	Restored []*Fact `protobuf:"bytes,5,rep,name=restored,proto3" json:"restored,omitempty"`
+	// The same two in words, and anything else that the caller should know.
+	Notes         []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -438,6 +504,27 @@ func (x *ForgetResponse) GetSessions() int32 {
 		return x.Sessions
 	}
 	return 0
+}
+
+func (x *ForgetResponse) GetLeft() []*Memory {
+	if x != nil {
+		return x.Left
+	}
+	return nil
+}
+
+func (x *ForgetResponse) GetRestored() []*Fact {
+	if x != nil {
+		return x.Restored
+	}
+	return nil
+}
+
+func (x *ForgetResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
 }
 
 // Asks for a page of users.
@@ -844,7 +931,7 @@ var File_winnow_v1_memory_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\n" +
-	"\x16winnow/v1/memory.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15winnow/v1/facts.proto\x1a\x17winnow/v1/ranking.proto\"\x81\x02\n" +
+	"\x16winnow/v1/memory.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15winnow/v1/facts.proto\x1a\x17winnow/v1/ranking.proto\"\x8e\x03\n" +
 	"\rRecallRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12!\n" +
@@ -853,11 +940,14 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\x03now\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x03now\x12 \n" +
 	"\x05limit\x18\x05 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12,\n" +
-	"\aranking\x18\x06 \x01(\v2\x12.winnow.v1.RankingR\aranking\"\x86\x01\n" +
+	"\aranking\x18\x06 \x01(\v2\x12.winnow.v1.RankingR\aranking\x124\n" +
+	"\fshared_users\x18\a \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\b\"\ar\x05\x10\x01\x18\x80\x02R\vsharedUsers\x12/\n" +
+	"\x06filter\x18\b \x01(\v2\x17.google.protobuf.StructR\x06filter\x12$\n" +
+	"\ttime_zone\x18\t \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZone\"\x86\x01\n" +
 	"\x0eRecallResponse\x12-\n" +
 	"\bmemories\x18\x01 \x03(\v2\x11.winnow.v1.MemoryR\bmemories\x12/\n" +
 	"\bcoverage\x18\x02 \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\x12\x14\n" +
-	"\x05notes\x18\x03 \x03(\tR\x05notes\"\xb8\x02\n" +
+	"\x05notes\x18\x03 \x03(\tR\x05notes\"\xf9\x02\n" +
 	"\x06Memory\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -870,17 +960,27 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\aspeaker\x18\t \x01(\tR\aspeaker\x12\x10\n" +
 	"\x03key\x18\n" +
 	" \x01(\tR\x03key\x12#\n" +
-	"\x04fact\x18\v \x01(\v2\x0f.winnow.v1.FactR\x04fact\"\x82\x01\n" +
+	"\x04fact\x18\v \x01(\v2\x0f.winnow.v1.FactR\x04fact\x12\x1f\n" +
+	"\vshared_user\x18\f \x01(\tR\n" +
+	"sharedUser\x12\x1e\n" +
+	"\n" +
+	"superseded\x18\r \x01(\bR\n" +
+	"superseded\"\xa1\x01\n" +
 	"\rForgetRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12\x1b\n" +
 	"\x03ids\x18\x02 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x03ids\x12\"\n" +
 	"\asession\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\asession\x12\x10\n" +
-	"\x03all\x18\x04 \x01(\bR\x03all\"X\n" +
+	"\x03all\x18\x04 \x01(\bR\x03all\x12\x1d\n" +
+	"\n" +
+	"with_turns\x18\x05 \x01(\bR\twithTurns\"\xc2\x01\n" +
 	"\x0eForgetResponse\x12\x14\n" +
 	"\x05facts\x18\x01 \x01(\x05R\x05facts\x12\x14\n" +
 	"\x05turns\x18\x02 \x01(\x05R\x05turns\x12\x1a\n" +
-	"\bsessions\x18\x03 \x01(\x05R\bsessions\"S\n" +
+	"\bsessions\x18\x03 \x01(\x05R\bsessions\x12%\n" +
+	"\x04left\x18\x04 \x03(\v2\x11.winnow.v1.MemoryR\x04left\x12+\n" +
+	"\brestored\x18\x05 \x03(\v2\x0f.winnow.v1.FactR\brestored\x12\x14\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"S\n" +
 	"\x10ListUsersRequest\x12 \n" +
 	"\x05limit\x18\x01 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12\x1d\n" +
@@ -951,51 +1051,55 @@ var file_winnow_v1_memory_proto_goTypes = []any{
 	(*ImportUserResponse)(nil),    // 11: winnow.v1.ImportUserResponse
 	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 	(*Ranking)(nil),               // 13: winnow.v1.Ranking
-	(*Coverage)(nil),              // 14: winnow.v1.Coverage
-	(*Scores)(nil),                // 15: winnow.v1.Scores
-	(*Fact)(nil),                  // 16: winnow.v1.Fact
-	(*RememberRequest)(nil),       // 17: winnow.v1.RememberRequest
-	(*ListFactsRequest)(nil),      // 18: winnow.v1.ListFactsRequest
-	(*PinFactRequest)(nil),        // 19: winnow.v1.PinFactRequest
-	(*RestoreFactRequest)(nil),    // 20: winnow.v1.RestoreFactRequest
-	(*RememberResponse)(nil),      // 21: winnow.v1.RememberResponse
-	(*ListFactsResponse)(nil),     // 22: winnow.v1.ListFactsResponse
-	(*PinFactResponse)(nil),       // 23: winnow.v1.PinFactResponse
-	(*RestoreFactResponse)(nil),   // 24: winnow.v1.RestoreFactResponse
+	(*structpb.Struct)(nil),       // 14: google.protobuf.Struct
+	(*Coverage)(nil),              // 15: winnow.v1.Coverage
+	(*Scores)(nil),                // 16: winnow.v1.Scores
+	(*Fact)(nil),                  // 17: winnow.v1.Fact
+	(*RememberRequest)(nil),       // 18: winnow.v1.RememberRequest
+	(*ListFactsRequest)(nil),      // 19: winnow.v1.ListFactsRequest
+	(*PinFactRequest)(nil),        // 20: winnow.v1.PinFactRequest
+	(*RestoreFactRequest)(nil),    // 21: winnow.v1.RestoreFactRequest
+	(*RememberResponse)(nil),      // 22: winnow.v1.RememberResponse
+	(*ListFactsResponse)(nil),     // 23: winnow.v1.ListFactsResponse
+	(*PinFactResponse)(nil),       // 24: winnow.v1.PinFactResponse
+	(*RestoreFactResponse)(nil),   // 25: winnow.v1.RestoreFactResponse
 }
 var file_winnow_v1_memory_proto_depIdxs = []int32{
 	12, // 0: winnow.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
 	12, // 1: winnow.v1.RecallRequest.now:type_name -> google.protobuf.Timestamp
 	13, // 2: winnow.v1.RecallRequest.ranking:type_name -> winnow.v1.Ranking
-	2,  // 3: winnow.v1.RecallResponse.memories:type_name -> winnow.v1.Memory
-	14, // 4: winnow.v1.RecallResponse.coverage:type_name -> winnow.v1.Coverage
-	12, // 5: winnow.v1.Memory.time:type_name -> google.protobuf.Timestamp
-	15, // 6: winnow.v1.Memory.scores:type_name -> winnow.v1.Scores
-	16, // 7: winnow.v1.Memory.fact:type_name -> winnow.v1.Fact
-	7,  // 8: winnow.v1.ListUsersResponse.users:type_name -> winnow.v1.User
-	17, // 9: winnow.v1.MemoryService.Remember:input_type -> winnow.v1.RememberRequest
-	0,  // 10: winnow.v1.MemoryService.Recall:input_type -> winnow.v1.RecallRequest
-	3,  // 11: winnow.v1.MemoryService.Forget:input_type -> winnow.v1.ForgetRequest
-	18, // 12: winnow.v1.MemoryService.ListFacts:input_type -> winnow.v1.ListFactsRequest
-	19, // 13: winnow.v1.MemoryService.PinFact:input_type -> winnow.v1.PinFactRequest
-	20, // 14: winnow.v1.MemoryService.RestoreFact:input_type -> winnow.v1.RestoreFactRequest
-	5,  // 15: winnow.v1.MemoryService.ListUsers:input_type -> winnow.v1.ListUsersRequest
-	8,  // 16: winnow.v1.MemoryService.ExportUser:input_type -> winnow.v1.ExportUserRequest
-	10, // 17: winnow.v1.MemoryService.ImportUser:input_type -> winnow.v1.ImportUserRequest
-	21, // 18: winnow.v1.MemoryService.Remember:output_type -> winnow.v1.RememberResponse
-	1,  // 19: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
-	4,  // 20: winnow.v1.MemoryService.Forget:output_type -> winnow.v1.ForgetResponse
-	22, // 21: winnow.v1.MemoryService.ListFacts:output_type -> winnow.v1.ListFactsResponse
-	23, // 22: winnow.v1.MemoryService.PinFact:output_type -> winnow.v1.PinFactResponse
-	24, // 23: winnow.v1.MemoryService.RestoreFact:output_type -> winnow.v1.RestoreFactResponse
-	6,  // 24: winnow.v1.MemoryService.ListUsers:output_type -> winnow.v1.ListUsersResponse
-	9,  // 25: winnow.v1.MemoryService.ExportUser:output_type -> winnow.v1.ExportUserResponse
-	11, // 26: winnow.v1.MemoryService.ImportUser:output_type -> winnow.v1.ImportUserResponse
-	18, // [18:27] is the sub-list for method output_type
-	9,  // [9:18] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	14, // 3: winnow.v1.RecallRequest.filter:type_name -> google.protobuf.Struct
+	2,  // 4: winnow.v1.RecallResponse.memories:type_name -> winnow.v1.Memory
+	15, // 5: winnow.v1.RecallResponse.coverage:type_name -> winnow.v1.Coverage
+	12, // 6: winnow.v1.Memory.time:type_name -> google.protobuf.Timestamp
+	16, // 7: winnow.v1.Memory.scores:type_name -> winnow.v1.Scores
+	17, // 8: winnow.v1.Memory.fact:type_name -> winnow.v1.Fact
+	2,  // 9: winnow.v1.ForgetResponse.left:type_name -> winnow.v1.Memory
+	17, // 10: winnow.v1.ForgetResponse.restored:type_name -> winnow.v1.Fact
+	7,  // 11: winnow.v1.ListUsersResponse.users:type_name -> winnow.v1.User
+	18, // 12: winnow.v1.MemoryService.Remember:input_type -> winnow.v1.RememberRequest
+	0,  // 13: winnow.v1.MemoryService.Recall:input_type -> winnow.v1.RecallRequest
+	3,  // 14: winnow.v1.MemoryService.Forget:input_type -> winnow.v1.ForgetRequest
+	19, // 15: winnow.v1.MemoryService.ListFacts:input_type -> winnow.v1.ListFactsRequest
+	20, // 16: winnow.v1.MemoryService.PinFact:input_type -> winnow.v1.PinFactRequest
+	21, // 17: winnow.v1.MemoryService.RestoreFact:input_type -> winnow.v1.RestoreFactRequest
+	5,  // 18: winnow.v1.MemoryService.ListUsers:input_type -> winnow.v1.ListUsersRequest
+	8,  // 19: winnow.v1.MemoryService.ExportUser:input_type -> winnow.v1.ExportUserRequest
+	10, // 20: winnow.v1.MemoryService.ImportUser:input_type -> winnow.v1.ImportUserRequest
+	22, // 21: winnow.v1.MemoryService.Remember:output_type -> winnow.v1.RememberResponse
+	1,  // 22: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
+	4,  // 23: winnow.v1.MemoryService.Forget:output_type -> winnow.v1.ForgetResponse
+	23, // 24: winnow.v1.MemoryService.ListFacts:output_type -> winnow.v1.ListFactsResponse
+	24, // 25: winnow.v1.MemoryService.PinFact:output_type -> winnow.v1.PinFactResponse
+	25, // 26: winnow.v1.MemoryService.RestoreFact:output_type -> winnow.v1.RestoreFactResponse
+	6,  // 27: winnow.v1.MemoryService.ListUsers:output_type -> winnow.v1.ListUsersResponse
+	9,  // 28: winnow.v1.MemoryService.ExportUser:output_type -> winnow.v1.ExportUserResponse
+	11, // 29: winnow.v1.MemoryService.ImportUser:output_type -> winnow.v1.ImportUserResponse
+	21, // [21:30] is the sub-list for method output_type
+	12, // [12:21] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_memory_proto_init() }

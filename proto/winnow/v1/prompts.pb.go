@@ -96,8 +96,13 @@ type AssembleRequest struct {
 	// then have a `summary_job`. Set it on every call of a conversation, or on none.
 	// It is ignored if `store` is false.
 	WriteSummaries bool `protobuf:"varint,27,opt,name=write_summaries,json=writeSummaries,proto3" json:"write_summaries,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Also brings in the memories of these users of the same tenant, such as a team,
+	// an agent or a project, each under its name. Nothing of theirs is changed.
+	SharedUsers []string `protobuf:"bytes,1048577,rep,name=shared_users,json=sharedUsers,proto3" json:"shared_users,omitempty"`
+	// Where the user's days begin and end, as in `RecallRequest`.
+	TimeZone      string `protobuf:"bytes,1048578,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssembleRequest) Reset() {
@@ -317,6 +322,20 @@ func (x *AssembleRequest) GetWriteSummaries() bool {
 		return x.WriteSummaries
 	}
 	return false
+}
+
+func (x *AssembleRequest) GetSharedUsers() []string {
+	if x != nil {
+		return x.SharedUsers
+	}
+	return nil
+}
+
+func (x *AssembleRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
 }
 
 // A prompt that can be handed straight to the provider.
@@ -1369,7 +1388,8 @@ var File_winnow_v1_prompts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\xa5\t\n" +
+	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\x85\n" +
+	"\n" +
 	"\x0fAssembleRequest\x12 \n" +
 	"\x05model\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x05model\x12$\n" +
@@ -1403,7 +1423,9 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\x06margin\x18\x19 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00$@)\x00\x00\x00\x00\x00\x00\x00\x00H\x03R\x06margin\x88\x01\x01\x12)\n" +
 	"\vrecorded_in\x18\x1a \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\n" +
 	"recordedIn\x12'\n" +
-	"\x0fwrite_summaries\x18\x1b \x01(\bR\x0ewriteSummariesB\t\n" +
+	"\x0fwrite_summaries\x18\x1b \x01(\bR\x0ewriteSummaries\x126\n" +
+	"\fshared_users\x18\x81\x80@ \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\b\"\ar\x05\x10\x01\x18\x80\x02R\vsharedUsers\x12&\n" +
+	"\ttime_zone\x18\x82\x80@ \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZoneB\t\n" +
 	"\a_budgetB\x0e\n" +
 	"\f_tail_budgetB\b\n" +
 	"\x06_storeB\t\n" +

@@ -543,7 +543,9 @@ type Piece struct {
 	// `Expand` returns.
 	Text string `protobuf:"bytes,13,opt,name=text,proto3" json:"text,omitempty"`
 	// It was added for an earlier call, and has stayed in its place since.
-	Earlier       bool `protobuf:"varint,15,opt,name=earlier,proto3" json:"earlier,omitempty"`
+	Earlier bool `protobuf:"varint,15,opt,name=earlier,proto3" json:"earlier,omitempty"`
+	// Which of `shared_users` a memory belongs to; empty for the user's own.
+	SharedUser    string `protobuf:"bytes,16,opt,name=shared_user,json=sharedUser,proto3" json:"shared_user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -683,6 +685,13 @@ func (x *Piece) GetEarlier() bool {
 	return false
 }
 
+func (x *Piece) GetSharedUser() string {
+	if x != nil {
+		return x.SharedUser
+	}
+	return ""
+}
+
 var File_winnow_v1_receipt_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_receipt_proto_rawDesc = "" +
@@ -732,7 +741,7 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\x06detail\x18\x05 \x01(\tR\x06detail\"5\n" +
 	"\aSection\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\xab\x03\n" +
+	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\xcc\x03\n" +
 	"\x05Piece\x12\x18\n" +
 	"\asection\x18\x01 \x01(\tR\asection\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x16\n" +
@@ -753,7 +762,9 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\asession\x18\v \x01(\tR\asession\x12\x1a\n" +
 	"\bposition\x18\f \x01(\x05R\bposition\x12\x12\n" +
 	"\x04text\x18\r \x01(\tR\x04text\x12\x18\n" +
-	"\aearlier\x18\x0f \x01(\bR\aearlierB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
+	"\aearlier\x18\x0f \x01(\bR\aearlier\x12\x1f\n" +
+	"\vshared_user\x18\x10 \x01(\tR\n" +
+	"sharedUserB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
 	file_winnow_v1_receipt_proto_rawDescOnce sync.Once

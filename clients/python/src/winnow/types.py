@@ -359,12 +359,15 @@ class Fact(TypedDict):
     withdrawn: bool
     """Whether `RestoreFact` set it aside, so that it holds at no time."""
     source: str
-    """Where it came from: the caller's note, or the model that extracted it."""
+    """Where it came from: the caller's note, the model that extracted it, or
+    "verbatim" for a sentence of the user's own that Winnow noticed.
+    """
     turn_id: str
     """The turn that it was drawn from, if any, and the words that say it."""
     session: str
     position: int
     quote: str
+    metadata: NotRequired[dict[str, Any]]
 
 
 class RecallResponse(TypedDict):
@@ -397,6 +400,10 @@ class Memory(TypedDict):
     """A fact's key."""
     fact: NotRequired[Fact]
     """The rest of what is known of a fact."""
+    shared_user: str
+    """Which of `shared_users` it belongs to; empty for the user's own."""
+    superseded: bool
+    """It is a turn that states a fact which has been superseded since."""
 
 
 class ForgetResponse(TypedDict):
@@ -404,6 +411,12 @@ class ForgetResponse(TypedDict):
     facts: int
     turns: int
     sessions: int
+    left: list[Memory]
+    """The turns and facts that remain, and say the same as a fact in `ids` or nearly."""
+    restored: list[Fact]
+    """The facts that hold again, since what corrected them has gone."""
+    notes: list[str]
+    """The same two in words, and anything else that the caller should know."""
 
 
 class ListFactsResponse(TypedDict):
@@ -559,6 +572,8 @@ class Piece(TypedDict):
     """
     earlier: bool
     """It was added for an earlier call, and has stayed in its place since."""
+    shared_user: str
+    """Which of `shared_users` a memory belongs to; empty for the user's own."""
 
 
 class Change(TypedDict):

@@ -286,6 +286,8 @@ class Methods(ABC):
         pinned: bool | None = None,
         source: str | None = None,
         wait: bool | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
         timeout: float | None = None,
     ) -> types.RememberResponse:
         """Stores a fact. The same fact twice is stored once.
@@ -299,6 +301,10 @@ class Methods(ABC):
             pinned: Pins it, as `PinFact` does. False leaves a pin as it is.
             source: A note of where it came from.
             wait: Returns only when all of the user's memories have vectors.
+            metadata: Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
+                It replaces the metadata of a fact that is known already, unless it is left out.
+            time_zone: The zone in which prompts give its day; see `RecallRequest.time_zone`. In
+                JSON it defaults to the offset that `time` is written with.
         """
         reply = self._call("winnow.v1.MemoryService.Remember", locals())
         return cast("types.RememberResponse", reply)
@@ -312,6 +318,9 @@ class Methods(ABC):
         now: datetime | str | None = None,
         limit: int | None = None,
         ranking: types.RankingParam | None = None,
+        shared_users: Sequence[str] | None = None,
+        filter: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
         timeout: float | None = None,
     ) -> types.RecallResponse:
         """Finds the facts and turns that best answer a query.
@@ -320,6 +329,13 @@ class Methods(ABC):
             as_of: Shows the past: the facts that were true then, and the turns said by then.
             now: The time against which "last week" is read; `as_of` or the present if left out.
             limit: The most memories to return; 10 if left out.
+            shared_users: Also searches the memories of these users of the same tenant, such as a team,
+                an agent or a project.
+            filter: Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
+                no metadata, so it passes only a filter that an empty object would.
+            time_zone: Where the user's days begin and end: an offset such as "-08:00", or a name such
+                as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
+                written with. Otherwise it is the zone of the user's latest turn.
         """
         reply = self._call("winnow.v1.MemoryService.Recall", locals())
         return cast("types.RecallResponse", reply)
@@ -331,6 +347,7 @@ class Methods(ABC):
         ids: Sequence[str] | None = None,
         session: str | None = None,
         all: bool | None = None,
+        with_turns: bool | None = None,
         timeout: float | None = None,
     ) -> types.ForgetResponse:
         """Deletes memories, and all that was derived from them.
@@ -338,6 +355,8 @@ class Methods(ABC):
         Args:
             ids: Facts and turns. An id that the user does not have is passed over.
             session: A session, with its task state, its forks and the facts drawn from it.
+            with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
+                from, and those that hold their text word for word.
         """
         reply = self._call("winnow.v1.MemoryService.Forget", locals())
         return cast("types.ForgetResponse", reply)
@@ -437,6 +456,8 @@ class Methods(ABC):
         margin: float | None = None,
         recorded_in: str | None = None,
         write_summaries: bool | None = None,
+        shared_users: Sequence[str] | None = None,
+        time_zone: str | None = None,
         timeout: float | None = None,
     ) -> types.AssembleResponse:
         """Returns the most useful prompt that fits a budget. It never appends.
@@ -486,6 +507,9 @@ class Methods(ABC):
             write_summaries: Says that the caller will have its own model write the summaries: some replies
                 then have a `summary_job`. Set it on every call of a conversation, or on none.
                 It is ignored if `store` is false.
+            shared_users: Also brings in the memories of these users of the same tenant, such as a team,
+                an agent or a project, each under its name. Nothing of theirs is changed.
+            time_zone: Where the user's days begin and end, as in `RecallRequest`.
         """
         reply = self._call("winnow.v1.PromptService.Assemble", locals())
         return cast("types.AssembleResponse", reply)
@@ -1030,6 +1054,8 @@ class AsyncMethods(ABC):
         pinned: bool | None = None,
         source: str | None = None,
         wait: bool | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
         timeout: float | None = None,
     ) -> types.RememberResponse:
         """Stores a fact. The same fact twice is stored once.
@@ -1043,6 +1069,10 @@ class AsyncMethods(ABC):
             pinned: Pins it, as `PinFact` does. False leaves a pin as it is.
             source: A note of where it came from.
             wait: Returns only when all of the user's memories have vectors.
+            metadata: Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
+                It replaces the metadata of a fact that is known already, unless it is left out.
+            time_zone: The zone in which prompts give its day; see `RecallRequest.time_zone`. In
+                JSON it defaults to the offset that `time` is written with.
         """
         reply = await self._call("winnow.v1.MemoryService.Remember", locals())
         return cast("types.RememberResponse", reply)
@@ -1056,6 +1086,9 @@ class AsyncMethods(ABC):
         now: datetime | str | None = None,
         limit: int | None = None,
         ranking: types.RankingParam | None = None,
+        shared_users: Sequence[str] | None = None,
+        filter: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
         timeout: float | None = None,
     ) -> types.RecallResponse:
         """Finds the facts and turns that best answer a query.
@@ -1064,6 +1097,13 @@ class AsyncMethods(ABC):
             as_of: Shows the past: the facts that were true then, and the turns said by then.
             now: The time against which "last week" is read; `as_of` or the present if left out.
             limit: The most memories to return; 10 if left out.
+            shared_users: Also searches the memories of these users of the same tenant, such as a team,
+                an agent or a project.
+            filter: Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
+                no metadata, so it passes only a filter that an empty object would.
+            time_zone: Where the user's days begin and end: an offset such as "-08:00", or a name such
+                as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
+                written with. Otherwise it is the zone of the user's latest turn.
         """
         reply = await self._call("winnow.v1.MemoryService.Recall", locals())
         return cast("types.RecallResponse", reply)
@@ -1075,6 +1115,7 @@ class AsyncMethods(ABC):
         ids: Sequence[str] | None = None,
         session: str | None = None,
         all: bool | None = None,
+        with_turns: bool | None = None,
         timeout: float | None = None,
     ) -> types.ForgetResponse:
         """Deletes memories, and all that was derived from them.
@@ -1082,6 +1123,8 @@ class AsyncMethods(ABC):
         Args:
             ids: Facts and turns. An id that the user does not have is passed over.
             session: A session, with its task state, its forks and the facts drawn from it.
+            with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
+                from, and those that hold their text word for word.
         """
         reply = await self._call("winnow.v1.MemoryService.Forget", locals())
         return cast("types.ForgetResponse", reply)
@@ -1181,6 +1224,8 @@ class AsyncMethods(ABC):
         margin: float | None = None,
         recorded_in: str | None = None,
         write_summaries: bool | None = None,
+        shared_users: Sequence[str] | None = None,
+        time_zone: str | None = None,
         timeout: float | None = None,
     ) -> types.AssembleResponse:
         """Returns the most useful prompt that fits a budget. It never appends.
@@ -1230,6 +1275,9 @@ class AsyncMethods(ABC):
             write_summaries: Says that the caller will have its own model write the summaries: some replies
                 then have a `summary_job`. Set it on every call of a conversation, or on none.
                 It is ignored if `store` is false.
+            shared_users: Also brings in the memories of these users of the same tenant, such as a team,
+                an agent or a project, each under its name. Nothing of theirs is changed.
+            time_zone: Where the user's days begin and end, as in `RecallRequest`.
         """
         reply = await self._call("winnow.v1.PromptService.Assemble", locals())
         return cast("types.AssembleResponse", reply)
