@@ -4,6 +4,7 @@ package apijson
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,23 +34,36 @@ func Marshal(m proto.Message) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// Unmarshal reads m from JSON. An unknown field is an error.
+// Unmarshal reads m from JSON. An enum may have its plain name, and a time may be a date.
+// An unknown field is an error, and an error names its field.
 func Unmarshal(data []byte, m proto.Message) error {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if d := m.ProtoReflect().Descriptor(); hasInline(d) {
-		// gjson trusts its input, so the syntax and the depth are checked first.
+	d := m.ProtoReflect().Descriptor()
+	// gjson trusts its input, so the syntax and the depth are checked before it reads.
+	if hasInline(d) {
 		if !json.Valid(data) {
 			return syntaxError(data)
 		}
 		data = rewrite(nil, gjson.ParseBytes(data), d, quote)
 	}
-	return protojson.Unmarshal(data, m)
+	if protojson.Unmarshal(data, m) == nil {
+		return nil
+	}
+	if !json.Valid(data) {
+		return syntaxError(data)
+	}
+	strict, err := strictMessage(gjson.ParseBytes(data), m.ProtoReflect(), "")
+	if err != nil {
+		return err
+	}
+	return reword(protojson.Unmarshal(strict, m))
 }
 
 func syntaxError(data []byte) error {
 	err := json.Unmarshal(data, new(struct{}))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("not JSON at byte %d: %w", syntax.Offset, err)
+		line := 1 + bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n"))
+		return fmt.Errorf("not JSON at line %d, byte %d: %w", line, syntax.Offset, err)
 	}
 	return err
 }
@@ -88,10 +102,7 @@ func rewrite(out []byte, object gjson.Result, d protoreflect.MessageDescriptor, 
 	}
 	return join(out, '{', '}', object, func(out []byte, key, value gjson.Result) []byte {
 		out = append(append(out, key.Raw...), ':')
-		field := d.Fields().ByTextName(key.Str)
-		if field == nil {
-			field = d.Fields().ByJSONName(key.Str)
-		}
+		field := fieldNamed(d, key.Str)
 		if field == nil || value.Type == gjson.Null || !holdsInline(field) || field.IsList() && !value.IsArray() {
 			return append(out, value.Raw...)
 		}
@@ -106,6 +117,10 @@ func rewrite(out []byte, object gjson.Result, d protoreflect.MessageDescriptor, 
 		}
 		return one(out, key, value)
 	})
+}
+
+func fieldNamed(d protoreflect.MessageDescriptor, name string) protoreflect.FieldDescriptor {
+	return cmp.Or(d.Fields().ByTextName(name), d.Fields().ByJSONName(name))
 }
 
 func join(out []byte, open, end byte, members gjson.Result, each func(out []byte, key, value gjson.Result) []byte) []byte {
@@ -137,5 +152,10 @@ func holdsInline(field protoreflect.FieldDescriptor) bool {
 	if field.Message() != nil {
 		return hasInline(field.Message())
 	}
+	return IsInline(field)
+}
+
+// IsInline reports whether a field is text over gRPC, and in JSON the value that the text holds.
+func IsInline(field protoreflect.FieldDescriptor) bool {
 	return proto.GetExtension(field.Options(), winnowv1.E_InlineJson).(bool)
 }

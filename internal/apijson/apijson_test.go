@@ -1,6 +1,7 @@
 package apijson
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -33,16 +34,37 @@ func TestInlineFieldsSurvive(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"model": "m",}`:           "byte 15",
-		`{"mesages": []}`:           "mesages",
-		`{"messages": "hello"}`:     "hello",
-		`{"budget": "many"}`:        "budget",
-		strings.Repeat("[", 100000): "depth",
+		"{\n\"model\": \"m\",}":           "line 2, byte 16",
+		`{"mesages": []}`:                 `unknown field "mesages": the fields are model, budget`,
+		`{"messages": "hello"}`:           `messages: it must be a list, not "hello"`,
+		`{"budget": "many"}`:              "budget: it must be a whole number",
+		`{"collections": ["a", 1]}`:       "collections[1]: it must be a string, not 1",
+		`{"ranking": {"mode": "words"}}`:  `ranking.mode: it must be one of "keyword", "vector", "hybrid", not "words"`,
+		`{"ranking": {"mod": "keyword"}}`: `"ranking.mod"`,
+		`{"now": "2024-02-30"}`:           "now: it must be a date or a time",
+		`{"filter": "a=b"}`:               "filter: it must be an object",
+		`{"query": "\ud800"}`:             "query: it is not valid UTF-8",
+		`{"user": "a", "user": "b"}`:      `duplicate field "user"`,
+		`{"filter": {"a": 1e999}}`:        "1e999",
+		`[]`:                              "it must be an object, not a list",
+		strings.Repeat("[", 100000):       "depth",
 	} {
 		err := Unmarshal([]byte(body), new(winnowv1.AssembleRequest))
-		if err == nil || !strings.Contains(err.Error(), want) {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "proto:") {
 			t.Errorf("%.30s: got %v, want an error with %q", body, err, want)
 		}
+	}
+}
+
+func TestPlainNamesAndDatesAreRead(t *testing.T) {
+	var plain, full winnowv1.AssembleRequest
+	const rest = `"messages":[` + message + `],"filter":{"now":"2024-03-01"},"user":null}`
+	err := errors.Join(
+		Unmarshal([]byte(`{"ranking":{"mode":"Keyword"},"now":"2024-03-01",`+rest), &plain),
+		Unmarshal([]byte(`{"ranking":{"mode":"SEARCH_MODE_KEYWORD"},"now":"2024-03-01T00:00:00Z",`+rest), &full),
+	)
+	if err != nil || !proto.Equal(&plain, &full) {
+		t.Errorf("got %v, want %v (%v)", &plain, &full, err)
 	}
 }
 

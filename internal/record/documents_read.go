@@ -9,13 +9,13 @@ import (
 	"github.com/winnow/winnow/retrieve"
 )
 
-const documentColumns = `d.source, d.scope, d.name, d.root, d.path, d.title, d.metadata,
+const documentColumns = `d.source, d.scope, d.name, d.root, d.path, d.title, d.metadata, coalesce(d.sent, d.metadata),
 	d.digest, d.encoding, d.extractor, d.chunker, d.chunks, d.updated`
 
 func scanDocument(scan scanner, d *corpus.Document) error {
 	var digest []byte
 	var updated int64
-	err := scan(&d.Source, &d.Scope, &d.ID, &d.Root, &d.Path, &d.Title, &d.Metadata,
+	err := scan(&d.Source, &d.Scope, &d.ID, &d.Root, &d.Path, &d.Title, &d.Metadata, &d.Sent,
 		&digest, &d.Options, &d.Extractor, &d.Chunker, &d.ChunkCount, &updated)
 	copy(d.Digest[:], digest)
 	d.Updated = time.UnixMicro(updated)
@@ -55,6 +55,16 @@ func (db *DB) DocumentsAt(ctx context.Context, scope retrieve.Scope, root string
 		CROSS JOIN documents d ON d.scope = ? AND d.root = ? AND d.path = j.value`, list(paths), scope, root)
 }
 
+// DocumentsOf implements [corpus.Store].
+func (db *DB) DocumentsOf(ctx context.Context, sources []int64) ([]corpus.Document, error) {
+	return documentsOf(db.read(ctx), sources)
+}
+
+func documentsOf(q querier, sources []int64) ([]corpus.Document, error) {
+	return all(q, scanDocument, `SELECT `+documentColumns+` FROM documents d
+		WHERE d.source IN (SELECT value FROM list(?)) ORDER BY d.source`, list(sources))
+}
+
 // Content implements [corpus.Store].
 func (db *DB) Content(ctx context.Context, scope retrieve.Scope, id string) (content corpus.Content, ok bool, err error) {
 	err = db.view(ctx, func(q querier) error {
@@ -84,23 +94,23 @@ func (db *DB) Chunks(ctx context.Context, ids []int64) (chunks []corpus.Chunk, d
 		for i, c := range chunks {
 			sources[i] = c.Parent
 		}
-		docs, err = all(q, scanDocument, `SELECT `+documentColumns+` FROM documents d
-			WHERE d.source IN (SELECT value FROM list(?))`, list(sources))
+		docs, err = documentsOf(q, sources)
 		return err
 	})
 	return chunks, docs, err
 }
 
-// Labels implements [corpus.Store].
-func (db *DB) Labels(ctx context.Context, scope retrieve.Scope, each func(corpus.Label)) error {
+// Places implements [corpus.Store].
+func (db *DB) Places(ctx context.Context, scope retrieve.Scope, each func(source int64, root, path string)) error {
 	return db.read(ctx).each(func(scan scanner) error {
-		var l corpus.Label
-		if err := scan(&l.Source, &l.Root, &l.Path, &l.Metadata); err != nil {
+		var source int64
+		var root, path string
+		if err := scan(&source, &root, &path); err != nil {
 			return err
 		}
-		each(l)
+		each(source, root, path)
 		return nil
-	}, `SELECT source, root, path, metadata FROM documents WHERE scope = ?`, scope)
+	}, `SELECT source, root, path FROM documents WHERE scope = ?`, scope)
 }
 
 // Paths implements [corpus.Store].

@@ -86,11 +86,14 @@ func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced 
 		}
 	}
 	_, err = q.exec(`INSERT INTO documents
-		(source, scope, root, path, title, metadata, digest, encoding, extractor, chunker, chunks, updated, tail)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		source, scope, doc.Root, doc.Path, doc.Title, doc.Metadata, doc.Digest[:], doc.Options, doc.Extractor, doc.Chunker,
+		(source, scope, root, path, title, metadata, sent, digest, encoding, extractor, chunker, chunks, updated, tail)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		source, scope, doc.Root, doc.Path, doc.Title, doc.Metadata, doc.Sent, doc.Digest[:], doc.Options, doc.Extractor, doc.Chunker,
 		len(doc.Chunks), doc.Updated.UnixMicro(), doc.Tail)
-	return replaced, err
+	if err != nil {
+		return false, err
+	}
+	return replaced, addTerms(q, scope, source, doc.Metadata)
 }
 
 // DeleteDocuments implements [corpus.Store].

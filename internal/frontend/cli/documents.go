@@ -36,16 +36,19 @@ A file's id is its root, a slash and its path. Its path from here will do too.`,
 
 func newListDocuments(e *env) *cobra.Command {
 	req := &winnowv1.ListDocumentsRequest{}
+	var filter filterFlag
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List a collection's documents, oldest first",
-		Example: "  winnow documents list --collection handbook --limit 20",
+		Example: "  winnow documents list --collection handbook --limit 20\n  winnow documents list --filter 'published>=2024-01-01'",
 		Args:    cobra.NoArgs,
 		RunE: e.run(func(ctx context.Context, c *client.Client, _ []string) error {
+			req.Filter = filter.proto()
 			reply, err := listDocuments(ctx, c, req)
 			if err != nil {
 				return err
 			}
+			defer e.note(reply.GetNotes()...)
 			return e.show(reply, func(out *output) {
 				rows := [][]string{out.heading("UPDATED", "CHUNKS", "ID")}
 				for _, d := range reply.GetDocuments() {
@@ -59,6 +62,8 @@ func newListDocuments(e *env) *cobra.Command {
 		}),
 	}
 	collectionFlag(cmd, &req.Collection)
+	filter.add(cmd, "list")
+	cmd.Flags().StringArrayVar(&req.Paths, "path", nil, "list only this file, folder or `glob` below a root (repeatable)")
 	cmd.Flags().Int32VarP(&req.Limit, "limit", "n", 0, "the most to list (default: all)")
 	cmd.Flags().StringVar(&req.PageToken, "page-token", "", "go on from the page that gave this `token`")
 	return cmd
@@ -70,14 +75,14 @@ func listDocuments(ctx context.Context, c *client.Client, req *winnowv1.ListDocu
 		return c.ListDocuments(ctx, req)
 	}
 	all := &winnowv1.ListDocumentsResponse{}
-	for token := req.GetPageToken(); ; {
-		page, err := c.ListDocuments(ctx, &winnowv1.ListDocumentsRequest{Collection: req.GetCollection(), Limit: 1000, PageToken: token})
+	for req.Limit = 1000; ; {
+		page, err := c.ListDocuments(ctx, req)
 		if err != nil {
 			return nil, err
 		}
 		all.Documents = append(all.Documents, page.GetDocuments()...)
-		token = page.GetNextPageToken()
-		if token == "" {
+		all.Notes = page.GetNotes()
+		if req.PageToken = page.GetNextPageToken(); req.PageToken == "" {
 			return all, nil
 		}
 	}

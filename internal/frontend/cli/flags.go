@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -40,43 +38,6 @@ func (c choice) Set(s string) error {
 	}
 	last := len(c.words) - 1
 	return fmt.Errorf("choose %s or %s", strings.Join(c.words[:last], ", "), c.words[last])
-}
-
-// pairs is a repeatable key=value flag. A key that is given twice has a list.
-type pairs map[string][]string
-
-func (*pairs) Type() string   { return "key=value" }
-func (*pairs) String() string { return "" }
-
-func (p *pairs) Set(s string) error {
-	key, value, ok := strings.Cut(s, "=")
-	key = strings.TrimSpace(key)
-	if !ok || key == "" || !utf8.ValidString(s) {
-		return errors.New("write it as key=value")
-	}
-	if *p == nil {
-		*p = pairs{}
-	}
-	(*p)[key] = append((*p)[key], strings.TrimSpace(value))
-	return nil
-}
-
-func (p *pairs) proto() *structpb.Struct {
-	if len(*p) == 0 {
-		return nil
-	}
-	fields := map[string]*structpb.Value{}
-	for key, values := range *p {
-		list := &structpb.ListValue{}
-		for _, value := range values {
-			list.Values = append(list.Values, structpb.NewStringValue(value))
-		}
-		fields[key] = structpb.NewListValue(list)
-		if len(values) == 1 {
-			fields[key] = list.Values[0]
-		}
-	}
-	return &structpb.Struct{Fields: fields}
 }
 
 // searchMode is the --mode flag.

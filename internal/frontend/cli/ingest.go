@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/frontend/upload"
@@ -20,19 +21,42 @@ func init() { register(newIngest) }
 
 // readFlags say how files are read, for ingest and for --from.
 type readFlags struct {
-	encoding    string
-	metadata    pairs
-	showSkipped bool
+	encoding         string
+	skipHiddenSheets bool
+	metadata         pairs
+	metadataFile     metadataFile
+	keepMetadata     bool
+	showSkipped      bool
+
+	flags *pflag.FlagSet
 }
 
 func (f *readFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.encoding, "encoding", "", "the `encoding` of files that are not UTF-8, such as windows-1252")
-	cmd.Flags().Var(&f.metadata, "metadata", "give every file this metadata (repeatable)")
-	cmd.Flags().BoolVar(&f.showSkipped, "show-skipped", false, "list the files that are skipped, and why")
+	f.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.flags.StringVar(&f.encoding, "encoding", "", "the `encoding` of files that are not UTF-8, such as windows-1252")
+	f.flags.BoolVar(&f.skipHiddenSheets, "skip-hidden-sheets", false, "leave out hidden sheets, rows, columns and slides")
+	f.flags.Var(&f.metadata, "metadata", "give every file this metadata (repeatable)")
+	f.flags.Var(&f.metadataFile, "metadata-file", `give files their own metadata, from JSON such as {"hr/*.pdf": {"team": "hr"}}`)
+	f.flags.BoolVar(&f.keepMetadata, "keep-metadata", false, "let stored files keep the metadata that is not given again")
+	f.flags.BoolVar(&f.showSkipped, "show-skipped", false, "list the files that are skipped, and why")
+	cmd.Flags().AddFlagSet(f.flags)
+}
+
+// given returns the name of one of the flags that were given, if any was.
+func (f *readFlags) given() (name string) {
+	f.flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			name = flag.Name
+		}
+	})
+	return name
 }
 
 func (f *readFlags) options(collection string) upload.Options {
-	return upload.Options{Collection: collection, Encoding: f.encoding, Metadata: f.metadata.proto()}
+	return upload.Options{
+		Collection: collection, Encoding: f.encoding, SkipHiddenSheets: f.skipHiddenSheets,
+		Metadata: f.metadata.proto(), PathMetadata: f.metadataFile, KeepMetadata: f.keepMetadata,
+	}
 }
 
 type ingestFlags struct {
@@ -51,12 +75,15 @@ func newIngest(e *env) *cobra.Command {
 		Short:   "Index folders, files, git repositories or standard input",
 		Long: `Index folders, files, git repositories or standard input ("-").
 
-It reads text and code, PDF, Word, PowerPoint, Excel, CSV, HTML, EPUB, notebooks
-and JSON. Running it again costs only what changed, and removes the files that a
-folder or repository no longer has. It honours .gitignore and .winnowignore, and
-skips binaries, lock files, minified files and key files.`,
+It reads text and code, PDF, Word, PowerPoint, Excel, CSV, HTML, EPUB, email,
+notebooks and JSON. Running it again costs only what changed, and removes the files
+that a folder or repository no longer has. It honours .gitignore and .winnowignore,
+and skips binaries, lock files, minified files and key files.
+
+Each run replaces its files' metadata, unless it has --keep-metadata.`,
 		Example: `  winnow ingest .
   winnow ingest docs README.md --collection handbook --metadata lang=en
+  winnow ingest docs --metadata-file labels.json --keep-metadata
   winnow ingest ~/papers --watch
   winnow ingest https://github.com/spf13/cobra --wait
   git log -50 | winnow ingest - --id history.txt`,
@@ -106,7 +133,7 @@ func (e *env) ingest(ctx context.Context, c *client.Client, args []string, f *in
 		if err != nil {
 			return err
 		}
-		e.reportRefusals(s, summary, f.showSkipped)
+		e.reportProblems(s, summary, f.showSkipped)
 		if !e.json {
 			e.progress.clear()
 			e.stdout.printf("%s\n", describeUpload(s, summary, time.Since(start)))
@@ -128,6 +155,7 @@ func addCounts(total, r *winnowv1.IngestResponse) {
 	total.Removed += r.GetRemoved()
 	total.Chunks += r.GetChunks()
 	total.Coverage = r.GetCoverage()
+	total.Warnings = append(total.Warnings, r.GetWarnings()...)
 	for _, note := range r.GetNotes() {
 		if !slices.Contains(total.Notes, note) {
 			total.Notes = append(total.Notes, note)
@@ -135,9 +163,9 @@ func addCounts(total, r *winnowv1.IngestResponse) {
 	}
 }
 
-// reportRefusals lists what failed. It lists what was skipped when asked to, or
+// reportProblems lists warnings and what failed. It lists what was skipped when asked to, or
 // when the user named the files and would otherwise think them stored.
-func (e *env) reportRefusals(s source, summary *upload.Summary, showSkipped bool) {
+func (e *env) reportProblems(s source, summary *upload.Summary, showSkipped bool) {
 	if showSkipped || !s.whole() {
 		for _, r := range summary.Skipped {
 			e.tellf("%s %s: %s\n", e.stderr.dim("skipped"), safeLine(r.Path), safeLine(r.Reason))
@@ -145,6 +173,9 @@ func (e *env) reportRefusals(s source, summary *upload.Summary, showSkipped bool
 	}
 	for _, r := range summary.Failed {
 		e.tellf("%s %s: %s\n", e.stderr.red("unreadable"), safeLine(r.Path), safeLine(r.Reason))
+	}
+	for _, warning := range summary.GetWarnings() {
+		e.tellf("%s %s\n", e.stderr.yellow("warning:"), safeLine(warning))
 	}
 }
 

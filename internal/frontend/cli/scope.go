@@ -19,18 +19,20 @@ type scope struct {
 	read        readFlags
 	from        string
 	collections []string
-	filter      pairs
+	filter      filterFlag
 	paths       []string
 	roots       []string // set by prepare
 	rerank      bool
 	mode        searchMode
+	preferNewer string
 }
 
 func (s *scope) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.from, "from", "", "index this folder, file or git URL first, and search only that `path`")
 	flags.StringArrayVarP(&s.collections, "collection", "c", []string{defaultCollection}, "the `name` of a collection to search (repeatable)")
-	flags.Var(&s.filter, "filter", "search only documents with this metadata (repeatable)")
+	s.filter.add(cmd, "search")
+	flags.StringVar(&s.preferNewer, "prefer-newer", "", "favour documents with a later date under this `key` of their metadata")
 	flags.StringArrayVar(&s.paths, "path", nil, "search only this file, folder or `glob` below a root (repeatable)")
 	flags.BoolVar(&s.rerank, "rerank", false, "have a cross-encoder look again at the best hits")
 	flags.Var(&s.mode, "mode", "hybrid, keyword or vector")
@@ -46,14 +48,14 @@ func (s *scope) check(cmd *cobra.Command, _ []string) error {
 		return usageErrorf("--from takes a folder, a file or a git URL")
 	case s.from != "" && len(s.collections) > 1:
 		return usageErrorf("--from searches one root, so it takes one --collection")
-	case s.from == "" && (s.read.encoding != "" || s.read.metadata != nil || s.read.showSkipped):
-		return usageErrorf("--encoding, --metadata and --show-skipped apply to --from; to search by metadata, use --filter")
+	case s.from == "" && s.read.given() != "":
+		return usageErrorf("--%s applies to --from; to search by metadata, use --filter", s.read.given())
 	}
 	return nil
 }
 
 func (s *scope) ranking() *winnowv1.Ranking {
-	return &winnowv1.Ranking{Mode: winnowv1.SearchMode(s.mode)}
+	return &winnowv1.Ranking{Mode: winnowv1.SearchMode(s.mode), PreferNewer: s.preferNewer}
 }
 
 // prepare readies a search: it ingests --from while the model loads, and
@@ -103,7 +105,7 @@ func (e *env) ingestFrom(ctx context.Context, c *client.Client, from source, s *
 	if err != nil {
 		return err
 	}
-	e.reportRefusals(from, summary, s.read.showSkipped)
+	e.reportProblems(from, summary, s.read.showSkipped)
 	e.tellf("%s\n", e.stderr.dim(describeUpload(from, summary, time.Since(start))))
 	e.note(summary.GetNotes()...)
 	if summary.GetAdded()+summary.GetUpdated()+summary.GetUnchanged() == 0 {

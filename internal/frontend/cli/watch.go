@@ -9,6 +9,7 @@ import (
 
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/frontend/upload"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 // watch keeps folders current. An interrupt is how it is meant to end, so that is no
@@ -77,8 +78,9 @@ func (r *passReporter) report(pass upload.Pass) {
 	if r.last != nil {
 		changes.Skipped = without(s.Skipped, r.last.Skipped)
 		changes.Failed = without(s.Failed, r.last.Failed)
+		changes.IngestResponse = &winnowv1.IngestResponse{Warnings: without(s.GetWarnings(), r.last.GetWarnings())}
 	}
-	r.reportRefusals(r.source, &changes, r.showSkipped)
+	r.reportProblems(r.source, &changes, r.showSkipped)
 	if r.last == nil || r.failing || s.GetAdded()+s.GetUpdated()+s.GetRemoved() > 0 {
 		r.note(s.GetNotes()...)
 		// The folder is kept current even if nobody reads about it any more.
@@ -88,10 +90,10 @@ func (r *passReporter) report(pass upload.Pass) {
 	r.failing = false
 }
 
-func without(refusals, old []upload.Refusal) []upload.Refusal {
-	reported := make(map[upload.Refusal]bool, len(old))
-	for _, r := range old {
-		reported[r] = true
+func without[T comparable](problems, old []T) []T {
+	reported := make(map[T]bool, len(old))
+	for _, p := range old {
+		reported[p] = true
 	}
-	return slices.DeleteFunc(slices.Clone(refusals), func(r upload.Refusal) bool { return reported[r] })
+	return slices.DeleteFunc(slices.Clone(problems), func(p T) bool { return reported[p] })
 }

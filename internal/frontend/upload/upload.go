@@ -27,8 +27,13 @@ type Options struct {
 	Root string
 	// Encoding is that of text files that are neither UTF-8 nor marked.
 	Encoding string
-	// Metadata is given to every file.
-	Metadata *structpb.Struct
+	// SkipHiddenSheets leaves out hidden sheets, rows, columns and slides.
+	SkipHiddenSheets bool
+	// Metadata is given to every file, and then PathMetadata to some.
+	Metadata     *structpb.Struct
+	PathMetadata []*winnowv1.PathMetadata
+	// KeepMetadata leaves a stored file the keys that it is not given again.
+	KeepMetadata bool
 	// Wait holds the summary back until the whole collection has vectors.
 	Wait bool
 	// Data is Winnow's data folder, which is never read.
@@ -127,7 +132,8 @@ func run(ctx context.Context, docs winnowv1.DocumentServiceClient, entries iter.
 func (u *upload) start() (map[string][]byte, error) {
 	err := u.stream.Send(&winnowv1.IngestFilesRequest{Step: &winnowv1.IngestFilesRequest_Start_{
 		Start: &winnowv1.IngestFilesRequest_Start{
-			Collection: u.opts.Collection, Root: u.opts.Root, Encoding: u.opts.Encoding, Metadata: u.opts.Metadata,
+			Collection: u.opts.Collection, Root: u.opts.Root, Encoding: u.opts.Encoding, SkipHiddenSheets: u.opts.SkipHiddenSheets,
+			Metadata: u.opts.Metadata, PathMetadata: u.opts.PathMetadata, KeepMetadata: u.opts.KeepMetadata,
 		},
 	}})
 	if err := sendError(err); err != nil {

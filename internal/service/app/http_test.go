@@ -98,7 +98,7 @@ func TestErrorsNameWhatIsAtFault(t *testing.T) {
 		{"search", `{"collections":["c"]}`, 400, "query"},
 		{"search", `{"collections":["c"],"query":"x","limit":-1}`, 400, "limit"},
 		{"search", `{"collections":["c"],"query":"x","limt":1}`, 400, "limt"},
-		{"search", `{"collections":["c"],"query":"x","filter":{"k":{"$gt":1}}}`, 400, `filter: "k"`},
+		{"search", `{"collections":["c"],"query":"x","filter":{"k":{"$near":1}}}`, 400, `filter: "k"`},
 		{"search", `{"collections":["c"],"query":"x","paths":["[a"]}`, 400, "paths[0]"},
 		{"search", `{"collections":["nope"],"query":"x"}`, 404, `"nope"`},
 		{"search", `{"collections":`, 400, "unexpected"},

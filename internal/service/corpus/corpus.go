@@ -4,6 +4,8 @@ package corpus
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/index/engine"
@@ -65,13 +67,40 @@ func (c *Corpus) DeleteCollection(ctx context.Context, tenant, name string) erro
 	return c.store.DeleteCollection(ctx, scope)
 }
 
-// Documents returns up to limit of a collection's documents after a source.
-func (c *Corpus) Documents(ctx context.Context, tenant, collection string, after int64, limit int) ([]Document, error) {
-	scope, err := c.scope(ctx, tenant, collection)
+// Listing asks for some of a collection's documents, in the order of their sources.
+type Listing struct {
+	Tenant, Collection string
+	Filter             Filter
+	After              int64 // a source
+	Limit              int
+}
+
+// Documents returns the documents that l asks for, and notes on its filter.
+func (c *Corpus) Documents(ctx context.Context, l Listing) (docs []Document, notes []string, err error) {
+	scope, err := c.scope(ctx, l.Tenant, l.Collection)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return c.store.Documents(ctx, scope, after, limit)
+	if l.Filter.isEmpty() {
+		docs, err = c.store.Documents(ctx, scope, l.After, l.Limit)
+		return docs, nil, err
+	}
+	// The cache of filters does not know of documents without chunks.
+	matched, err := c.matchDocuments(ctx, []retrieve.Scope{scope}, l.Filter)
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.DeleteFunc(matched.sources, func(source int64, _ bool) bool { return source <= l.After })
+	// Some may have been deleted since, and a short page would pass for the last.
+	for rest := slices.Sorted(maps.Keys(matched.sources)); len(rest) > 0 && len(docs) < l.Limit; {
+		n := min(len(rest), l.Limit-len(docs))
+		more, err := c.store.DocumentsOf(ctx, rest[:n])
+		if err != nil {
+			return nil, nil, err
+		}
+		docs, rest = append(docs, more...), rest[n:]
+	}
+	return docs, matched.notes, nil
 }
 
 // Content returns a whole document.

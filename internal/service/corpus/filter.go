@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -14,13 +15,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/internal/service/filter"
 	"github.com/winnow/winnow/retrieve"
 )
 
 // Filter narrows a search to some documents. All of its parts must match.
 type Filter struct {
-	// Metadata is a JSON object. Each key maps to a value, or to a list of which
-	// any may match. A document's own value may be a list too.
+	// Metadata is a JSON object, as [filter.Parse] reads it.
 	Metadata string
 	Roots    []string
 	// Paths are files, folders or globs.
@@ -33,93 +34,113 @@ func (f Filter) HasMetadata() bool { return len(gjson.Parse(f.Metadata).Map()) >
 // isEmpty reports whether f allows every document.
 func (f Filter) isEmpty() bool { return len(f.Roots)+len(f.Paths) == 0 && !f.HasMetadata() }
 
+// A selection is what a filter allows. Without sources, that is every document.
+type selection struct {
+	sources map[int64]bool
+	notes   []string
+}
+
 // recentFilters is how many resolved filters are kept. An editor or an agent sends
-// the same one with every search, and resolving it reads every document's label.
+// the same one with every search, and it may allow most of a collection.
 const recentFilters = 32
 
-type filterCache = lru.Cache[[sha256.Size]byte, retrieve.Filter]
+type filterCache = lru.Cache[[sha256.Size]byte, selection]
 
 func newFilterCache() *filterCache {
-	cache, _ := lru.New[[sha256.Size]byte, retrieve.Filter](recentFilters) // it refuses only a size of 0
+	cache, _ := lru.New[[sha256.Size]byte, selection](recentFilters) // it refuses only a size of 0
 	return cache
 }
 
-// resolveFilter returns the filter that allows the matching documents. It is shared, and
-// must not be changed. A document's chunks are replaced whenever its label is, so the
-// scopes' versions say when a cached one is stale.
-func (c *Corpus) resolveFilter(ctx context.Context, scopes []retrieve.Scope, f Filter) (retrieve.Filter, error) {
+// resolveFilter returns the matching documents. The result is shared, and must not be
+// changed. A document's chunks are replaced whenever its label is, so the scopes'
+// versions say when a cached one is stale.
+func (c *Corpus) resolveFilter(ctx context.Context, scopes []retrieve.Scope, f Filter) (selection, error) {
 	if f.isEmpty() {
-		return retrieve.Filter{}, nil
+		return selection{}, nil
 	}
 	inputs := fmt.Appendf(nil, "%q", f)
 	for _, scope := range scopes {
 		version, err := c.engine.Version(ctx, scope)
 		if err != nil {
-			return retrieve.Filter{}, err
+			return selection{}, err
 		}
 		inputs = fmt.Appendf(inputs, " %d@%d", scope, version)
 	}
 	key := sha256.Sum256(inputs)
-	if filter, ok := c.filters.Get(key); ok {
-		return filter, nil
+	if s, ok := c.filters.Get(key); ok {
+		return s, nil
 	}
-	filter, err := c.matchDocuments(ctx, scopes, f)
+	s, err := c.matchDocuments(ctx, scopes, f)
 	if err == nil {
-		c.filters.Add(key, filter)
+		c.filters.Add(key, s)
 	}
-	return filter, err
+	return s, err
 }
 
-func (c *Corpus) matchDocuments(ctx context.Context, scopes []retrieve.Scope, f Filter) (retrieve.Filter, error) {
-	wanted := map[string]map[string]bool{}
-	for key, value := range gjson.Parse(f.Metadata).ForEach {
-		wanted[key.Str] = map[string]bool{}
-		for _, v := range values(value) {
-			if v.Type == gjson.JSON || v.Type == gjson.Null {
-				return retrieve.Filter{}, fault.Invalid.Errorf("filter: %q must map to a string or a list of strings", key.Str)
-			}
-			wanted[key.Str][v.String()] = true
-		}
+func (c *Corpus) matchDocuments(ctx context.Context, scopes []retrieve.Scope, f Filter) (selection, error) {
+	byMetadata, err := filter.Parse(f.Metadata)
+	if err != nil {
+		return selection{}, err
 	}
 	for i, pattern := range f.Paths {
 		if !doublestar.ValidatePattern(pattern) {
-			return retrieve.Filter{}, fault.Invalid.Errorf("paths[%d]: %q is not a valid glob", i, pattern)
+			return selection{}, fault.Invalid.Errorf("paths[%d]: %q is not a valid glob", i, pattern)
 		}
 	}
 
-	allowed := map[int64]bool{}
+	s := selection{sources: map[int64]bool{}}
 	for _, scope := range scopes {
-		err := c.store.Labels(ctx, scope, func(l Label) {
-			if (len(f.Roots) == 0 || slices.Contains(f.Roots, l.Root)) && matchesPath(f.Paths, l.Path) && matchesMetadata(wanted, l.Metadata) {
-				allowed[l.Source] = true
-			}
-		})
+		sources, err := c.store.Select(ctx, scope, byMetadata)
+		if err == nil && len(sources) > 0 && len(f.Roots)+len(f.Paths) > 0 {
+			err = c.store.Places(ctx, scope, func(source int64, root, path string) {
+				if sources[source] && (len(f.Roots) > 0 && !slices.Contains(f.Roots, root) || !matchesPath(f.Paths, path)) {
+					delete(sources, source)
+				}
+			})
+		}
 		if err != nil {
-			return retrieve.Filter{}, err
+			return selection{}, err
 		}
+		maps.Copy(s.sources, sources)
 	}
-	return retrieve.Filter{Parents: allowed}, nil
+	s.notes, err = c.missingFields(ctx, scopes, byMetadata.Fields())
+	return s, err
 }
 
-func values(v gjson.Result) []gjson.Result {
-	if v.IsArray() {
-		return v.Array()
-	}
-	return []gjson.Result{v}
+// maxMissing keeps the notes on a filter few, however many keys it has.
+const maxMissing = 5
+
+var missingNotes = map[filter.Kind]string{
+	filter.Any:    "filter: no document has the key %q",
+	filter.Number: "filter: no document has a number under %q",
+	filter.Date:   "filter: no document has a date, such as 2024-03-01, under %q",
 }
 
-// matchesMetadata compares values as text, so that "2024" finds 2024.
-func matchesMetadata(wanted map[string]map[string]bool, metadata string) bool {
-	if len(wanted) == 0 {
-		return true
-	}
-	matched := 0
-	for key, value := range gjson.Parse(metadata).ForEach {
-		if oneOf, ok := wanted[key.Str]; ok && slices.ContainsFunc(values(value), func(v gjson.Result) bool { return oneOf[v.String()] }) {
-			matched++
+// missingFields says which fields no document has. Such a filter allows nothing or, if it
+// is a negation, everything, and its key is most likely mistyped.
+func (c *Corpus) missingFields(ctx context.Context, scopes []retrieve.Scope, fields []filter.Field) (notes []string, err error) {
+	noted := map[string]bool{}
+	for _, field := range fields {
+		if noted[field.Key] || len(notes) == maxMissing {
+			continue
+		}
+		if has, err := c.hasField(ctx, scopes, field); err != nil {
+			return nil, err
+		} else if !has {
+			noted[field.Key] = true
+			notes = append(notes, fmt.Sprintf(missingNotes[field.Kind], field.Key))
 		}
 	}
-	return matched == len(wanted)
+	return notes, nil
+}
+
+func (c *Corpus) hasField(ctx context.Context, scopes []retrieve.Scope, field filter.Field) (bool, error) {
+	for _, scope := range scopes {
+		if has, err := c.store.HasField(ctx, scope, field); has || err != nil {
+			return has, err
+		}
+	}
+	return false, nil
 }
 
 func matchesPath(patterns []string, name string) bool {
@@ -134,9 +155,11 @@ func matchesPath(patterns []string, name string) bool {
 		if pattern == "." || pattern == name || strings.HasPrefix(name, pattern+"/") {
 			return true
 		}
-		if !anchored && !strings.Contains(pattern, "/") && strings.ContainsAny(pattern, "*?[{") {
+		if !anchored && !strings.Contains(pattern, "/") && isGlob(pattern) {
 			pattern = "**/" + pattern
 		}
 		return doublestar.MatchUnvalidated(pattern, name)
 	})
 }
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }

@@ -25,6 +25,8 @@ type Query struct {
 	Mode      retrieve.Mode
 	Without   []string         // ranking signals to turn off
 	Weights   retrieve.Weights // nil for [DefaultWeights]
+	// PreferNewer is the key of metadata that dates documents, if newer ones are to gain.
+	PreferNewer string
 }
 
 func (q Query) weights() (retrieve.Weights, error) {
@@ -76,13 +78,13 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	filter, err := c.resolveFilter(ctx, scopes, q.Filter)
+	allowed, err := c.resolveFilter(ctx, scopes, q.Filter)
 	if err != nil {
 		return Result{}, err
 	}
 
 	found, err := searcher.Search(ctx, retrieve.Query{
-		Scopes: scopes, Text: q.Text, Before: q.Before, Filter: filter, Limit: q.Limit, Mode: q.Mode,
+		Scopes: scopes, Text: q.Text, Before: q.Before, Filter: retrieve.Filter{Parents: allowed.sources}, Limit: q.Limit, Mode: q.Mode,
 		Signals: weights.Signals(),
 		Prior: func(ctx context.Context, sources []int64, query map[string]float64) (map[int64]float64, error) {
 			files, err := c.filesOf(ctx, sources)
@@ -92,11 +94,18 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Items: found.Items, Embedded: found.Embedded, Notes: found.Notes}
+	result := Result{Items: found.Items, Embedded: found.Embedded, Notes: slices.Concat(allowed.notes, found.Notes)}
 	if q.Rerank {
 		if err := searcher.Rerank(ctx, q.Text, found.Hits); err != nil {
 			result.Notes = append(result.Notes, "not reranked: "+err.Error())
 		}
+	}
+	if q.PreferNewer != "" {
+		notes, err := c.preferNewer(ctx, found.Hits, q.PreferNewer)
+		if err != nil {
+			return Result{}, err
+		}
+		result.Notes = append(result.Notes, notes...)
 	}
 	for rest := found.Hits; len(rest) > 0 && len(result.Passages) < q.Limit; {
 		n := min(len(rest), q.Limit-len(result.Passages))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/ingest"
+	"github.com/winnow/winnow/internal/service/filter"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -30,8 +31,14 @@ type Store interface {
 	Documents(ctx context.Context, scope retrieve.Scope, after int64, limit int) ([]Document, error)
 	// DocumentsAt returns a root's documents at paths, or all if paths is nil.
 	DocumentsAt(ctx context.Context, scope retrieve.Scope, root string, paths []string) ([]Document, error)
-	// Labels calls each for every document.
-	Labels(ctx context.Context, scope retrieve.Scope, each func(Label)) error
+	// DocumentsOf returns those of the sources that still exist, in order.
+	DocumentsOf(ctx context.Context, sources []int64) ([]Document, error)
+	// Select returns the sources of the documents whose metadata satisfies f.
+	Select(ctx context.Context, scope retrieve.Scope, f filter.Filter) (map[int64]bool, error)
+	// HasField reports whether any document has a value in a field.
+	HasField(ctx context.Context, scope retrieve.Scope, field filter.Field) (bool, error)
+	// Places calls each for every document.
+	Places(ctx context.Context, scope retrieve.Scope, each func(source int64, root, path string)) error
 	// Paths returns the paths of those of the sources that still exist.
 	Paths(ctx context.Context, sources []int64) (map[int64]string, error)
 	// Content returns a whole document. Where nested roots give two the same id,
@@ -56,13 +63,15 @@ type Label struct {
 	Source     int64
 	Root, Path string
 	Metadata   string // a JSON object with sorted keys
+	// Sent is the part of Metadata that the caller gave, and not the document's own text.
+	Sent string
 }
 
 // Origin is every input that a document's chunks and label depend on. While it is
 // unchanged, so are they.
 type Origin struct {
 	Digest [sha256.Size]byte
-	// Options stands for what the caller sent with the document: its encoding and metadata.
+	// Options stands for what the caller sent with the document: how to read it, and its metadata.
 	Options            string
 	Extractor, Chunker string
 }

@@ -48,6 +48,26 @@ func Terms(metadata string) []string {
 	return slices.Compact(terms)
 }
 
+// Stamp places a thing in time, by a date or a number in its metadata. It is empty for a
+// thing that has neither.
+type Stamp string
+
+// StampOf returns the latest date that metadata has under a key, or else its largest number.
+func StampOf(metadata, key string) Stamp {
+	terms := Terms(metadata)
+	for _, kind := range []Kind{Date, Number} {
+		r := Field{key, kind}.Range()
+		if i, _ := slices.BinarySearch(terms, r.To); i > 0 && terms[i-1] > r.From {
+			return Stamp(string(kind) + terms[i-1][len(r.From):])
+		}
+	}
+	return ""
+}
+
+// After reports whether a is known to be newer than b. Any stamp is newer than none, and
+// a date cannot be compared with a number.
+func (a Stamp) After(b Stamp) bool { return a > b && (b == "" || a[0] == b[0]) }
+
 // Range returns the range that holds all of a field's terms.
 func (f Field) Range() Range { return Range{f.prefix(), f.prefix() + "~"} }
 

@@ -12,15 +12,14 @@ import (
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/service/assemble"
 	"github.com/winnow/winnow/internal/service/corpus"
+	"github.com/winnow/winnow/internal/service/filter"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 	"github.com/winnow/winnow/retrieve"
 )
 
-// maxMetadata bounds one document's metadata, or one filter, as JSON.
-const maxMetadata = 64 << 10
-
 var modes = map[winnowv1.SearchMode]retrieve.Mode{
 	winnowv1.SearchMode_SEARCH_MODE_UNSPECIFIED: retrieve.Hybrid,
+	winnowv1.SearchMode_SEARCH_MODE_HYBRID:      retrieve.Hybrid,
 	winnowv1.SearchMode_SEARCH_MODE_KEYWORD:     retrieve.KeywordOnly,
 	winnowv1.SearchMode_SEARCH_MODE_VECTOR:      retrieve.VectorOnly,
 }
@@ -31,8 +30,8 @@ func fromStruct(field string, s *structpb.Struct) (string, error) {
 		return "", fault.Invalid.Errorf("%s%s: a number this large may have been rounded: send it as a string", field, key)
 	}
 	data, err := json.Marshal(s.AsMap())
-	if err == nil && len(data) > maxMetadata {
-		err = fmt.Errorf("it has %d bytes, and the limit is %d", len(data), maxMetadata)
+	if err == nil && len(data) > corpus.MaxMetadata {
+		err = fmt.Errorf("it has %d bytes, and the limit is %d", len(data), corpus.MaxMetadata)
 	}
 	if err != nil {
 		return "", fault.Invalid.Errorf("%s: %w", field, err)
@@ -73,6 +72,9 @@ type filteredRequest interface {
 
 func fromFilter(r filteredRequest) (corpus.Filter, error) {
 	metadata, err := fromStruct("filter", r.GetFilter())
+	if err == nil {
+		_, err = filter.Parse(metadata) // even if nothing comes to be searched
+	}
 	return corpus.Filter{Metadata: metadata, Roots: r.GetRoots(), Paths: r.GetPaths()}, err
 }
 

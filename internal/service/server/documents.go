@@ -32,7 +32,7 @@ func (s *documents) Search(ctx context.Context, r *winnowv1.SearchRequest) (*win
 	}
 	found, err := s.Corpus.Search(ctx, corpus.Query{
 		Tenant: tenantOf(ctx), Collections: r.Collections, Text: r.Query, Filter: filter, Limit: cmp.Or(int(r.Limit), defaultHits),
-		Rerank: r.Rerank, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
+		Rerank: r.Rerank, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(), PreferNewer: r.Ranking.GetPreferNewer(),
 	})
 	if err != nil {
 		return nil, err
@@ -65,13 +65,17 @@ func (s *documents) ListDocuments(ctx context.Context, r *winnowv1.ListDocuments
 	if err != nil {
 		return nil, err
 	}
+	filter, err := fromFilter(r)
+	if err != nil {
+		return nil, err
+	}
 	limit := cmp.Or(int(r.Limit), defaultPage)
-	docs, err := s.Corpus.Documents(ctx, tenantOf(ctx), r.Collection, after, limit+1)
+	docs, notes, err := s.Corpus.Documents(ctx, corpus.Listing{Tenant: tenantOf(ctx), Collection: r.Collection, Filter: filter, After: after, Limit: limit + 1})
 	if err != nil {
 		return nil, err
 	}
 	docs, next := page(docs, limit, func(d corpus.Document) int64 { return d.Source })
-	return &winnowv1.ListDocumentsResponse{Documents: each(docs, toDocumentInfo), NextPageToken: next}, nil
+	return &winnowv1.ListDocumentsResponse{Documents: each(docs, toDocumentInfo), NextPageToken: next, Notes: notes}, nil
 }
 
 func (s *documents) GetDocument(ctx context.Context, r *winnowv1.GetDocumentRequest) (*winnowv1.GetDocumentResponse, error) {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 
 	"buf.build/go/protovalidate"
@@ -10,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/winnow/winnow/compact"
+	"github.com/winnow/winnow/internal/apijson"
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/service/access"
 	"github.com/winnow/winnow/memory"
@@ -44,7 +46,7 @@ func toStatus(err error) *status.Status {
 	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
 		var problems []string
 		for _, v := range invalid.Violations[:min(len(invalid.Violations), 5)] {
-			problems = append(problems, v.String())
+			problems = append(problems, describeViolation(v))
 		}
 		return status.New(codes.InvalidArgument, strings.Join(problems, "; "))
 	}
@@ -63,4 +65,22 @@ func toStatus(err error) *status.Status {
 		return s
 	}
 	return status.New(codes.Internal, err.Error())
+}
+
+// describeViolation lists the values of a field that takes only a few.
+func describeViolation(v *protovalidate.Violation) string {
+	field := protovalidate.FieldPathString(v.Proto.GetField())
+	switch v.Proto.GetRuleId() {
+	case "enum.defined_only":
+		return field + ": it must be " + apijson.Choices(v.FieldDescriptor.Enum())
+	case "string.in":
+		var words []string
+		for i, list := 0, v.RuleValue.List(); i < list.Len(); i++ {
+			if word := list.Get(i).String(); word != "" {
+				words = append(words, strconv.Quote(word))
+			}
+		}
+		return field + ": it must be one of " + strings.Join(words, ", ")
+	}
+	return v.String()
 }

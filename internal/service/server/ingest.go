@@ -20,22 +20,55 @@ const (
 )
 
 func (s *documents) Ingest(ctx context.Context, r *winnowv1.IngestRequest) (*winnowv1.IngestResponse, error) {
-	texts := make([]corpus.Text, len(r.Documents))
+	inputs := make([]corpus.Input, len(r.Documents))
 	for i, d := range r.Documents {
+		if d.Text != "" && len(d.Data) > 0 {
+			return nil, fault.Invalid.Errorf("documents[%d]: it has both text and data", i)
+		}
 		metadata, err := fromStruct(fmt.Sprintf("documents[%d].metadata", i), d.Metadata)
 		if err != nil {
 			return nil, err
 		}
-		texts[i] = corpus.Text{Path: d.Id, Title: d.Title, Text: d.Text, Metadata: metadata}
+		inputs[i] = corpus.Input{Path: d.Id, Title: d.Title, Metadata: metadata, Text: d.Text, Data: d.Data, IsFile: len(d.Data) > 0}
 	}
-	in, err := s.Corpus.Begin(ctx, corpus.Destination{Tenant: tenantOf(ctx), Collection: r.Collection, Root: r.Root})
+	in, err := s.begin(ctx, r, corpus.Options{})
 	if err != nil {
 		return nil, err
 	}
-	if err := in.WriteTexts(ctx, texts, r.Sync); err != nil {
+	if err := in.WriteAll(ctx, inputs, r.Sync); err != nil {
 		return nil, err
 	}
 	return s.summarize(ctx, in, r.Wait)
+}
+
+// An ingestStart has what both ways to ingest begin with.
+type ingestStart interface {
+	GetCollection() string
+	GetRoot() string
+	GetEncoding() string
+	GetSkipHiddenSheets() bool
+	GetKeepMetadata() bool
+}
+
+func (s *documents) begin(ctx context.Context, r ingestStart, opts corpus.Options) (*corpus.Ingestion, error) {
+	opts.Read = ingest.ExtractOptions{Encoding: r.GetEncoding(), SkipHiddenSheets: r.GetSkipHiddenSheets()}
+	opts.KeepMetadata = r.GetKeepMetadata()
+	return s.Corpus.Begin(ctx, corpus.Destination{Tenant: tenantOf(ctx), Collection: r.GetCollection(), Root: r.GetRoot()}, opts)
+}
+
+func (s *documents) beginFiles(ctx context.Context, start *winnowv1.IngestFilesRequest_Start) (_ *corpus.Ingestion, err error) {
+	var opts corpus.Options
+	if opts.Metadata, err = fromStruct("start.metadata", start.Metadata); err != nil {
+		return nil, err
+	}
+	for _, rule := range start.PathMetadata {
+		metadata, err := fromStruct(fmt.Sprintf("start.path_metadata[%q]", rule.Path), rule.Metadata)
+		if err != nil {
+			return nil, err
+		}
+		opts.PathMetadata = append(opts.PathMetadata, corpus.PathMetadata{Path: rule.Path, Metadata: metadata})
+	}
+	return s.begin(ctx, start, opts)
 }
 
 // summarize waits for the indexes to take in an ingestion, and describes it.
@@ -44,7 +77,7 @@ func (s *documents) summarize(ctx context.Context, in *corpus.Ingestion, wait bo
 	c := in.Counts
 	summary := &winnowv1.IngestResponse{
 		Added: int32(c.Added), Updated: int32(c.Updated), Unchanged: int32(c.Unchanged), Removed: int32(c.Removed), Chunks: int32(c.Chunks),
-		Notes: status.Notes,
+		Notes: status.Notes, Warnings: in.Warnings(),
 	}
 	if status.Searchable {
 		summary.Coverage = toCoverage(status.Items, status.Embedded)
@@ -64,18 +97,11 @@ func (s *documents) IngestFiles(stream filesStream) error {
 	if start == nil {
 		return fault.Invalid.Errorf("start: it must come first")
 	}
-	opts := corpus.FileOptions{Encoding: start.Encoding}
-	if opts.Metadata, err = fromStruct("start.metadata", start.Metadata); err != nil {
-		return err
-	}
-	if _, err := ingest.Extract("", nil, ingest.ExtractOptions{Encoding: opts.Encoding}); err != nil {
-		return fault.Invalid.Errorf("start.encoding: %w", err)
-	}
-	in, err := s.Corpus.Begin(ctx, corpus.Destination{Tenant: tenantOf(ctx), Collection: start.Collection, Root: start.Root})
+	in, err := s.beginFiles(ctx, start)
 	if err != nil {
 		return err
 	}
-	if err := sendManifest(stream, in, opts); err != nil {
+	if err := sendManifest(stream, in); err != nil {
 		return err
 	}
 
@@ -104,14 +130,14 @@ func (s *documents) IngestFiles(stream filesStream) error {
 		case r.GetFinish() != nil:
 			return s.finish(stream, in, r.GetFinish())
 		}
-		if err := writeBatch(stream, in, opts, r.GetBatch()); err != nil {
+		if err := writeBatch(stream, in, r.GetBatch()); err != nil {
 			return err
 		}
 	}
 }
 
-func sendManifest(stream filesStream, in *corpus.Ingestion, opts corpus.FileOptions) error {
-	digests, err := in.Manifest(stream.Context(), opts)
+func sendManifest(stream filesStream, in *corpus.Ingestion) error {
+	digests, err := in.Manifest(stream.Context())
 	if err != nil {
 		return err
 	}
@@ -133,12 +159,12 @@ func sendManifest(stream filesStream, in *corpus.Ingestion, opts corpus.FileOpti
 	return send(page, true)
 }
 
-func writeBatch(stream filesStream, in *corpus.Ingestion, opts corpus.FileOptions, batch *winnowv1.IngestFilesRequest_Batch) error {
+func writeBatch(stream filesStream, in *corpus.Ingestion, batch *winnowv1.IngestFilesRequest_Batch) error {
 	in.Keep(batch.Keep)
-	files := each(batch.Files, func(f *winnowv1.IngestFilesRequest_File) corpus.File {
-		return corpus.File{Path: f.Path, Data: f.Content}
+	files := each(batch.Files, func(f *winnowv1.IngestFilesRequest_File) corpus.Input {
+		return corpus.Input{Path: f.Path, Data: f.Content, IsFile: true}
 	})
-	refusals, err := in.WriteFiles(stream.Context(), files, opts)
+	refusals, err := in.WriteEach(stream.Context(), files)
 	if err != nil {
 		return err
 	}

@@ -9,13 +9,12 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/apijson"
 	"github.com/winnow/winnow/internal/fault"
-	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 const (
@@ -80,7 +79,7 @@ func checkNesting(m protoreflect.Message) (err error) {
 	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
 		switch {
 		case field.Kind() == protoreflect.StringKind && !field.IsList():
-			if proto.GetExtension(field.Options(), winnowv1.E_InlineJson).(bool) && nestsBeyond(v.String(), chat.MaxDepth) {
+			if apijson.IsInline(field) && nestsBeyond(v.String(), chat.MaxDepth) {
 				err = tooDeep(field.Name())
 			}
 		case field.Message() == nil || field.IsMap():

@@ -476,7 +476,11 @@ type ListDocumentsRequest struct {
 	// The most to return; 100 if left out.
 	Limit int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// These narrow the list, as in `SearchRequest`.
+	Filter        *structpb.Struct `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
+	Roots         []string         `protobuf:"bytes,5,rep,name=roots,proto3" json:"roots,omitempty"`
+	Paths         []string         `protobuf:"bytes,6,rep,name=paths,proto3" json:"paths,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -532,12 +536,35 @@ func (x *ListDocumentsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListDocumentsRequest) GetFilter() *structpb.Struct {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *ListDocumentsRequest) GetRoots() []string {
+	if x != nil {
+		return x.Roots
+	}
+	return nil
+}
+
+func (x *ListDocumentsRequest) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
 // A page of documents.
 type ListDocumentsResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Documents []*DocumentInfo        `protobuf:"bytes,1,rep,name=documents,proto3" json:"documents,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// Anything that the caller should know, such as a key that no document has.
+	Notes         []string `protobuf:"bytes,3,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -584,6 +611,13 @@ func (x *ListDocumentsResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *ListDocumentsResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
 }
 
 // Names a document to read.
@@ -847,7 +881,7 @@ const file_winnow_v1_documents_proto_rawDesc = "" +
 	"collection\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\n" +
 	"collection\"\x1a\n" +
-	"\x18DeleteCollectionResponse\"\x83\x01\n" +
+	"\x18DeleteCollectionResponse\"\xfd\x01\n" +
 	"\x14ListDocumentsRequest\x12*\n" +
 	"\n" +
 	"collection\x18\x01 \x01(\tB\n" +
@@ -856,10 +890,14 @@ const file_winnow_v1_documents_proto_rawDesc = "" +
 	"\x05limit\x18\x02 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\x90N(\x00R\x05limit\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"v\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12/\n" +
+	"\x06filter\x18\x04 \x01(\v2\x17.google.protobuf.StructR\x06filter\x12\x1e\n" +
+	"\x05roots\x18\x05 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10@R\x05roots\x12'\n" +
+	"\x05paths\x18\x06 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10@\"\ar\x05\x10\x01\x18\x80 R\x05paths\"\x8c\x01\n" +
 	"\x15ListDocumentsResponse\x125\n" +
 	"\tdocuments\x18\x01 \x03(\v2\x17.winnow.v1.DocumentInfoR\tdocuments\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"Y\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x14\n" +
+	"\x05notes\x18\x03 \x03(\tR\x05notes\"Y\n" +
 	"\x12GetDocumentRequest\x12*\n" +
 	"\n" +
 	"collection\x18\x01 \x01(\tB\n" +
@@ -938,32 +976,33 @@ var file_winnow_v1_documents_proto_depIdxs = []int32{
 	15, // 1: winnow.v1.DocumentInfo.updated:type_name -> google.protobuf.Timestamp
 	0,  // 2: winnow.v1.ListCollectionsResponse.collections:type_name -> winnow.v1.Collection
 	0,  // 3: winnow.v1.GetCollectionResponse.collection:type_name -> winnow.v1.Collection
-	1,  // 4: winnow.v1.ListDocumentsResponse.documents:type_name -> winnow.v1.DocumentInfo
-	1,  // 5: winnow.v1.GetDocumentResponse.document:type_name -> winnow.v1.DocumentInfo
-	16, // 6: winnow.v1.GetDocumentResponse.chunks:type_name -> winnow.v1.Place
-	17, // 7: winnow.v1.DocumentService.Ingest:input_type -> winnow.v1.IngestRequest
-	18, // 8: winnow.v1.DocumentService.IngestFiles:input_type -> winnow.v1.IngestFilesRequest
-	19, // 9: winnow.v1.DocumentService.Search:input_type -> winnow.v1.SearchRequest
-	2,  // 10: winnow.v1.DocumentService.ListCollections:input_type -> winnow.v1.ListCollectionsRequest
-	4,  // 11: winnow.v1.DocumentService.GetCollection:input_type -> winnow.v1.GetCollectionRequest
-	6,  // 12: winnow.v1.DocumentService.DeleteCollection:input_type -> winnow.v1.DeleteCollectionRequest
-	8,  // 13: winnow.v1.DocumentService.ListDocuments:input_type -> winnow.v1.ListDocumentsRequest
-	10, // 14: winnow.v1.DocumentService.GetDocument:input_type -> winnow.v1.GetDocumentRequest
-	12, // 15: winnow.v1.DocumentService.DeleteDocuments:input_type -> winnow.v1.DeleteDocumentsRequest
-	20, // 16: winnow.v1.DocumentService.Ingest:output_type -> winnow.v1.IngestResponse
-	21, // 17: winnow.v1.DocumentService.IngestFiles:output_type -> winnow.v1.IngestFilesResponse
-	22, // 18: winnow.v1.DocumentService.Search:output_type -> winnow.v1.SearchResponse
-	3,  // 19: winnow.v1.DocumentService.ListCollections:output_type -> winnow.v1.ListCollectionsResponse
-	5,  // 20: winnow.v1.DocumentService.GetCollection:output_type -> winnow.v1.GetCollectionResponse
-	7,  // 21: winnow.v1.DocumentService.DeleteCollection:output_type -> winnow.v1.DeleteCollectionResponse
-	9,  // 22: winnow.v1.DocumentService.ListDocuments:output_type -> winnow.v1.ListDocumentsResponse
-	11, // 23: winnow.v1.DocumentService.GetDocument:output_type -> winnow.v1.GetDocumentResponse
-	13, // 24: winnow.v1.DocumentService.DeleteDocuments:output_type -> winnow.v1.DeleteDocumentsResponse
-	16, // [16:25] is the sub-list for method output_type
-	7,  // [7:16] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	14, // 4: winnow.v1.ListDocumentsRequest.filter:type_name -> google.protobuf.Struct
+	1,  // 5: winnow.v1.ListDocumentsResponse.documents:type_name -> winnow.v1.DocumentInfo
+	1,  // 6: winnow.v1.GetDocumentResponse.document:type_name -> winnow.v1.DocumentInfo
+	16, // 7: winnow.v1.GetDocumentResponse.chunks:type_name -> winnow.v1.Place
+	17, // 8: winnow.v1.DocumentService.Ingest:input_type -> winnow.v1.IngestRequest
+	18, // 9: winnow.v1.DocumentService.IngestFiles:input_type -> winnow.v1.IngestFilesRequest
+	19, // 10: winnow.v1.DocumentService.Search:input_type -> winnow.v1.SearchRequest
+	2,  // 11: winnow.v1.DocumentService.ListCollections:input_type -> winnow.v1.ListCollectionsRequest
+	4,  // 12: winnow.v1.DocumentService.GetCollection:input_type -> winnow.v1.GetCollectionRequest
+	6,  // 13: winnow.v1.DocumentService.DeleteCollection:input_type -> winnow.v1.DeleteCollectionRequest
+	8,  // 14: winnow.v1.DocumentService.ListDocuments:input_type -> winnow.v1.ListDocumentsRequest
+	10, // 15: winnow.v1.DocumentService.GetDocument:input_type -> winnow.v1.GetDocumentRequest
+	12, // 16: winnow.v1.DocumentService.DeleteDocuments:input_type -> winnow.v1.DeleteDocumentsRequest
+	20, // 17: winnow.v1.DocumentService.Ingest:output_type -> winnow.v1.IngestResponse
+	21, // 18: winnow.v1.DocumentService.IngestFiles:output_type -> winnow.v1.IngestFilesResponse
+	22, // 19: winnow.v1.DocumentService.Search:output_type -> winnow.v1.SearchResponse
+	3,  // 20: winnow.v1.DocumentService.ListCollections:output_type -> winnow.v1.ListCollectionsResponse
+	5,  // 21: winnow.v1.DocumentService.GetCollection:output_type -> winnow.v1.GetCollectionResponse
+	7,  // 22: winnow.v1.DocumentService.DeleteCollection:output_type -> winnow.v1.DeleteCollectionResponse
+	9,  // 23: winnow.v1.DocumentService.ListDocuments:output_type -> winnow.v1.ListDocumentsResponse
+	11, // 24: winnow.v1.DocumentService.GetDocument:output_type -> winnow.v1.GetDocumentResponse
+	13, // 25: winnow.v1.DocumentService.DeleteDocuments:output_type -> winnow.v1.DeleteDocumentsResponse
+	17, // [17:26] is the sub-list for method output_type
+	8,  // [8:17] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_documents_proto_init() }

@@ -23,7 +23,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// A text to store.
+// A text or a file to store.
 type Document struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unique within its collection and root. An extension such as ".md" or ".go"
@@ -33,7 +33,10 @@ type Document struct {
 	// A document without text is stored and has no chunks.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// Returned with hits, and matched by `filter`. At most 64 KB.
-	Metadata      *structpb.Struct `protobuf:"bytes,4,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	Metadata *structpb.Struct `protobuf:"bytes,4,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// A file's bytes, in place of `text`. The id's extension, such as ".pdf",
+	// ".docx" or ".html", says how to read them.
+	Data          []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -96,6 +99,13 @@ func (x *Document) GetMetadata() *structpb.Struct {
 	return nil
 }
 
+func (x *Document) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // Documents to add or replace.
 type IngestRequest struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -106,9 +116,16 @@ type IngestRequest struct {
 	// Removes the documents of `root` that this request does not hold.
 	Sync bool `protobuf:"varint,4,opt,name=sync,proto3" json:"sync,omitempty"`
 	// Keeps one source's documents apart from others in the collection.
-	Root          string `protobuf:"bytes,5,opt,name=root,proto3" json:"root,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Root string `protobuf:"bytes,5,opt,name=root,proto3" json:"root,omitempty"`
+	// A document that is stored already keeps the keys of metadata that it was
+	// sent with before and is not given now. Otherwise it loses them, with a warning.
+	KeepMetadata bool `protobuf:"varint,6,opt,name=keep_metadata,json=keepMetadata,proto3" json:"keep_metadata,omitempty"`
+	// The encoding of `data` that is text, and neither UTF-8 nor marked.
+	Encoding string `protobuf:"bytes,7,opt,name=encoding,proto3" json:"encoding,omitempty"`
+	// Leaves hidden sheets, rows, columns and slides out of `data`.
+	SkipHiddenSheets bool `protobuf:"varint,8,opt,name=skip_hidden_sheets,json=skipHiddenSheets,proto3" json:"skip_hidden_sheets,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *IngestRequest) Reset() {
@@ -176,6 +193,27 @@ func (x *IngestRequest) GetRoot() string {
 	return ""
 }
 
+func (x *IngestRequest) GetKeepMetadata() bool {
+	if x != nil {
+		return x.KeepMetadata
+	}
+	return false
+}
+
+func (x *IngestRequest) GetEncoding() string {
+	if x != nil {
+		return x.Encoding
+	}
+	return ""
+}
+
+func (x *IngestRequest) GetSkipHiddenSheets() bool {
+	if x != nil {
+		return x.SkipHiddenSheets
+	}
+	return false
+}
+
 // What an ingest did.
 type IngestResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -188,7 +226,10 @@ type IngestResponse struct {
 	// Of the whole collection, as the call returned.
 	Coverage *Coverage `protobuf:"bytes,6,opt,name=coverage,proto3" json:"coverage,omitempty"`
 	// Anything that the caller should know, such as a model that cannot be had.
-	Notes         []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	// What was stored otherwise than the caller may think, such as a file with
+	// scanned pages, or documents that lost metadata.
+	Warnings      []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -272,6 +313,67 @@ func (x *IngestResponse) GetNotes() []string {
 	return nil
 }
 
+func (x *IngestResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+// Metadata for some of the files of an IngestFiles.
+type PathMetadata struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A file, a folder or a glob, as in `SearchRequest.paths`.
+	Path          string           `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Metadata      *structpb.Struct `protobuf:"bytes,2,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PathMetadata) Reset() {
+	*x = PathMetadata{}
+	mi := &file_winnow_v1_ingest_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PathMetadata) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PathMetadata) ProtoMessage() {}
+
+func (x *PathMetadata) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_ingest_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PathMetadata.ProtoReflect.Descriptor instead.
+func (*PathMetadata) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *PathMetadata) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *PathMetadata) GetMetadata() *structpb.Struct {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
 // One step of the client's side of IngestFiles.
 type IngestFilesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -288,7 +390,7 @@ type IngestFilesRequest struct {
 
 func (x *IngestFilesRequest) Reset() {
 	*x = IngestFilesRequest{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[3]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -300,7 +402,7 @@ func (x *IngestFilesRequest) String() string {
 func (*IngestFilesRequest) ProtoMessage() {}
 
 func (x *IngestFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[3]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -313,7 +415,7 @@ func (x *IngestFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesRequest.ProtoReflect.Descriptor instead.
 func (*IngestFilesRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *IngestFilesRequest) GetStep() isIngestFilesRequest_Step {
@@ -403,7 +505,7 @@ type IngestFilesResponse struct {
 
 func (x *IngestFilesResponse) Reset() {
 	*x = IngestFilesResponse{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[4]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -415,7 +517,7 @@ func (x *IngestFilesResponse) String() string {
 func (*IngestFilesResponse) ProtoMessage() {}
 
 func (x *IngestFilesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[4]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -428,7 +530,7 @@ func (x *IngestFilesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesResponse.ProtoReflect.Descriptor instead.
 func (*IngestFilesResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *IngestFilesResponse) GetStep() isIngestFilesResponse_Step {
@@ -513,14 +615,20 @@ type IngestFilesRequest_Start struct {
 	// The encoding of text files that are neither UTF-8 nor marked.
 	Encoding string `protobuf:"bytes,3,opt,name=encoding,proto3" json:"encoding,omitempty"`
 	// Given to every file.
-	Metadata      *structpb.Struct `protobuf:"bytes,4,opt,name=metadata,proto3" json:"metadata,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Metadata *structpb.Struct `protobuf:"bytes,4,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// Given to the files that each names. A key replaces the same key in
+	// `metadata`, or earlier in this list.
+	PathMetadata []*PathMetadata `protobuf:"bytes,5,rep,name=path_metadata,json=pathMetadata,proto3" json:"path_metadata,omitempty"`
+	// These are as in `IngestRequest`.
+	KeepMetadata     bool `protobuf:"varint,6,opt,name=keep_metadata,json=keepMetadata,proto3" json:"keep_metadata,omitempty"`
+	SkipHiddenSheets bool `protobuf:"varint,7,opt,name=skip_hidden_sheets,json=skipHiddenSheets,proto3" json:"skip_hidden_sheets,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *IngestFilesRequest_Start) Reset() {
 	*x = IngestFilesRequest_Start{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[5]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +640,7 @@ func (x *IngestFilesRequest_Start) String() string {
 func (*IngestFilesRequest_Start) ProtoMessage() {}
 
 func (x *IngestFilesRequest_Start) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[5]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +653,7 @@ func (x *IngestFilesRequest_Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesRequest_Start.ProtoReflect.Descriptor instead.
 func (*IngestFilesRequest_Start) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 0}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 0}
 }
 
 func (x *IngestFilesRequest_Start) GetCollection() string {
@@ -576,6 +684,27 @@ func (x *IngestFilesRequest_Start) GetMetadata() *structpb.Struct {
 	return nil
 }
 
+func (x *IngestFilesRequest_Start) GetPathMetadata() []*PathMetadata {
+	if x != nil {
+		return x.PathMetadata
+	}
+	return nil
+}
+
+func (x *IngestFilesRequest_Start) GetKeepMetadata() bool {
+	if x != nil {
+		return x.KeepMetadata
+	}
+	return false
+}
+
+func (x *IngestFilesRequest_Start) GetSkipHiddenSheets() bool {
+	if x != nil {
+		return x.SkipHiddenSheets
+	}
+	return false
+}
+
 // A file's bytes.
 type IngestFilesRequest_File struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -588,7 +717,7 @@ type IngestFilesRequest_File struct {
 
 func (x *IngestFilesRequest_File) Reset() {
 	*x = IngestFilesRequest_File{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[6]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -600,7 +729,7 @@ func (x *IngestFilesRequest_File) String() string {
 func (*IngestFilesRequest_File) ProtoMessage() {}
 
 func (x *IngestFilesRequest_File) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[6]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -613,7 +742,7 @@ func (x *IngestFilesRequest_File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesRequest_File.ProtoReflect.Descriptor instead.
 func (*IngestFilesRequest_File) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 1}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 1}
 }
 
 func (x *IngestFilesRequest_File) GetPath() string {
@@ -642,7 +771,7 @@ type IngestFilesRequest_Batch struct {
 
 func (x *IngestFilesRequest_Batch) Reset() {
 	*x = IngestFilesRequest_Batch{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[7]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -654,7 +783,7 @@ func (x *IngestFilesRequest_Batch) String() string {
 func (*IngestFilesRequest_Batch) ProtoMessage() {}
 
 func (x *IngestFilesRequest_Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[7]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -667,7 +796,7 @@ func (x *IngestFilesRequest_Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesRequest_Batch.ProtoReflect.Descriptor instead.
 func (*IngestFilesRequest_Batch) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 2}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 2}
 }
 
 func (x *IngestFilesRequest_Batch) GetFiles() []*IngestFilesRequest_File {
@@ -696,7 +825,7 @@ type IngestFilesRequest_Part struct {
 
 func (x *IngestFilesRequest_Part) Reset() {
 	*x = IngestFilesRequest_Part{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -708,7 +837,7 @@ func (x *IngestFilesRequest_Part) String() string {
 func (*IngestFilesRequest_Part) ProtoMessage() {}
 
 func (x *IngestFilesRequest_Part) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[8]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -721,7 +850,7 @@ func (x *IngestFilesRequest_Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesRequest_Part.ProtoReflect.Descriptor instead.
 func (*IngestFilesRequest_Part) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 3}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 3}
 }
 
 func (x *IngestFilesRequest_Part) GetContent() []byte {
@@ -745,7 +874,7 @@ type IngestFilesRequest_Finish struct {
 
 func (x *IngestFilesRequest_Finish) Reset() {
 	*x = IngestFilesRequest_Finish{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -757,7 +886,7 @@ func (x *IngestFilesRequest_Finish) String() string {
 func (*IngestFilesRequest_Finish) ProtoMessage() {}
 
 func (x *IngestFilesRequest_Finish) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[9]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -770,7 +899,7 @@ func (x *IngestFilesRequest_Finish) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesRequest_Finish.ProtoReflect.Descriptor instead.
 func (*IngestFilesRequest_Finish) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{3, 4}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 4}
 }
 
 func (x *IngestFilesRequest_Finish) GetComplete() bool {
@@ -799,7 +928,7 @@ type IngestFilesResponse_Manifest struct {
 
 func (x *IngestFilesResponse_Manifest) Reset() {
 	*x = IngestFilesResponse_Manifest{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +940,7 @@ func (x *IngestFilesResponse_Manifest) String() string {
 func (*IngestFilesResponse_Manifest) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[10]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +953,7 @@ func (x *IngestFilesResponse_Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesResponse_Manifest.ProtoReflect.Descriptor instead.
 func (*IngestFilesResponse_Manifest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 0}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{5, 0}
 }
 
 func (x *IngestFilesResponse_Manifest) GetSha256() map[string][]byte {
@@ -852,7 +981,7 @@ type IngestFilesResponse_Refusal struct {
 
 func (x *IngestFilesResponse_Refusal) Reset() {
 	*x = IngestFilesResponse_Refusal{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -864,7 +993,7 @@ func (x *IngestFilesResponse_Refusal) String() string {
 func (*IngestFilesResponse_Refusal) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -877,7 +1006,7 @@ func (x *IngestFilesResponse_Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesResponse_Refusal.ProtoReflect.Descriptor instead.
 func (*IngestFilesResponse_Refusal) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 1}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{5, 1}
 }
 
 func (x *IngestFilesResponse_Refusal) GetPath() string {
@@ -909,7 +1038,7 @@ type IngestFilesResponse_Written struct {
 
 func (x *IngestFilesResponse_Written) Reset() {
 	*x = IngestFilesResponse_Written{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -921,7 +1050,7 @@ func (x *IngestFilesResponse_Written) String() string {
 func (*IngestFilesResponse_Written) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Written) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -934,7 +1063,7 @@ func (x *IngestFilesResponse_Written) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestFilesResponse_Written.ProtoReflect.Descriptor instead.
 func (*IngestFilesResponse_Written) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 2}
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{5, 2}
 }
 
 func (x *IngestFilesResponse_Written) GetPaths() []string {
@@ -962,13 +1091,14 @@ var File_winnow_v1_ingest_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"\n" +
-	"\x16winnow/v1/ingest.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17winnow/v1/ranking.proto\"\x8f\x01\n" +
+	"\x16winnow/v1/ingest.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17winnow/v1/ranking.proto\"\xa3\x01\n" +
 	"\bDocument\x12\x1a\n" +
 	"\x02id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80 R\x02id\x12\x1e\n" +
 	"\x05title\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80 R\x05title\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x123\n" +
-	"\bmetadata\x18\x04 \x01(\v2\x17.google.protobuf.StructR\bmetadata\"\xc0\x01\n" +
+	"\bmetadata\x18\x04 \x01(\v2\x17.google.protobuf.StructR\bmetadata\x12\x12\n" +
+	"\x04data\x18\x05 \x01(\fR\x04data\"\xb8\x02\n" +
 	"\rIngestRequest\x12*\n" +
 	"\n" +
 	"collection\x18\x01 \x01(\tB\n" +
@@ -978,7 +1108,10 @@ const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\tdocuments\x12\x12\n" +
 	"\x04wait\x18\x03 \x01(\bR\x04wait\x12\x12\n" +
 	"\x04sync\x18\x04 \x01(\bR\x04sync\x12\x1c\n" +
-	"\x04root\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80 R\x04root\"\xd7\x01\n" +
+	"\x04root\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80 R\x04root\x12#\n" +
+	"\rkeep_metadata\x18\x06 \x01(\bR\fkeepMetadata\x12#\n" +
+	"\bencoding\x18\a \x01(\tB\a\xbaH\x04r\x02\x18@R\bencoding\x12,\n" +
+	"\x12skip_hidden_sheets\x18\b \x01(\bR\x10skipHiddenSheets\"\xf3\x01\n" +
 	"\x0eIngestResponse\x12\x14\n" +
 	"\x05added\x18\x01 \x01(\x05R\x05added\x12\x18\n" +
 	"\aupdated\x18\x02 \x01(\x05R\aupdated\x12\x1c\n" +
@@ -986,12 +1119,17 @@ const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"\aremoved\x18\x04 \x01(\x05R\aremoved\x12\x16\n" +
 	"\x06chunks\x18\x05 \x01(\x05R\x06chunks\x12/\n" +
 	"\bcoverage\x18\x06 \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\x12\x14\n" +
-	"\x05notes\x18\a \x03(\tR\x05notes\"\xba\x05\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\x12\x1a\n" +
+	"\bwarnings\x18\b \x03(\tR\bwarnings\"c\n" +
+	"\fPathMetadata\x12\x1e\n" +
+	"\x04path\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80 R\x04path\x123\n" +
+	"\bmetadata\x18\x02 \x01(\v2\x17.google.protobuf.StructR\bmetadata\"\xd7\x06\n" +
 	"\x12IngestFilesRequest\x12;\n" +
 	"\x05start\x18\x01 \x01(\v2#.winnow.v1.IngestFilesRequest.StartH\x00R\x05start\x12;\n" +
 	"\x05batch\x18\x02 \x01(\v2#.winnow.v1.IngestFilesRequest.BatchH\x00R\x05batch\x12>\n" +
 	"\x06finish\x18\x03 \x01(\v2$.winnow.v1.IngestFilesRequest.FinishH\x00R\x06finish\x128\n" +
-	"\x04part\x18\x04 \x01(\v2\".winnow.v1.IngestFilesRequest.PartH\x00R\x04part\x1a\xab\x01\n" +
+	"\x04part\x18\x04 \x01(\v2\".winnow.v1.IngestFilesRequest.PartH\x00R\x04part\x1a\xc8\x02\n" +
 	"\x05Start\x12*\n" +
 	"\n" +
 	"collection\x18\x01 \x01(\tB\n" +
@@ -999,7 +1137,11 @@ const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"collection\x12\x1c\n" +
 	"\x04root\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80 R\x04root\x12#\n" +
 	"\bencoding\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18@R\bencoding\x123\n" +
-	"\bmetadata\x18\x04 \x01(\v2\x17.google.protobuf.StructR\bmetadata\x1a@\n" +
+	"\bmetadata\x18\x04 \x01(\v2\x17.google.protobuf.StructR\bmetadata\x12H\n" +
+	"\rpath_metadata\x18\x05 \x03(\v2\x17.winnow.v1.PathMetadataB\n" +
+	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\fpathMetadata\x12#\n" +
+	"\rkeep_metadata\x18\x06 \x01(\bR\fkeepMetadata\x12,\n" +
+	"\x12skip_hidden_sheets\x18\a \x01(\bR\x10skipHiddenSheets\x1a@\n" +
 	"\x04File\x12\x1e\n" +
 	"\x04path\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80 R\x04path\x12\x18\n" +
@@ -1045,47 +1187,50 @@ func file_winnow_v1_ingest_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_ingest_proto_rawDescData
 }
 
-var file_winnow_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_winnow_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_winnow_v1_ingest_proto_goTypes = []any{
 	(*Document)(nil),                     // 0: winnow.v1.Document
 	(*IngestRequest)(nil),                // 1: winnow.v1.IngestRequest
 	(*IngestResponse)(nil),               // 2: winnow.v1.IngestResponse
-	(*IngestFilesRequest)(nil),           // 3: winnow.v1.IngestFilesRequest
-	(*IngestFilesResponse)(nil),          // 4: winnow.v1.IngestFilesResponse
-	(*IngestFilesRequest_Start)(nil),     // 5: winnow.v1.IngestFilesRequest.Start
-	(*IngestFilesRequest_File)(nil),      // 6: winnow.v1.IngestFilesRequest.File
-	(*IngestFilesRequest_Batch)(nil),     // 7: winnow.v1.IngestFilesRequest.Batch
-	(*IngestFilesRequest_Part)(nil),      // 8: winnow.v1.IngestFilesRequest.Part
-	(*IngestFilesRequest_Finish)(nil),    // 9: winnow.v1.IngestFilesRequest.Finish
-	(*IngestFilesResponse_Manifest)(nil), // 10: winnow.v1.IngestFilesResponse.Manifest
-	(*IngestFilesResponse_Refusal)(nil),  // 11: winnow.v1.IngestFilesResponse.Refusal
-	(*IngestFilesResponse_Written)(nil),  // 12: winnow.v1.IngestFilesResponse.Written
-	nil,                                  // 13: winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
-	(*structpb.Struct)(nil),              // 14: google.protobuf.Struct
-	(*Coverage)(nil),                     // 15: winnow.v1.Coverage
+	(*PathMetadata)(nil),                 // 3: winnow.v1.PathMetadata
+	(*IngestFilesRequest)(nil),           // 4: winnow.v1.IngestFilesRequest
+	(*IngestFilesResponse)(nil),          // 5: winnow.v1.IngestFilesResponse
+	(*IngestFilesRequest_Start)(nil),     // 6: winnow.v1.IngestFilesRequest.Start
+	(*IngestFilesRequest_File)(nil),      // 7: winnow.v1.IngestFilesRequest.File
+	(*IngestFilesRequest_Batch)(nil),     // 8: winnow.v1.IngestFilesRequest.Batch
+	(*IngestFilesRequest_Part)(nil),      // 9: winnow.v1.IngestFilesRequest.Part
+	(*IngestFilesRequest_Finish)(nil),    // 10: winnow.v1.IngestFilesRequest.Finish
+	(*IngestFilesResponse_Manifest)(nil), // 11: winnow.v1.IngestFilesResponse.Manifest
+	(*IngestFilesResponse_Refusal)(nil),  // 12: winnow.v1.IngestFilesResponse.Refusal
+	(*IngestFilesResponse_Written)(nil),  // 13: winnow.v1.IngestFilesResponse.Written
+	nil,                                  // 14: winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
+	(*structpb.Struct)(nil),              // 15: google.protobuf.Struct
+	(*Coverage)(nil),                     // 16: winnow.v1.Coverage
 }
 var file_winnow_v1_ingest_proto_depIdxs = []int32{
-	14, // 0: winnow.v1.Document.metadata:type_name -> google.protobuf.Struct
+	15, // 0: winnow.v1.Document.metadata:type_name -> google.protobuf.Struct
 	0,  // 1: winnow.v1.IngestRequest.documents:type_name -> winnow.v1.Document
-	15, // 2: winnow.v1.IngestResponse.coverage:type_name -> winnow.v1.Coverage
-	5,  // 3: winnow.v1.IngestFilesRequest.start:type_name -> winnow.v1.IngestFilesRequest.Start
-	7,  // 4: winnow.v1.IngestFilesRequest.batch:type_name -> winnow.v1.IngestFilesRequest.Batch
-	9,  // 5: winnow.v1.IngestFilesRequest.finish:type_name -> winnow.v1.IngestFilesRequest.Finish
-	8,  // 6: winnow.v1.IngestFilesRequest.part:type_name -> winnow.v1.IngestFilesRequest.Part
-	10, // 7: winnow.v1.IngestFilesResponse.manifest:type_name -> winnow.v1.IngestFilesResponse.Manifest
-	12, // 8: winnow.v1.IngestFilesResponse.written:type_name -> winnow.v1.IngestFilesResponse.Written
-	15, // 9: winnow.v1.IngestFilesResponse.embedding:type_name -> winnow.v1.Coverage
-	2,  // 10: winnow.v1.IngestFilesResponse.summary:type_name -> winnow.v1.IngestResponse
-	14, // 11: winnow.v1.IngestFilesRequest.Start.metadata:type_name -> google.protobuf.Struct
-	6,  // 12: winnow.v1.IngestFilesRequest.Batch.files:type_name -> winnow.v1.IngestFilesRequest.File
-	13, // 13: winnow.v1.IngestFilesResponse.Manifest.sha256:type_name -> winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
-	11, // 14: winnow.v1.IngestFilesResponse.Written.skipped:type_name -> winnow.v1.IngestFilesResponse.Refusal
-	11, // 15: winnow.v1.IngestFilesResponse.Written.failed:type_name -> winnow.v1.IngestFilesResponse.Refusal
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	16, // 2: winnow.v1.IngestResponse.coverage:type_name -> winnow.v1.Coverage
+	15, // 3: winnow.v1.PathMetadata.metadata:type_name -> google.protobuf.Struct
+	6,  // 4: winnow.v1.IngestFilesRequest.start:type_name -> winnow.v1.IngestFilesRequest.Start
+	8,  // 5: winnow.v1.IngestFilesRequest.batch:type_name -> winnow.v1.IngestFilesRequest.Batch
+	10, // 6: winnow.v1.IngestFilesRequest.finish:type_name -> winnow.v1.IngestFilesRequest.Finish
+	9,  // 7: winnow.v1.IngestFilesRequest.part:type_name -> winnow.v1.IngestFilesRequest.Part
+	11, // 8: winnow.v1.IngestFilesResponse.manifest:type_name -> winnow.v1.IngestFilesResponse.Manifest
+	13, // 9: winnow.v1.IngestFilesResponse.written:type_name -> winnow.v1.IngestFilesResponse.Written
+	16, // 10: winnow.v1.IngestFilesResponse.embedding:type_name -> winnow.v1.Coverage
+	2,  // 11: winnow.v1.IngestFilesResponse.summary:type_name -> winnow.v1.IngestResponse
+	15, // 12: winnow.v1.IngestFilesRequest.Start.metadata:type_name -> google.protobuf.Struct
+	3,  // 13: winnow.v1.IngestFilesRequest.Start.path_metadata:type_name -> winnow.v1.PathMetadata
+	7,  // 14: winnow.v1.IngestFilesRequest.Batch.files:type_name -> winnow.v1.IngestFilesRequest.File
+	14, // 15: winnow.v1.IngestFilesResponse.Manifest.sha256:type_name -> winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
+	12, // 16: winnow.v1.IngestFilesResponse.Written.skipped:type_name -> winnow.v1.IngestFilesResponse.Refusal
+	12, // 17: winnow.v1.IngestFilesResponse.Written.failed:type_name -> winnow.v1.IngestFilesResponse.Refusal
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_ingest_proto_init() }
@@ -1094,13 +1239,13 @@ func file_winnow_v1_ingest_proto_init() {
 		return
 	}
 	file_winnow_v1_ranking_proto_init()
-	file_winnow_v1_ingest_proto_msgTypes[3].OneofWrappers = []any{
+	file_winnow_v1_ingest_proto_msgTypes[4].OneofWrappers = []any{
 		(*IngestFilesRequest_Start_)(nil),
 		(*IngestFilesRequest_Batch_)(nil),
 		(*IngestFilesRequest_Finish_)(nil),
 		(*IngestFilesRequest_Part_)(nil),
 	}
-	file_winnow_v1_ingest_proto_msgTypes[4].OneofWrappers = []any{
+	file_winnow_v1_ingest_proto_msgTypes[5].OneofWrappers = []any{
 		(*IngestFilesResponse_Manifest_)(nil),
 		(*IngestFilesResponse_Written_)(nil),
 		(*IngestFilesResponse_Embedding)(nil),
@@ -1112,7 +1257,7 @@ func file_winnow_v1_ingest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_ingest_proto_rawDesc), len(file_winnow_v1_ingest_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -32,6 +32,8 @@ const (
 	SearchMode_SEARCH_MODE_KEYWORD SearchMode = 1
 	// Vectors alone.
 	SearchMode_SEARCH_MODE_VECTOR SearchMode = 2
+	// The default, by name.
+	SearchMode_SEARCH_MODE_HYBRID SearchMode = 3
 )
 
 // Enum value maps for SearchMode.
@@ -40,11 +42,13 @@ var (
 		0: "SEARCH_MODE_UNSPECIFIED",
 		1: "SEARCH_MODE_KEYWORD",
 		2: "SEARCH_MODE_VECTOR",
+		3: "SEARCH_MODE_HYBRID",
 	}
 	SearchMode_value = map[string]int32{
 		"SEARCH_MODE_UNSPECIFIED": 0,
 		"SEARCH_MODE_KEYWORD":     1,
 		"SEARCH_MODE_VECTOR":      2,
+		"SEARCH_MODE_HYBRID":      3,
 	}
 )
 
@@ -75,7 +79,7 @@ func (SearchMode) EnumDescriptor() ([]byte, []int) {
 	return file_winnow_v1_ranking_proto_rawDescGZIP(), []int{0}
 }
 
-// Changes to the default ranking, for comparing it with simpler ones.
+// Changes to the default ranking.
 type Ranking struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Mode  SearchMode             `protobuf:"varint,1,opt,name=mode,proto3,enum=winnow.v1.SearchMode" json:"mode,omitempty"`
@@ -85,7 +89,11 @@ type Ranking struct {
 	//
 	// Signals come and go as ranking improves. The name of one that has gone is
 	// still accepted, and changes nothing.
-	Without       []string `protobuf:"bytes,2,rep,name=without,proto3" json:"without,omitempty"`
+	Without []string `protobuf:"bytes,2,rep,name=without,proto3" json:"without,omitempty"`
+	// A key of documents' metadata that holds a date or a number, such as
+	// "published". Of documents that match about as well, the newer go first.
+	// Memories are not affected.
+	PreferNewer   string `protobuf:"bytes,3,opt,name=prefer_newer,json=preferNewer,proto3" json:"prefer_newer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -132,6 +140,13 @@ func (x *Ranking) GetWithout() []string {
 		return x.Without
 	}
 	return nil
+}
+
+func (x *Ranking) GetPreferNewer() string {
+	if x != nil {
+		return x.PreferNewer
+	}
+	return ""
 }
 
 // How a hit was judged.
@@ -256,10 +271,11 @@ var File_winnow_v1_ranking_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_ranking_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/ranking.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\"b\n" +
+	"\x17winnow/v1/ranking.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\"\x8f\x01\n" +
 	"\aRanking\x123\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\x15.winnow.v1.SearchModeB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04mode\x12\"\n" +
-	"\awithout\x18\x02 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10 R\awithout\"h\n" +
+	"\awithout\x18\x02 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10 R\awithout\x12+\n" +
+	"\fprefer_newer\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\vpreferNewer\"h\n" +
 	"\x06Scores\x12\x18\n" +
 	"\akeyword\x18\x01 \x01(\x01R\akeyword\x12\x1b\n" +
 	"\x06vector\x18\x02 \x01(\x01H\x00R\x06vector\x88\x01\x01\x12\x1c\n" +
@@ -267,12 +283,13 @@ const file_winnow_v1_ranking_proto_rawDesc = "" +
 	"\a_vector\"C\n" +
 	"\bCoverage\x12\x14\n" +
 	"\x05items\x18\x01 \x01(\x05R\x05items\x12!\n" +
-	"\fwith_vectors\x18\x02 \x01(\x05R\vwithVectors*Z\n" +
+	"\fwith_vectors\x18\x02 \x01(\x05R\vwithVectors*r\n" +
 	"\n" +
 	"SearchMode\x12\x1b\n" +
 	"\x17SEARCH_MODE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13SEARCH_MODE_KEYWORD\x10\x01\x12\x16\n" +
-	"\x12SEARCH_MODE_VECTOR\x10\x02B:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
+	"\x12SEARCH_MODE_VECTOR\x10\x02\x12\x16\n" +
+	"\x12SEARCH_MODE_HYBRID\x10\x03B:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
 	file_winnow_v1_ranking_proto_rawDescOnce sync.Once

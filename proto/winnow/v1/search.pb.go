@@ -31,8 +31,10 @@ type SearchRequest struct {
 	Query string `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
 	// The most hits to return; 10 if left out.
 	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
-	// Maps a metadata key to a value, or to a list of which any may match.
-	// Every key must match. Like `roots` and `paths`, it applies before `limit`.
+	// Maps a metadata key to a value, to a list of which any may match, or to
+	// operators, as in {"year": {"$gte": 2024}}: $eq, $ne, $in, $nin, $gt, $gte,
+	// $lt, $lte, $exists and $not. Every key must match; $and, $or and $not join
+	// whole filters. Like `roots` and `paths`, it applies before `limit`.
 	Filter *structpb.Struct `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
 	// Searches only the documents of these roots.
 	Roots []string `protobuf:"bytes,5,rep,name=roots,proto3" json:"roots,omitempty"`
@@ -409,8 +411,8 @@ func (x *Place) GetLocation() *Location {
 type Location struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What `first` and `last` count: "page", "slide", "sheet", "row" (of a CSV
-	// file) or "cell" (of a notebook). It is "section" for a format that numbers
-	// nothing, where only the trail says where.
+	// file), "cell" (of a notebook) or "message" (of a mailbox). It is "section"
+	// for a format that numbers nothing, where only the trail says where.
 	Unit string `protobuf:"bytes,1,opt,name=unit,proto3" json:"unit,omitempty"`
 	// Counted from 1; both inclusive.
 	First int32 `protobuf:"varint,2,opt,name=first,proto3" json:"first,omitempty"`

@@ -151,7 +151,7 @@ class StopResponse(TypedDict):
 
 
 class DocumentParam(TypedDict):
-    """A text to store."""
+    """A text or a file to store."""
     id: str
     """Unique within its collection and root. An extension such as ".md" or ".go"
     chooses how the text is chunked.
@@ -161,6 +161,10 @@ class DocumentParam(TypedDict):
     """A document without text is stored and has no chunks."""
     metadata: NotRequired[Mapping[str, Any]]
     """Returned with hits, and matched by `filter`. At most 64 KB."""
+    data: NotRequired[str]
+    """A file's bytes, in place of `text`. The id's extension, such as ".pdf",
+    ".docx" or ".html", says how to read them.
+    """
 
 
 class IngestResponse(TypedDict):
@@ -175,14 +179,19 @@ class IngestResponse(TypedDict):
     """Of the whole collection, as the call returned."""
     notes: list[str]
     """Anything that the caller should know, such as a model that cannot be had."""
+    warnings: list[str]
+    """What was stored otherwise than the caller may think, such as a file with
+    scanned pages, or documents that lost metadata.
+    """
 
 
 class RankingParam(TypedDict):
-    """Changes to the default ranking, for comparing it with simpler ones."""
+    """Changes to the default ranking."""
     mode: NotRequired[Literal[
         "SEARCH_MODE_UNSPECIFIED",
         "SEARCH_MODE_KEYWORD",
         "SEARCH_MODE_VECTOR",
+        "SEARCH_MODE_HYBRID",
     ]]
     without: NotRequired[Sequence[str]]
     """Ranking signals to turn off, by name, or "all" for plain BM25 and cosine.
@@ -191,6 +200,11 @@ class RankingParam(TypedDict):
 
     Signals come and go as ranking improves. The name of one that has gone is
     still accepted, and changes nothing.
+    """
+    prefer_newer: NotRequired[str]
+    """A key of documents' metadata that holds a date or a number, such as
+    "published". Of documents that match about as well, the newer go first.
+    Memories are not affected.
     """
 
 
@@ -242,8 +256,8 @@ class Location(TypedDict):
     """
     unit: str
     """What `first` and `last` count: "page", "slide", "sheet", "row" (of a CSV
-    file) or "cell" (of a notebook). It is "section" for a format that numbers
-    nothing, where only the trail says where.
+    file), "cell" (of a notebook) or "message" (of a mailbox). It is "section"
+    for a format that numbers nothing, where only the trail says where.
     """
     first: int
     """Counted from 1; both inclusive."""
@@ -297,6 +311,8 @@ class ListDocumentsResponse(TypedDict):
     documents: list[DocumentInfo]
     next_page_token: str
     """Empty on the last page."""
+    notes: list[str]
+    """Anything that the caller should know, such as a key that no document has."""
 
 
 class DocumentInfo(TypedDict):

@@ -160,6 +160,9 @@ class Methods(ABC):
         wait: bool | None = None,
         sync: bool | None = None,
         root: str | None = None,
+        keep_metadata: bool | None = None,
+        encoding: str | None = None,
+        skip_hidden_sheets: bool | None = None,
         timeout: float | None = None,
     ) -> types.IngestResponse:
         """Adds or replaces documents, all in one step. They are searchable by keyword
@@ -169,6 +172,10 @@ class Methods(ABC):
             wait: Returns only when the whole collection has vectors.
             sync: Removes the documents of `root` that this request does not hold.
             root: Keeps one source's documents apart from others in the collection.
+            keep_metadata: A document that is stored already keeps the keys of metadata that it was
+                sent with before and is not given now. Otherwise it loses them, with a warning.
+            encoding: The encoding of `data` that is text, and neither UTF-8 nor marked.
+            skip_hidden_sheets: Leaves hidden sheets, rows, columns and slides out of `data`.
         """
         reply = self._call("winnow.v1.DocumentService.Ingest", locals())
         return cast("types.IngestResponse", reply)
@@ -191,8 +198,10 @@ class Methods(ABC):
         Args:
             query: Plain text, never syntax.
             limit: The most hits to return; 10 if left out.
-            filter: Maps a metadata key to a value, or to a list of which any may match.
-                Every key must match. Like `roots` and `paths`, it applies before `limit`.
+            filter: Maps a metadata key to a value, to a list of which any may match, or to
+                operators, as in {"year": {"$gte": 2024}}: $eq, $ne, $in, $nin, $gt, $gte,
+                $lt, $lte, $exists and $not. Every key must match; $and, $or and $not join
+                whole filters. Like `roots` and `paths`, it applies before `limit`.
             roots: Searches only the documents of these roots.
             paths: Searches only these files, folders or globs ("docs", "**/*.go") below a
                 root. A glob without a slash matches a file's name in any folder.
@@ -236,6 +245,9 @@ class Methods(ABC):
         collection: str,
         limit: int | None = None,
         page_token: str | None = None,
+        filter: Mapping[str, Any] | None = None,
+        roots: Sequence[str] | None = None,
+        paths: Sequence[str] | None = None,
         timeout: float | None = None,
     ) -> types.ListDocumentsResponse:
         """Lists a collection's documents, without their text, oldest first.
@@ -243,6 +255,7 @@ class Methods(ABC):
         Args:
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
+            filter: These narrow the list, as in `SearchRequest`.
         """
         reply = self._call("winnow.v1.DocumentService.ListDocuments", locals())
         return cast("types.ListDocumentsResponse", reply)
@@ -928,6 +941,9 @@ class AsyncMethods(ABC):
         wait: bool | None = None,
         sync: bool | None = None,
         root: str | None = None,
+        keep_metadata: bool | None = None,
+        encoding: str | None = None,
+        skip_hidden_sheets: bool | None = None,
         timeout: float | None = None,
     ) -> types.IngestResponse:
         """Adds or replaces documents, all in one step. They are searchable by keyword
@@ -937,6 +953,10 @@ class AsyncMethods(ABC):
             wait: Returns only when the whole collection has vectors.
             sync: Removes the documents of `root` that this request does not hold.
             root: Keeps one source's documents apart from others in the collection.
+            keep_metadata: A document that is stored already keeps the keys of metadata that it was
+                sent with before and is not given now. Otherwise it loses them, with a warning.
+            encoding: The encoding of `data` that is text, and neither UTF-8 nor marked.
+            skip_hidden_sheets: Leaves hidden sheets, rows, columns and slides out of `data`.
         """
         reply = await self._call("winnow.v1.DocumentService.Ingest", locals())
         return cast("types.IngestResponse", reply)
@@ -959,8 +979,10 @@ class AsyncMethods(ABC):
         Args:
             query: Plain text, never syntax.
             limit: The most hits to return; 10 if left out.
-            filter: Maps a metadata key to a value, or to a list of which any may match.
-                Every key must match. Like `roots` and `paths`, it applies before `limit`.
+            filter: Maps a metadata key to a value, to a list of which any may match, or to
+                operators, as in {"year": {"$gte": 2024}}: $eq, $ne, $in, $nin, $gt, $gte,
+                $lt, $lte, $exists and $not. Every key must match; $and, $or and $not join
+                whole filters. Like `roots` and `paths`, it applies before `limit`.
             roots: Searches only the documents of these roots.
             paths: Searches only these files, folders or globs ("docs", "**/*.go") below a
                 root. A glob without a slash matches a file's name in any folder.
@@ -1004,6 +1026,9 @@ class AsyncMethods(ABC):
         collection: str,
         limit: int | None = None,
         page_token: str | None = None,
+        filter: Mapping[str, Any] | None = None,
+        roots: Sequence[str] | None = None,
+        paths: Sequence[str] | None = None,
         timeout: float | None = None,
     ) -> types.ListDocumentsResponse:
         """Lists a collection's documents, without their text, oldest first.
@@ -1011,6 +1036,7 @@ class AsyncMethods(ABC):
         Args:
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
+            filter: These narrow the list, as in `SearchRequest`.
         """
         reply = await self._call("winnow.v1.DocumentService.ListDocuments", locals())
         return cast("types.ListDocumentsResponse", reply)
