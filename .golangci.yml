@@ -86,6 +86,7 @@ linters:
             - github.com/winnow/winnow/internal/config$
             - github.com/winnow/winnow/internal/fault$
             - github.com/winnow/winnow/internal/loopback$
+            - github.com/winnow/winnow/internal/redact$
             - github.com/winnow/winnow/internal/telemetry$
           deny:
             - pkg: github.com/winnow/winnow/
@@ -136,6 +137,7 @@ linters:
             - github.com/winnow/winnow/internal/service/assemble$
             - github.com/winnow/winnow/internal/service/corpus$
             - github.com/winnow/winnow/internal/service/receipt$
+            - github.com/winnow/winnow/internal/service/usage$
             - github.com/winnow/winnow/internal/service/users$
             - github.com/winnow/winnow/internal/index/follow$
             - github.com/winnow/winnow/internal/index/vector$

@@ -25,6 +25,7 @@ type Client struct {
 	winnowv1.PromptServiceClient
 	winnowv1.SessionServiceClient
 	winnowv1.TaskServiceClient
+	winnowv1.UsageServiceClient
 
 	conn *grpc.ClientConn
 }
@@ -54,6 +55,7 @@ func New(target string, opts ...grpc.DialOption) (*Client, error) {
 		PromptServiceClient:   winnowv1.NewPromptServiceClient(conn),
 		SessionServiceClient:  winnowv1.NewSessionServiceClient(conn),
 		TaskServiceClient:     winnowv1.NewTaskServiceClient(conn),
+		UsageServiceClient:    winnowv1.NewUsageServiceClient(conn),
 		conn:                  conn,
 	}, nil
 }

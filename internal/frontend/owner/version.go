@@ -9,9 +9,15 @@ import (
 	"strings"
 )
 
+// release is the version that packaging/build.py gives to the linker.
+var release string
+
 // Version names this build. A release or a clean commit goes by its module
 // version; any other build also gets a mark that changes with its code.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	version := "devel"
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		version = info.Main.Version

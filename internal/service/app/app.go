@@ -100,6 +100,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 		Assembler: a.newAssembler(background, opts.Config, receipts),
 		Receipts:  receipts,
 		Users:     a.db,
+		Usage:     a.db,
 		Engine:    a.engine,
 		Store:     &a.storage,
 		Keys:      keys,

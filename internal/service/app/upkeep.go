@@ -18,6 +18,8 @@ const (
 	defaultDays = 7
 	// auditDays is about a quarter.
 	auditDays = 90
+	// callDays lets a month's spending be compared with that of a year before.
+	callDays = 400
 )
 
 // runUpkeep tidies the store now and then, until ctx ends. It begins at once, since a
@@ -54,6 +56,7 @@ func (a *App) expire(ctx context.Context, keep config.Retention, now time.Time) 
 		a.db.ExpireFacts(ctx, now),
 		a.db.ExpireAudit(ctx, now.AddDate(0, 0, -cmp.Or(keep.AuditDays, auditDays))),
 		a.db.ExpireReceipts(ctx, now.AddDate(0, 0, -cmp.Or(keep.ReceiptDays, defaultDays))),
+		a.db.ExpireCalls(ctx, now.AddDate(0, 0, -callDays)),
 		a.db.ExpireHandles(ctx, now.AddDate(0, 0, -cmp.Or(keep.HandleDays, defaultDays))),
 		a.db.ExpireJournals(ctx, now.AddDate(0, 0, -cmp.Or(keep.HandleDays, defaultDays))),
 	}

@@ -82,6 +82,10 @@ var rules = map[string]rule{
 	"/winnow.v1.TaskService/ListCheckpoints":   readRule,
 	"/winnow.v1.TaskService/RestoreCheckpoint": writeRule,
 	"/winnow.v1.TaskService/DeleteCheckpoint":  writeRule,
+
+	"/winnow.v1.UsageService/RecordCall": writeRule,
+	"/winnow.v1.UsageService/ListCalls":  readRule,
+	"/winnow.v1.UsageService/GetSavings": readRule,
 }
 
 // authorize returns a method's rule, if the caller meets it.

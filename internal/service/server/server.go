@@ -21,6 +21,7 @@ import (
 	"github.com/winnow/winnow/internal/service/assemble"
 	"github.com/winnow/winnow/internal/service/corpus"
 	"github.com/winnow/winnow/internal/service/receipt"
+	"github.com/winnow/winnow/internal/service/usage"
 	"github.com/winnow/winnow/internal/service/users"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -33,6 +34,7 @@ type Options struct {
 	Assembler *assemble.Assembler
 	Receipts  *receipt.Service
 	Users     users.Store
+	Usage     usage.Store
 	Engine    *engine.Engine
 	Store     Store
 	Keys      *access.Keys
@@ -77,6 +79,7 @@ func New(opts Options) (http.Handler, error) {
 	winnowv1.RegisterPromptServiceServer(rpc, &prompts{Options: opts, resent: resent})
 	winnowv1.RegisterSessionServiceServer(rpc, &sessions{Options: opts})
 	winnowv1.RegisterTaskServiceServer(rpc, &tasks{Options: opts})
+	winnowv1.RegisterUsageServiceServer(rpc, &usageService{Options: opts})
 
 	routes, err := newRoutes(rpc)
 	if err != nil {

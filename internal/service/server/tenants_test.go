@@ -27,6 +27,7 @@ import (
 
 const (
 	ofSession = `"user":"ada","session":"s"`
+	call      = `{"call":{"time":"2100-01-01T00:00:00Z","day":"2100-01-01","run":"r","user":"ada","project":"$WORD"}}`
 	// history has a tool's output that a small budget replaces with a handle.
 	history = `[{"role":"user","content":"read it"},` +
 		`{"role":"assistant","tool_calls":[{"id":"1","type":"function","function":{"name":"read","arguments":"{}"}}]},` +
@@ -88,6 +89,10 @@ var requests = map[string]struct{ role, body string }{
 	"ListCheckpoints":   {"read", `{` + ofSession + `}`},
 	"RestoreCheckpoint": {"write", `{` + ofSession + `,"name":"k"}`},
 	"DeleteCheckpoint":  {"write", `{` + ofSession + `,"name":"k"}`},
+
+	"RecordCall": {"write", call},
+	"ListCalls":  {"read", `{"user":"ada"}`},
+	"GetSavings": {"read", `{}`},
 }
 
 // methods are those of the contract, by name.
@@ -152,6 +157,7 @@ func (r *harness) newTenant(name, word string) tenant {
 	do("Ingest", `{"collection":"c","documents":[{"id":"d","title":"$WORD","text":"tea of $WORD","metadata":{"kind":"note"}}]}`)
 	do("Append", `{`+ofSession+`,"messages":`+history+`}`)
 	do("UpdateTask", `{`+ofSession+`,"state":{"goal":"$WORD"}}`)
+	do("RecordCall", call)
 	do("SaveCheckpoint", `{`+ofSession+`,"name":"k","data":"$WORD"}`)
 	n.ids = []string{
 		"$KEY", gjson.Get(do("CreateKey", `{"role":"read"}`), "key.id").Str,

@@ -819,3 +819,149 @@ class RestoreCheckpointResponse(TypedDict):
 
 class DeleteCheckpointResponse(TypedDict):
     """Empty."""
+
+
+class CallParam(TypedDict):
+    """One call of a model. It holds no text of the prompt."""
+    time: datetime | str
+    day: NotRequired[str]
+    """The date in the caller's time zone, such as "2026-12-30"."""
+    run: str
+    """The same for the calls between one start of an agent and its exit."""
+    agent: NotRequired[str]
+    user: str
+    """Forgetting all of this user deletes the call."""
+    project: NotRequired[str]
+    """The folder that the agent worked in."""
+    conversation: NotRequired[str]
+    """Empty for a side request, such as one for a title."""
+    model: NotRequired[str]
+    spent: NotRequired[BillParam]
+    """The provider's counts, at the model's list prices."""
+    direct: NotRequired[BillParam]
+    """An estimate of the same call without Winnow."""
+    cache_break: NotRequired[CacheBreakParam]
+    """Set if the provider's cache had less of this prompt than of the one before."""
+    compactions: NotRequired[int]
+    """How many times Winnow has compacted the conversation."""
+    changed: NotRequired[bool]
+    """Winnow has changed a prompt of this conversation, in this call or an earlier one."""
+    shed_tokens: NotRequired[int]
+    """How much of its history the agent is taken to have compacted away by now, had it
+    gone direct.
+    """
+
+
+class BillParam(TypedDict):
+    """The tokens of one call or of many, and their price."""
+    input_tokens: NotRequired[int]
+    cached_tokens: NotRequired[int]
+    """A part of `input_tokens`."""
+    output_tokens: NotRequired[int]
+    cost: NotRequired[float]
+    """In US dollars. A call adds nothing if its model's prices are not known."""
+
+
+class CacheBreakParam(TypedDict):
+    """Tokens that had been sent before, and were paid for again."""
+    cause: str
+    """"compaction" (Winnow's); "model", "tools", "instructions" or "history", which
+    the agent changed; "expired" after a pause; or "unknown".
+    """
+    calls: NotRequired[int]
+    tokens: NotRequired[int]
+    cost: NotRequired[float]
+    """How many US dollars more they cost than if they had been read from the cache."""
+
+
+class RecordCallResponse(TypedDict):
+    """The call is stored."""
+
+
+class ListCallsResponse(TypedDict):
+    """A page of calls."""
+    calls: list[Call]
+    next_page_token: str
+    """Empty on the last page."""
+
+
+class Call(TypedDict):
+    """One call of a model. It holds no text of the prompt."""
+    time: NotRequired[str]
+    day: str
+    """The date in the caller's time zone, such as "2026-12-30"."""
+    run: str
+    """The same for the calls between one start of an agent and its exit."""
+    agent: str
+    user: str
+    """Forgetting all of this user deletes the call."""
+    project: str
+    """The folder that the agent worked in."""
+    conversation: str
+    """Empty for a side request, such as one for a title."""
+    model: str
+    spent: NotRequired[Bill]
+    """The provider's counts, at the model's list prices."""
+    direct: NotRequired[Bill]
+    """An estimate of the same call without Winnow."""
+    cache_break: NotRequired[CacheBreak]
+    """Set if the provider's cache had less of this prompt than of the one before."""
+    compactions: int
+    """How many times Winnow has compacted the conversation."""
+    changed: bool
+    """Winnow has changed a prompt of this conversation, in this call or an earlier one."""
+    shed_tokens: int
+    """How much of its history the agent is taken to have compacted away by now, had it
+    gone direct.
+    """
+
+
+class Bill(TypedDict):
+    """The tokens of one call or of many, and their price."""
+    input_tokens: int
+    cached_tokens: int
+    """A part of `input_tokens`."""
+    output_tokens: int
+    cost: float
+    """In US dollars. A call adds nothing if its model's prices are not known."""
+
+
+class CacheBreak(TypedDict):
+    """Tokens that had been sent before, and were paid for again."""
+    cause: str
+    """"compaction" (Winnow's); "model", "tools", "instructions" or "history", which
+    the agent changed; "expired" after a pause; or "unknown".
+    """
+    calls: int
+    tokens: int
+    cost: float
+    """How many US dollars more they cost than if they had been read from the cache."""
+
+
+class GetSavingsResponse(TypedDict):
+    """The same calls, added up in several ways. Each list has the most recent first."""
+    total: NotRequired[Savings]
+    days: list[Savings]
+    projects: list[Savings]
+    runs: list[Savings]
+
+
+class Savings(TypedDict):
+    """What some calls cost, with Winnow and without."""
+    name: str
+    """The day, the project or the run."""
+    agent: str
+    """Set for a run."""
+    project: str
+    started: NotRequired[str]
+    calls: int
+    unpriced_calls: int
+    """How many of the calls were to a model whose prices are not known."""
+    spent: NotRequired[Bill]
+    """The provider's counts, at list prices."""
+    direct: NotRequired[Bill]
+    """An estimate of the same calls without Winnow."""
+    saved: float
+    """The estimate's cost less what was spent; negative for a loss."""
+    cache_breaks: list[CacheBreak]
+    """By cause, the dearest first."""

@@ -814,6 +814,47 @@ class Methods(ABC):
         reply = self._call("winnow.v1.TaskService.DeleteCheckpoint", locals())
         return cast("types.DeleteCheckpointResponse", reply)
 
+    def record_call(
+        self,
+        *,
+        call: types.CallParam,
+        timeout: float | None = None,
+    ) -> types.RecordCallResponse:
+        """Stores what one call of a model used."""
+        reply = self._call("winnow.v1.UsageService.RecordCall", locals())
+        return cast("types.RecordCallResponse", reply)
+
+    def list_calls(
+        self,
+        *,
+        user: str | None = None,
+        run: str | None = None,
+        conversation: str | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListCallsResponse:
+        """Lists calls, newest first.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = self._call("winnow.v1.UsageService.ListCalls", locals())
+        return cast("types.ListCallsResponse", reply)
+
+    def get_savings(
+        self,
+        *,
+        user: str | None = None,
+        run: str | None = None,
+        since: datetime | str | None = None,
+        timeout: float | None = None,
+    ) -> types.GetSavingsResponse:
+        """Adds calls up."""
+        reply = self._call("winnow.v1.UsageService.GetSavings", locals())
+        return cast("types.GetSavingsResponse", reply)
+
 
 class AsyncMethods(ABC):
     @abstractmethod
@@ -1594,3 +1635,44 @@ class AsyncMethods(ABC):
         """Deletes a checkpoint, and nothing else."""
         reply = await self._call("winnow.v1.TaskService.DeleteCheckpoint", locals())
         return cast("types.DeleteCheckpointResponse", reply)
+
+    async def record_call(
+        self,
+        *,
+        call: types.CallParam,
+        timeout: float | None = None,
+    ) -> types.RecordCallResponse:
+        """Stores what one call of a model used."""
+        reply = await self._call("winnow.v1.UsageService.RecordCall", locals())
+        return cast("types.RecordCallResponse", reply)
+
+    async def list_calls(
+        self,
+        *,
+        user: str | None = None,
+        run: str | None = None,
+        conversation: str | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListCallsResponse:
+        """Lists calls, newest first.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+        """
+        reply = await self._call("winnow.v1.UsageService.ListCalls", locals())
+        return cast("types.ListCallsResponse", reply)
+
+    async def get_savings(
+        self,
+        *,
+        user: str | None = None,
+        run: str | None = None,
+        since: datetime | str | None = None,
+        timeout: float | None = None,
+    ) -> types.GetSavingsResponse:
+        """Adds calls up."""
+        reply = await self._call("winnow.v1.UsageService.GetSavings", locals())
+        return cast("types.GetSavingsResponse", reply)
