@@ -78,10 +78,12 @@ func (a *answer) entry(intro, heading, text string) string {
 }
 
 // add puts in an entry if it fits.
-func (a *answer) add(intro, heading, text string) {
-	if a.write(a.entry(intro, heading, text)) {
-		a.entries++
+func (a *answer) add(intro, heading, text string) bool {
+	if !a.write(a.entry(intro, heading, text)) {
+		return false
 	}
+	a.entries++
+	return true
 }
 
 // end returns the answer, with a last line if there is one.

@@ -23,21 +23,20 @@ import (
 const defaultCollection = "default"
 
 type ingestInput struct {
-	Text       string `json:"text,omitempty" jsonschema:"a text to store; it needs an id"`
-	ID         string `json:"id,omitempty" jsonschema:"the text's name, such as api-notes.md; it replaces any text of that name"`
-	Path       string `json:"path,omitempty" jsonschema:"a file or folder to index, in place of text"`
-	Collection string `json:"collection,omitempty" jsonschema:"where to put it; if left out, where search looks by default"`
+	Text       string `json:"text,omitempty"`
+	ID         string `json:"id,omitempty" jsonschema:"the text's name, such as notes.md; replaces any of that name"`
+	Path       string `json:"path,omitempty" jsonschema:"a file or folder, in place of text and id"`
+	Collection string `json:"collection,omitempty"`
 }
 
 func (s *Server) addDocuments() {
 	addTool(s, &sdk.Tool{
 		Name: "ingest", Annotations: removes, // it replaces what has the same name
-		Description: "Make a text, a file or a folder searchable. Use it for long material to consult later, such as fetched " +
-			"documentation. The project's own files are indexed already. For a short fact, use remember.",
+		Description: "Make long material searchable, such as fetched documentation. The project's files are indexed already.",
 	}, s.ingest)
 	addTool(s, &sdk.Tool{
 		Name: "list_collections", Annotations: reads,
-		Description: "List the collections that search can look in, with their sizes and the folders they came from.",
+		Description: "List the collections that search can look in.",
 	}, s.listCollections)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/grpc/codes"
@@ -30,49 +31,53 @@ type expandInput struct {
 }
 
 func (s *Server) addExpand() {
-	addTool(s, &sdk.Tool{
+	addContentTool(s, &sdk.Tool{
 		Name: "expand", Annotations: reads,
 		Description: "Read the original behind a handle in a shortened conversation, or the lines around a search hit, PDF and Office text included.",
 	}, s.expand)
 }
 
-func (s *Server) expand(ctx context.Context, in expandInput) (string, error) {
-	var text string
+func (s *Server) expand(ctx context.Context, in expandInput) ([]sdk.Content, error) {
+	original := &winnowv1.ExpandResponse{}
 	var notes []string
 	var err error
 	switch {
 	case (in.Handle == "") == (in.Document == ""):
-		return "", errors.New("give either a handle or a document")
+		return nil, errors.New("give either a handle or a document")
 	case in.Handle != "":
 		in.Budget = cmp.Or(in.Budget, handleBudget)
-		text, err = s.pruned(ctx, in)
+		original, err = s.pruned(ctx, in)
 	default:
 		notes = s.refresh()
-		text, err = s.document(ctx, in)
+		original.Text, err = s.document(ctx, in)
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	a, err := newAnswer(in.Budget, notes)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return a.page(text, span{in.FirstLine, in.LastLine, in.Column})
+	var images []sdk.Content
+	if in.FirstLine <= 1 && in.Column <= 1 {
+		images = a.attach(original.GetMessages())
+	}
+	text, err := a.page(original.GetText(), span{in.FirstLine, in.LastLine, in.Column})
+	return append([]sdk.Content{&sdk.TextContent{Text: text}}, images...), err
 }
 
 // pruned looks for a handle among the project's, the global user's, and those made
 // for no user, as the proxy's are unless a header names one.
-func (s *Server) pruned(ctx context.Context, in expandInput) (string, error) {
+func (s *Server) pruned(ctx context.Context, in expandInput) (*winnowv1.ExpandResponse, error) {
 	r := &winnowv1.ExpandRequest{Handle: in.Handle, FirstTurn: in.FirstTurn, LastTurn: in.LastTurn}
 	for _, k := range s.memoryScopes() {
 		r.User = k.user
 		if reply, err := s.api.Expand(ctx, r); status.Code(err) != codes.NotFound {
-			return reply.GetText(), err
+			return reply, err
 		}
 	}
 	r.User = ""
-	reply, err := s.api.Expand(ctx, r)
-	return reply.GetText(), err
+	return s.api.Expand(ctx, r)
 }
 
 func (s *Server) document(ctx context.Context, in expandInput) (string, error) {
@@ -83,10 +88,16 @@ func (s *Server) document(ctx context.Context, in expandInput) (string, error) {
 			return "", err
 		}
 	}
-	for _, collection := range collections {
-		reply, err := s.api.GetDocument(ctx, &winnowv1.GetDocumentRequest{Collection: collection, Id: in.Document})
-		if status.Code(err) != codes.NotFound {
-			return reply.GetText(), err
+	ids := []string{in.Document}
+	if s.project != nil && !filepath.IsAbs(in.Document) {
+		ids = append(ids, filepath.Join(s.project.root, in.Document))
+	}
+	for _, id := range ids {
+		for _, collection := range collections {
+			reply, err := s.api.GetDocument(ctx, &winnowv1.GetDocumentRequest{Collection: collection, Id: id})
+			if status.Code(err) != codes.NotFound {
+				return reply.GetText(), err
+			}
 		}
 	}
 	return "", fmt.Errorf("there is no document %q: give it as search showed it, with the collection that was searched", in.Document)

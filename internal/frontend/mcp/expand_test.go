@@ -1,11 +1,17 @@
 package mcp
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
+	"image"
+	"image/png"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/winnow/winnow/internal/service/apptest"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -46,6 +52,7 @@ func TestExpandReadsDocuments(t *testing.T) {
 	e.call("expand", args{"document": dir + "/log.txt", "budget": 200}, "stép 1 ", "go on with first_line", "!stép 50 ")
 	e.call("expand", args{"document": dir + "/log.txt", "first_line": 901}, "error: ", "has 900")
 	e.call("expand", args{"document": dir + "/log.txt", "column": 99}, "error: ", "line 1 has 16")
+	e.call("expand", args{"document": "log.txt", "last_line": 1}, "stép 1 ")
 	e.call("expand", args{"document": "other.txt"}, "error: there is no document")
 }
 
@@ -67,6 +74,29 @@ func TestExpandOpensTheHandlesOfItsUsers(t *testing.T) {
 		e.call("expand", args{"handle": handle})
 	}
 	e.call("expand", args{"handle": handles[0], "first_turn": 4, "last_turn": 6}, "#4 tool:\nrun 1:", "run 2:", "!run 0:", "!run 3:")
+}
+
+func TestExpandReturnsImages(t *testing.T) {
+	var picture bytes.Buffer
+	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 900, 900))))
+	service := apptest.Start(t, apptest.Options{})
+	messages := []string{
+		`{"role":"assistant","content":"Show me."}`,
+		fmt.Sprintf(`{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,%s"}}]}`, base64.StdEncoding.EncodeToString(picture.Bytes())),
+	}
+	for i := range 20 {
+		messages = append(messages, toolCall(fmt.Sprint("call", i), steps(20+i, "\n"))...)
+	}
+	messages = append(messages, `{"role":"assistant","content":"Done."}`, `{"role":"user","content":"Again."}`)
+	handle := handlePattern.FindString(shorten(t, service, "", messages))
+
+	e := open(t, service, Options{})
+	result, err := e.CallTool(t.Context(), &sdk.CallToolParams{Name: "expand", Arguments: args{"handle": handle, "first_turn": 2, "last_turn": 2}})
+	check(t, err)
+	if got, ok := result.Content[len(result.Content)-1].(*sdk.ImageContent); !ok || got.MIMEType != "image/png" || !bytes.Equal(got.Data, picture.Bytes()) {
+		t.Errorf("the answer ends with %+v", result.Content[len(result.Content)-1])
+	}
+	e.call("expand", args{"handle": handle, "budget": 500}, "1 of the images did not fit")
 }
 
 func TestPagesAddUpToTheOriginal(t *testing.T) {

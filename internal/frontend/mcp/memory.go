@@ -17,33 +17,32 @@ import (
 const recallLimit = 30
 
 type rememberInput struct {
-	Text   string `json:"text" jsonschema:"one fact, in a sentence that makes sense alone"`
-	Key    string `json:"key,omitempty" jsonschema:"what it is about, such as test-command; it supersedes an earlier fact with this key"`
-	Global bool   `json:"global,omitempty" jsonschema:"true if it holds in every project, as the user's own preferences do"`
+	Text   string `json:"text" jsonschema:"one fact that makes sense alone"`
+	Key    string `json:"key,omitempty" jsonschema:"its subject, such as test-command; replaces the earlier fact with this key"`
+	Global bool   `json:"global,omitempty" jsonschema:"true if it holds in every project"`
 }
 
 type recallInput struct {
-	Query  string `json:"query" jsonschema:"what you want to know, in plain words"`
-	Budget int    `json:"budget,omitempty" jsonschema:"the most tokens to return, from 200 to 20000; 2000 if left out"`
+	Query  string `json:"query"`
+	Budget int    `json:"budget,omitempty" jsonschema:"most tokens to return"`
 }
 
 type forgetInput struct {
-	IDs []string `json:"ids" jsonschema:"ids from recall or remember"`
+	IDs []string `json:"ids" jsonschema:"from recall or remember"`
 }
 
 func (s *Server) addMemory() {
 	addTool(s, &sdk.Tool{
 		Name: "remember", Annotations: adds,
-		Description: "Keep a fact for later conversations: a decision, a convention, a preference, something that was hard to find out. " +
-			"It belongs to this project unless it is marked global. Never store keys or passwords.",
+		Description: "Keep a decision, convention, preference or finding for later conversations. Never keys or passwords.",
 	}, s.remember)
 	addTool(s, &sdk.Tool{
 		Name: "recall", Annotations: reads,
-		Description: "Find what was remembered in earlier conversations, for this project and globally. Returns dated memories with their ids.",
+		Description: "Find what was remembered or said in earlier conversations.",
 	}, s.recall)
 	addTool(s, &sdk.Tool{
 		Name: "forget", Annotations: removes,
-		Description: "Delete memories for good, when they are wrong or the user asks. To update a fact, remember it again with its key.",
+		Description: "Delete memories for good, when they are wrong or the user asks.",
 	}, s.forget)
 }
 

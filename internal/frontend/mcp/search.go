@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -27,67 +28,105 @@ const (
 	searchDeadline = 20 * time.Second
 )
 
+// passages introduces the hits of a search.
+const passages = "Passages, best first"
+
 type searchInput struct {
-	Query       string   `json:"query" jsonschema:"a question in plain words, or an identifier; not a regular expression"`
-	Collections []string `json:"collections,omitempty" jsonschema:"names from list_collections, to search in place of the default"`
-	Paths       []string `json:"paths,omitempty" jsonschema:"search only these files, folders or globs below the root, such as docs or *.go"`
-	Budget      int      `json:"budget,omitempty" jsonschema:"the most tokens to return, from 200 to 20000; 2000 if left out"`
+	Query       string   `json:"query" jsonschema:"plain words or an identifier, not a regular expression"`
+	Collections []string `json:"collections,omitempty" jsonschema:"in place of the default ones"`
+	Paths       []string `json:"paths,omitempty" jsonschema:"only these files, folders or globs"`
+	Budget      int      `json:"budget,omitempty" jsonschema:"most tokens to return, up to 20000"`
 }
 
 func (s *Server) addSearch() {
 	what := "the stored documents"
 	if s.project != nil {
-		what = "this project's code and documents, as they are on disk now,"
+		what = "this project's current code and documents"
 	}
 	addTool(s, &sdk.Tool{
 		Name: "search", Annotations: reads,
-		Description: "Search " + what + " by keyword and meaning. Returns the best passages that fit a token budget, " +
-			"word for word, each under its path and lines or page. Use it to find where something is done or described " +
-			"when you do not know the file or the exact words.",
+		Description: "Search " + what + " by keyword and meaning. A question gets the best passages; " +
+			"an identifier alone gets its definition and the lines that use it.",
 	}, s.search)
 }
 
 func (s *Server) search(ctx context.Context, in searchInput) (string, error) {
 	notes := s.refresh(in.Collections...)
-	collections := in.Collections
 	var others int
 	var err error
-	if len(collections) == 0 {
-		if collections, others, err = s.defaults(ctx); err != nil {
+	if len(in.Collections) == 0 {
+		if in.Collections, others, err = s.defaults(ctx); err != nil {
 			return "", err
 		}
 	}
-	found := &winnowv1.SearchResponse{}
 	none := "Nothing matched."
 	switch {
-	case len(collections) > 0:
+	case len(in.Collections) > 0:
 		ctx, cancel := context.WithTimeout(ctx, searchDeadline)
 		defer cancel()
-		found, err = s.api.Search(ctx, &winnowv1.SearchRequest{
-			Collections: collections, Query: in.Query, Paths: s.belowProject(in.Paths),
-			Limit: int32(min(max(in.Budget, defaultBudget), maxBudget) / smallChunk),
-		})
-		if status.Code(err) == codes.DeadlineExceeded {
-			none = "The index is still catching up: search again shortly."
-			others = 0
-		} else if err != nil {
-			return "", err
+		text, err := s.find(ctx, in, notes, none+otherCollections(others))
+		if status.Code(err) != codes.DeadlineExceeded {
+			return text, err
 		}
+		none, others = "The index is still catching up: search again shortly.", 0
 	case s.project == nil:
 		none = "There is nothing to search: the server was started outside any repository, and nothing has been ingested."
 	}
-	if others > 0 {
-		none += " There are other collections: see list_collections."
+	a, err := newAnswer(in.Budget, notes)
+	if err != nil {
+		return "", err
+	}
+	return a.end(none + otherCollections(others)), nil
+}
+
+func otherCollections(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return " There are other collections: see list_collections."
+}
+
+// find answers in as few words as the query allows: the more of it is a name, the
+// less of each hit is needed. It says none if nothing matches.
+func (s *Server) find(ctx context.Context, in searchInput, notes []string, none string) (string, error) {
+	r := &winnowv1.SearchRequest{
+		Collections: in.Collections, Query: in.Query,
+		Limit: int32(min(max(in.Budget, defaultBudget), maxBudget) / smallChunk),
+	}
+	for _, path := range in.Paths {
+		r.Paths = append(r.Paths, s.belowProject(path))
+	}
+	n, only := nameIn(in.Query)
+	if only {
+		l, err := s.lookUp(ctx, r, n, in.Budget)
+		if err != nil {
+			return "", err
+		}
+		if l != nil {
+			a, err := newAnswer(cmp.Or(in.Budget, lookupBudget), notes)
+			if err != nil {
+				return "", err
+			}
+			return s.describe(a, l), nil
+		}
 	}
 
+	found, err := s.api.Search(ctx, r)
+	if err != nil {
+		return "", err
+	}
 	a, err := newAnswer(in.Budget, append(notes, found.GetNotes()...))
 	if err != nil {
 		return "", err
 	}
-	for _, hit := range found.GetHits() {
-		a.add("Passages, best first", heading(hit), hit.GetText())
+	hits := found.GetHits()
+	if n.word != "" && !only && len(hits) > 0 && n.pattern().MatchString(hits[0].GetText()) {
+		return s.rank(a, n, hits), nil
 	}
-	return a.endList(len(found.GetHits()), none), nil
+	for _, hit := range hits {
+		a.add(passages, heading(hit), hit.GetText())
+	}
+	return a.endList(len(hits), none), nil
 }
 
 // refresh picks up the project's changed files, unless only other collections are named.
@@ -125,14 +164,12 @@ func (s *Server) searchesByDefault(collection string) bool {
 	return s.project != nil && collection == s.project.name || slices.Contains(s.opts.Collections, collection)
 }
 
-// belowProject lets a path be given as a hit showed it, in full.
-func (s *Server) belowProject(paths []string) []string {
-	if s.project != nil {
-		for i, path := range paths {
-			paths[i] = strings.TrimPrefix(path, s.project.root+"/")
-		}
+// belowProject returns a path from the project's root, if it lies there.
+func (s *Server) belowProject(path string) string {
+	if s.project == nil {
+		return path
 	}
-	return paths
+	return strings.TrimPrefix(path, s.project.root+"/")
 }
 
 // heading is "/abs/path:3-9 (Symbol)", which editors open. The lines of text that

@@ -61,8 +61,7 @@ func New(api *client.Client, opts Options) *Server {
 		s.work.Go(func() { s.project.follow(s.background) })
 	}
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: "winnow", Title: "Winnow", Version: opts.Version}, &sdk.ServerOptions{
-		Instructions: "Winnow searches code and documents by keyword and meaning, and keeps memories between conversations. " +
-			"Search before reading files at a guess, and recall before asking the user something they may have said before.",
+		Instructions: "Search before reading files at a guess. Recall before asking what the user may have said in an earlier conversation.",
 	})
 	s.addSearch()
 	s.addDocuments()
@@ -96,14 +95,28 @@ var (
 // addTool adds a tool that answers in text alone: a client that shows its model
 // structured content as well would pay for everything twice.
 func addTool[In any](s *Server, tool *sdk.Tool, run func(context.Context, In) (string, error)) {
-	sdk.AddTool(s.tools, tool, func(ctx context.Context, r *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+	addContentTool(s, tool, func(ctx context.Context, in In) ([]sdk.Content, error) {
+		text, err := run(ctx, in)
+		return []sdk.Content{&sdk.TextContent{Text: text}}, err
+	})
+}
+
+func addContentTool[In any](s *Server, tool *sdk.Tool, run func(context.Context, In) ([]sdk.Content, error)) {
+	schema := schemaOf[In]()
+	tool.InputSchema = schema
+	s.tools.AddTool(tool, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		if r.Extra != nil { // it came over HTTP
 			ctx = withKeyOf(ctx, r.Extra.Header)
 		}
-		text, err := run(ctx, in)
-		if err != nil {
-			return nil, nil, errors.New(status.Convert(err).Message())
+		result := &sdk.CallToolResult{}
+		in, err := decode[In](schema, r.Params.Arguments)
+		if err == nil {
+			result.Content, err = run(ctx, in)
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+		if err != nil {
+			result.Content = nil
+			result.SetError(errors.New(status.Convert(err).Message()))
+		}
+		return result, nil
 	})
 }
