@@ -59,9 +59,10 @@ func forgetUser(q querier, owner memory.Owner, scope retrieve.Scope) error {
 	if err := deleteScope(q, scope); err != nil {
 		return err
 	}
-	// A receipt names its user even if it drew on nothing of theirs.
-	_, err := q.exec(`DELETE FROM receipts WHERE tenant = ? AND owner = ?`, owner.Tenant, owner.User)
-	return err
+	// A receipt or a call names its user even if it drew on nothing of theirs.
+	return execAll(q, []any{owner.Tenant, owner.User},
+		`DELETE FROM receipts WHERE tenant = ? AND owner = ?`,
+		`DELETE FROM calls WHERE tenant = ? AND owner = ?`)
 }
 
 func forgetSession(q querier, scope retrieve.Scope, name string) error {

@@ -72,6 +72,7 @@ type Request struct {
 	Rerank      bool
 	Mode        retrieve.Mode
 	Without     []string
+	PreferNewer string
 	Now         time.Time
 
 	MinRelevance    float64

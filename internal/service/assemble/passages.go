@@ -18,7 +18,7 @@ func (a *Assembler) passages(ctx context.Context, j *job, q question, room int) 
 		Tenant: j.Tenant, Collections: j.Collections, Text: q.text, Before: q.before, Filter: j.Filter,
 		// Chunks are near 200 tokens, so this is a few times what can fit.
 		Limit:     min(30+room/100, 500),
-		ForPrompt: true, Rerank: j.Rerank, Mode: j.Mode, Without: j.Without,
+		ForPrompt: true, Rerank: j.Rerank, Mode: j.Mode, Without: j.Without, PreferNewer: j.PreferNewer,
 	})
 	if err != nil {
 		return nil, err

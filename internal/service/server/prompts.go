@@ -101,7 +101,7 @@ func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleR
 		Query: r.Query, Collections: r.Collections, Rerank: r.Rerank, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
 		Now: time.Now(), Store: r.Store == nil || *r.Store, PassageMetadata: r.PassageMetadata, MinRelevance: r.MinRelevance,
 		CacheControl: []byte(r.CacheControl), DropThinking: r.DropThinking, Margin: r.Margin, RecordedIn: r.RecordedIn,
-		WriteSummaries: r.WriteSummaries,
+		WriteSummaries: r.WriteSummaries, PreferNewer: r.Ranking.GetPreferNewer(),
 	}
 	if request.Format, err = s.formatOf(ctx, r.Format, ownerOf(ctx, r.User), r.Session); err != nil {
 		return request, err

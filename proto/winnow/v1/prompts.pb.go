@@ -98,9 +98,9 @@ type AssembleRequest struct {
 	WriteSummaries bool `protobuf:"varint,27,opt,name=write_summaries,json=writeSummaries,proto3" json:"write_summaries,omitempty"`
 	// Also brings in the memories of these users of the same tenant, such as a team,
 	// an agent or a project, each under its name. Nothing of theirs is changed.
-	SharedUsers []string `protobuf:"bytes,1048577,rep,name=shared_users,json=sharedUsers,proto3" json:"shared_users,omitempty"`
+	SharedUsers []string `protobuf:"bytes,28,rep,name=shared_users,json=sharedUsers,proto3" json:"shared_users,omitempty"`
 	// Where the user's days begin and end, as in `RecallRequest`.
-	TimeZone      string `protobuf:"bytes,1048578,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	TimeZone      string `protobuf:"bytes,29,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1388,7 +1388,7 @@ var File_winnow_v1_prompts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\x85\n" +
+	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\x81\n" +
 	"\n" +
 	"\x0fAssembleRequest\x12 \n" +
 	"\x05model\x18\x01 \x01(\tB\n" +
@@ -1423,9 +1423,9 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\x06margin\x18\x19 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00$@)\x00\x00\x00\x00\x00\x00\x00\x00H\x03R\x06margin\x88\x01\x01\x12)\n" +
 	"\vrecorded_in\x18\x1a \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\n" +
 	"recordedIn\x12'\n" +
-	"\x0fwrite_summaries\x18\x1b \x01(\bR\x0ewriteSummaries\x126\n" +
-	"\fshared_users\x18\x81\x80@ \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\b\"\ar\x05\x10\x01\x18\x80\x02R\vsharedUsers\x12&\n" +
-	"\ttime_zone\x18\x82\x80@ \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZoneB\t\n" +
+	"\x0fwrite_summaries\x18\x1b \x01(\bR\x0ewriteSummaries\x124\n" +
+	"\fshared_users\x18\x1c \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\b\"\ar\x05\x10\x01\x18\x80\x02R\vsharedUsers\x12$\n" +
+	"\ttime_zone\x18\x1d \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZoneB\t\n" +
 	"\a_budgetB\x0e\n" +
 	"\f_tail_budgetB\b\n" +
 	"\x06_storeB\t\n" +
