@@ -43,6 +43,9 @@ func (r *adocReader) inline(within span) {
 			r.showMatches(adocShownValue, shown)
 		default:
 			r.show(shown.start, shown.end)
+			if kind == "styled" && strings.Contains(match, "line-through]") {
+				r.strike(span{at[0], at[1]}, shown)
+			}
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // Chunker names the rules of [Split] and their version. Chunks stored under
 // another name are out of date.
-const Chunker = "structure/3"
+const Chunker = "structure/4"
 
 const (
 	// defaultTokens leaves room, in the 256 word pieces that small embedding
@@ -29,7 +29,8 @@ type Chunk struct {
 	// FirstLine and LastLine count from 1 and are inclusive.
 	FirstLine, LastLine int
 	// Trail lists the headings or symbols that enclose the chunk, outermost first.
-	// If it starts below a table's header, that comes last.
+	// If it starts below a table's header, that comes last, and so
+	// does a note if it starts within text that is struck out.
 	Trail []string
 	// Defines lists the symbols whose definition starts in the chunk,
 	// unqualified and in order.
@@ -50,6 +51,7 @@ type SplitOptions struct {
 	// SkipMarkup applies to Markdown, also in a notebook's cells, reStructuredText
 	// and AsciiDoc. It leaves front matter out of the chunks, and so the lines of markup
 	// at their ends, and sets [Chunk.Plain]. Markup within a chunk counts half towards its size.
+	// In JSON, it leaves the escapes of white space out of Plain.
 	SkipMarkup bool
 }
 
@@ -60,7 +62,7 @@ type outline struct {
 	cuts    []cut    // in order
 	scopes  []scope  // outer before inner
 	symbols []symbol // in any order
-	headers []scope  // tables, each named by its header
+	headers []scope  // tables, each named by its header, and struck text
 	markup  *mask    // nil for a kind of text that has none
 }
 
@@ -136,8 +138,10 @@ func addTrails(chunks []Chunk, scopes []scope) {
 func addHeaders(chunks []Chunk, tables []scope) {
 	for _, t := range tables {
 		name := shortName(t.name)
-		for i := chunkAt(chunks, t.start) + 1; name != "" && i < len(chunks) && chunks[i].Start < t.end; i++ {
-			chunks[i].Trail = append(chunks[i].Trail, name)
+		for i := chunkAt(chunks, t.start); name != "" && i < len(chunks) && chunks[i].Start < t.end; i++ {
+			if chunks[i].Start > t.start && !slices.Contains(chunks[i].Trail, name) {
+				chunks[i].Trail = append(chunks[i].Trail, name)
+			}
 		}
 	}
 }

@@ -18,6 +18,9 @@ var (
 	// Elements that need no closing tag. Any other name in angle brackets, if it is
 	// never closed and has no attributes, is a placeholder such as <file>.
 	unclosedElements = strings.Fields("br hr wbr p li dt dd tr td th")
+	// Void elements, which have no content to hide.
+	voidElements = strings.Fields("br hr wbr img input")
+	hiddenTag    = regexp.MustCompile(`(?i)\A(?:[^"']|"[^"]*"|'[^']*')*?\s(?:hidden(?:=""|="hidden")?[\s>]|style=["'][^"']*(?:display: *none|visibility: *hidden))`)
 	// Elements that may stand within a word.
 	inlineElements = strings.Fields("b i u em strong mark wbr")
 )
@@ -95,16 +98,34 @@ func (s *htmlScanner) tag(i int) int {
 		!strings.Contains(tag, `="`) && !strings.Contains(tag, `='`) && !strings.Contains(tag, " src=") {
 		return i
 	}
-	if slices.Contains(inlineElements, name) {
+	opens := tag[1] != '/' && !strings.HasSuffix(tag, "/>")
+	struck := name == "del" || name == "s" || name == "strike"
+	switch {
+	case struck:
+		s.spell(i, end, "~~")
+	case name == "sup" && opens:
+		s.spell(i, end, "^")
+	case name == "sub" && opens:
+		s.spell(i, end, s.lowering(i))
+	case name == "sub" || slices.Contains(inlineElements, name):
 		s.elide(i, end)
-	} else {
+	default:
 		s.hide(i, end)
 	}
 	if name != "meta" {
 		s.showMatches(shownAttribute, span{i, end})
 	}
-	if tag[1] == '/' || strings.HasSuffix(tag, "/>") {
+	switch {
+	case !opens:
 		return end
+	case struck || strings.Contains(tag, "line-through"):
+		s.struck = append(s.struck, span{i, s.closing(match[1], end)})
+	case strings.Contains(tag, "hidden") || strings.Contains(tag, "none"):
+		if hiddenTag.MatchString(tag) && !slices.Contains(voidElements, name) {
+			closer := max(s.closing(match[1], end), end)
+			s.hide(i, closer)
+			return closer
+		}
 	}
 	switch name {
 	case "script", "style":
@@ -116,6 +137,21 @@ func (s *htmlScanner) tag(i int) int {
 		return max(end, s.find("</"+match[1]+">", end, len(s.text)))
 	}
 	return end
+}
+
+// closing returns the start of the tag that closes an element whose content starts at from, or -1.
+func (s *htmlScanner) closing(name string, from int) int {
+	for depth := 1; ; {
+		at := s.find("</"+name+">", from, len(s.text))
+		if at < 0 {
+			return -1
+		}
+		depth += strings.Count(s.text[from:at], "<"+name+">") + strings.Count(s.text[from:at], "<"+name+" ") - 1
+		if depth == 0 {
+			return at
+		}
+		from = at + 1
+	}
 }
 
 // tagEnd returns the end of the tag that starts at i, or -1.

@@ -34,6 +34,16 @@ func jsonOutline(text string, records bool) outline {
 	return o
 }
 
+// maskEscape keeps the escape of a line's end or a tab from being searched as part of the word after it.
+func (o *outline) maskEscape(text string, at int) {
+	if strings.Contains("nrt", text[at+1:at+2]) {
+		if o.markup == nil {
+			o.markup = newMask(text)
+		}
+		o.markup.hide(at, at+2)
+	}
+}
+
 // addJSON outlines one valid value.
 func (o *outline) addJSON(text string, value span) {
 	var open []int // for each open bracket, the scope of the member being read, or -1
@@ -51,6 +61,7 @@ func (o *outline) addJSON(text string, value span) {
 			for i++; text[i] != '"'; i++ {
 				if text[i] == '\\' {
 					i++
+					o.maskEscape(text, i-1)
 				}
 			}
 			quoted.end = i

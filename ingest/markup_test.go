@@ -36,6 +36,29 @@ func checkPlain(t *testing.T, name string, cases [][2]string) {
 	}
 }
 
+func TestMarkupThatChangesMeaningIsSpelled(t *testing.T) {
+	checkPlain(t, "a.md", [][2]string{
+		{"10<sup>6</sup> H<sub>2</sub>O 101<sub>2</sub> <del>not</del> ~~so~~", "10^6 H2O 101_2 ~~not~~ ~~so~~"},
+		{"<div hidden>\n<div>old</div>\n\nrule\n</div>\n\nNew <i style=\"display: none\">x</i> <i title=\"a hidden one\">rule</i>", "New a hidden onerule"},
+	})
+	checkPlain(t, "a.rst", [][2]string{{"Of 10 :sup:`6` :del:`not` so", "Of 10 ^6 ~not~ so"}})
+	checkPlain(t, "a.adoc", [][2]string{{"Is [.line-through]#not# so", "Is ~not~ so"}})
+	checkPlain(t, "a.json", [][2]string{{`["one\ntwo\\name"]`, `["one two\\name"]`}})
+}
+
+func TestAChunkWithinStruckTextSaysSo(t *testing.T) {
+	clause := strings.Repeat("The tenant keeps no pets. ", 100) + "Ever."
+	for _, text := range []string{"~~" + clause + "~~", "<del>\n\n" + clause + "\n\n</del>"} {
+		texts, _, trails := clean("a.md", text+"\n\n# Next\n\nLive.")
+		for i, text := range texts {
+			marked := strings.HasPrefix(text, "~~") || strings.HasPrefix(text, "<del>") || strings.Contains(trails[i], "struck out")
+			if marked != strings.Contains(text, "pets") || len(texts) < 3 {
+				t.Errorf("chunk %d has the trail %q: %.40q", i, trails[i], text)
+			}
+		}
+	}
+}
+
 func TestMarkdownIsSearchedWithoutMarkup(t *testing.T) {
 	checkPlain(t, "a.md", [][2]string{
 		{`See [the guide](https://x.org/a_(b) "Tip")s.`, "See the guides."},

@@ -26,7 +26,8 @@ type mask struct {
 	// labels holds the starts of the lines of markup that say what follows them,
 	// such as the one that opens a warning.
 	labels    map[int]bool
-	allowance int // the bytes that may still be looked ahead at
+	struck    []span // by tags or roles
+	allowance int    // the bytes that may still be looked ahead at
 }
 
 func newMask(text string) *mask {
@@ -47,6 +48,31 @@ func (m *mask) fill(start, end int, with byte) {
 			m.masked[i] = with
 		}
 	}
+}
+
+// spell masks the bytes from start up to end, and shows a sign in their place. Without
+// one, the plain text of 10<sup>6</sup> or of <del>not</del> would say something else.
+func (m *mask) spell(start, end int, sign string) {
+	m.elide(start, end)
+	if !strings.Contains(m.text[start:end], "\n") {
+		copy(m.masked[start:end], sign)
+	}
+}
+
+// strike spells as struck the content of some markup.
+func (m *mask) strike(whole, content span) {
+	mark := "~~"[:min(2, whole.end-content.end)] // as much as there is room for
+	m.spell(whole.start, content.start, mark)
+	m.spell(content.end, whole.end, mark)
+	m.struck = append(m.struck, whole)
+}
+
+// lowering returns the sign for lowered text at an offset: H2O needs none, as 101_2 does.
+func (m *mask) lowering(at int) string {
+	if at > 0 && isDigit(m.text[at-1]) {
+		return "_"
+	}
+	return ""
 }
 
 // show unmasks the bytes from start up to end.

@@ -37,5 +37,11 @@ func maskRSTInline(m *mask, within span) {
 		}
 		m.elide(within.start+at[0], content.start)
 		m.elide(content.end, within.start+at[1])
+		switch role {
+		case ":sup:", ":superscript:":
+			m.spell(within.start+at[0], content.start, "^")
+		case ":strike:", ":del:", ":strikethrough:":
+			m.strike(span{within.start + at[0], within.start + at[1]}, content)
+		}
 	}
 }

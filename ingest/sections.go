@@ -1,6 +1,9 @@
 package ingest
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 const (
 	costSection    = -1.1 // before a heading of level 1 or 2: always cut
@@ -8,6 +11,11 @@ const (
 	costInBlock    = 0.5  // added within a code block or a table
 	costToBlock    = 0.1  // before one, unless a colon announces it
 )
+
+// struckNote ends the trail of a chunk that lacks the mark which opened its struck text.
+const struckNote = "starts in text that is struck out"
+
+var struckText = regexp.MustCompile(`~~[^~\s](?:[^~\n]|\n[^\n~]|~[^~\n])*~~`)
 
 // A page is what a reader of Markdown, reStructuredText or AsciiDoc makes of a text.
 type page struct {
@@ -61,6 +69,9 @@ func (p page) outline(wholeTables bool) outline {
 			m.cuts[i].cost = costRune
 		}
 	}
+	for _, s := range p.struck {
+		m.headers = append(m.headers, scope{s, struckNote})
+	}
 	m.markup = p.mask
 	return m.outline
 }
@@ -94,6 +105,9 @@ func (m *sections) prose(end int) {
 			m.begin(start, costParagraph)
 		}
 		m.cuts = proseCuts(m.cuts, m.text, span{start, end})
+		for _, at := range struckText.FindAllStringIndex(m.text[start:end], -1) {
+			m.struck = append(m.struck, span{start + at[0], start + at[1]})
+		}
 	}
 }
 

@@ -30,6 +30,7 @@ var (
 // An archive is the zip file of an Office document or a book.
 type archive struct {
 	ctx   context.Context
+	file  file
 	parts map[string]*zip.File // by name in lower case
 	read  uint64               // bytes unpacked so far
 	nodes int                  // XML nodes in memory
@@ -43,6 +44,7 @@ func zipped(read func(*archive, *writer) error) func(context.Context, file, *wri
 		if err != nil {
 			return err
 		}
+		a.file = f
 		return read(a, w)
 	}
 }
@@ -94,6 +96,20 @@ func (a *archive) open(name string) (io.ReadCloser, error) {
 	}
 	r, err := f.Open()
 	return r, damaged(name, err)
+}
+
+// bytes returns a part that is a file of its own, such as a chapter.
+func (a *archive) bytes(name string) ([]byte, error) {
+	r, err := a.open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	data, err := io.ReadAll(io.LimitReader(r, maxText+1))
+	if len(data) > maxText {
+		return nil, errTooMuchText
+	}
+	return data, damaged(name, err)
 }
 
 func damaged(part string, err error) error {

@@ -3,9 +3,10 @@ package format
 import (
 	"cmp"
 	"errors"
-	"io"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/html/atom"
 )
 
 // readBook reads an EPUB's chapters in reading order, without its table of contents.
@@ -39,9 +40,11 @@ func readBook(a *archive, w *writer) error {
 	for creator := range about.all("creator") {
 		w.prose(creator.value())
 	}
-	if err := writeXHTML(w, about.first("description").value()); err != nil {
+	description, err := parseHTML(about.first("description").value())
+	if err != nil {
 		return err
 	}
+	(&page{writer: w, looks: applyStyles(description), inContent: true}).write(description)
 	for ref := range book.all("itemref") {
 		item := items[ref.attr("idref")]
 		if !strings.Contains(item.attr("media-type"), "html") || slices.Contains(strings.Fields(item.attr("properties")), "nav") {
@@ -59,28 +62,29 @@ func readBook(a *archive, w *writer) error {
 }
 
 func readChapter(a *archive, w *writer, name string) error {
-	r, err := a.open(name)
+	data, err := a.bytes(name)
 	if err != nil {
 		return err
-	}
-	defer r.Close()
-	data, err := io.ReadAll(io.LimitReader(r, maxText+1))
-	if err != nil {
-		return damaged(name, err)
-	} else if len(data) > maxText {
-		return errTooMuchText
 	}
 	text, err := markupText(file{name: name, data: data})
 	if err != nil {
 		return damaged(name, errors.New("it is not text in UTF-8 or UTF-16"))
 	}
-	return writeXHTML(w, text)
-}
-
-func writeXHTML(w *writer, text string) error {
 	root, err := parseHTML(closeEmptyTags(text))
-	if err == nil {
-		(&page{writer: w, inContent: true}).write(root)
+	if err != nil {
+		return err
 	}
-	return err
+	var sheets []string
+	for link := range root.Descendants() {
+		if link.DataAtom != atom.Link || attr(link, "rel") != "stylesheet" || !a.has(resolve(name, attr(link, "href"))) {
+			continue
+		}
+		css, err := a.bytes(resolve(name, attr(link, "href")))
+		if err != nil {
+			return err
+		}
+		sheets = append(sheets, string(css))
+	}
+	(&page{writer: w, looks: applyStyles(root, sheets...), inContent: true}).write(root)
+	return nil
 }

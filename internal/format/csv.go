@@ -6,7 +6,10 @@ import (
 	"errors"
 	"io"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // readCSV numbers rows by the lines that they start on. A file whose quotes do not
@@ -33,30 +36,55 @@ func readCSV(_ context.Context, f file, w *writer) error {
 	} else if err != nil { // in tab-separated values as first defined, a quote is like any character
 		rows = nil
 		for i, line := range strings.Split(text, "\n") {
-			rows = append(rows, row{numbered("row", i+1), strings.Split(line, "\t")})
+			rows = append(rows, row{at: numbered("row", i+1), cells: strings.Split(line, "\t")})
 		}
 	}
 	w.table(rows)
 	return nil
 }
 
-// delimiter returns the candidate under which most of the first rows have the same
-// number of fields, more than one. Of two that tie, more fields win: "1,5;2,5;3".
+// delimiter returns the candidate that best divides the first rows. A comma is also
+// part of "12,50" and of "Price, EUR", so it has more to prove than the others.
 func delimiter(text, candidates string) rune {
-	best, bestRows, bestFields := rune(candidates[0]), 0, 0
+	best, bestScore, bestFields := rune(candidates[0]), 0, 0
 	for _, comma := range candidates {
 		rows, _ := records(text, comma, 5*headRows) // the rows before an error still count
-		widths := map[int]int{}
-		for _, r := range rows {
-			n := len(r.cells)
-			widths[n]++
-			if n > 1 && (widths[n] > bestRows || widths[n] == bestRows && n > bestFields) {
-				best, bestRows, bestFields = comma, widths[n], n
-			}
+		score, fields := agreement(rows)
+		if comma == ',' && len(rows) > 0 {
+			head := text[:min(len(text), 4096)]
+			fields -= (strings.Count(head, ", ") + strings.Count(head, "\n")) / (strings.Count(head, "\n") + 1)
+		}
+		if score > bestScore || score == bestScore && score > 0 && (fields > bestFields || fields == bestFields && best == ',') {
+			best, bestScore, bestFields = comma, score, fields
 		}
 	}
 	return best
 }
+
+// agreement returns the commonest number of fields, and a score for the rows that have
+// it: one each, and more if a number with a decimal comma has stayed whole.
+func agreement(rows []row) (score, fields int) {
+	scores := map[int]int{}
+	for _, r := range rows {
+		n := len(r.cells)
+		if n > 1 {
+			scores[n]++
+		} else if strings.Contains(rows[0].cells[0], ",") {
+			continue // one column of numbers needs a name
+		}
+		if slices.ContainsFunc(r.cells, decimalComma().MatchString) {
+			scores[n] += 2
+		}
+		if scores[n] > score || scores[n] == score && n > fields {
+			score, fields = scores[n], n
+		}
+	}
+	return score, fields
+}
+
+var decimalComma = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[-+−\p{Sc} ]*(?:\d{1,3}(?:[.'\p{Zs}]\d{3})+|\d+),\d+(?:[eE][-+]?\d+)?\p{Zs}*[\p{Sc}%]?$`)
+})
 
 // records reads up to limit rows, or all if it is negative. It allows a quote within
 // a field, as in 5" nail, but only once it has met one: a lenient reader also lets a
@@ -74,7 +102,7 @@ func records(text string, comma rune, limit int) (rows []row, err error) {
 				break
 			}
 			line, _ := r.FieldPos(0)
-			rows = append(rows, row{numbered("row", line), cells})
+			rows = append(rows, row{at: numbered("row", line), cells: cells})
 		}
 		if !errors.Is(err, csv.ErrBareQuote) {
 			break

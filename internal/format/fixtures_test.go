@@ -96,14 +96,18 @@ func epub(chapter string) parts {
 	}
 }
 
-// pdfFile has a page for each content stream. Object 1 is the catalog, and page n is object 2+2n.
+const symbolFontsPDF = "/S<</Type/Font/Subtype/Type1/BaseFont/Symbol>>"
+
+// pdfFile has a page for each content stream, which more entries of the page may follow
+// after a form feed. Object 1 is the catalog, and page n is object 2+2n.
 func pdfFile(catalog, trailer string, pages ...string) string {
 	var kids string
 	objects := []string{"<</Type/Catalog/Pages 2 0 R" + catalog + ">>", "", "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"}
 	for _, content := range pages {
 		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
+		content, entries, _ := strings.Cut(content, "\f")
 		objects = append(objects,
-			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>", len(objects)+2),
+			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R%s>>>>/Contents %d 0 R%s>>", symbolFontsPDF, len(objects)+2, entries),
 			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
 	}
 	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(pages), kids)
@@ -128,6 +132,18 @@ func extract(t *testing.T, name, data string) ingest.Document {
 		t.Fatalf("%s: %v", name, err)
 	}
 	return doc
+}
+
+// checkHas checks that a file's text, followed by its warnings, has each of some strings.
+func checkHas(t *testing.T, name, data string, want ...string) {
+	t.Helper()
+	doc := extract(t, name, data)
+	got := doc.Text + strings.Join(doc.Warnings, "\n")
+	for _, s := range want {
+		if !strings.Contains(got, s) {
+			t.Errorf("%s lacks %q:\n%s", name, s, got)
+		}
+	}
 }
 
 // checkChunks compares a file's chunks, each below a line with its location and trail.

@@ -6,6 +6,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,14 +28,15 @@ var errPlainText = errors.New("source text")
 
 // A file is what a reader is given.
 type file struct {
-	name     string
-	data     []byte
-	encoding string
+	name string
+	data []byte
+	ingest.ExtractOptions
+	depth int // of the files that it is attached to
 }
 
 // text decodes the file.
 func (f file) text() (string, error) {
-	doc, err := ingest.Extract(f.name, f.data, ingest.ExtractOptions{Encoding: f.encoding})
+	doc, err := ingest.Extract(f.name, f.data, f.ExtractOptions)
 	return doc.Text, err
 }
 
@@ -47,21 +49,25 @@ type reader struct {
 func readerFor(name string) reader {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".pdf":
-		return reader{"pdf/1", readPDF}
+		return reader{"pdf/2", readPDF}
 	case ".docx", ".docm":
-		return reader{"docx/1", zipped(readWord)}
+		return reader{"docx/2", zipped(readWord)}
 	case ".pptx", ".pptm":
-		return reader{"pptx/1", zipped(readSlides)}
+		return reader{"pptx/2", zipped(readSlides)}
 	case ".xlsx", ".xlsm":
-		return reader{"xlsx/1", zipped(readWorkbook)}
+		return reader{"xlsx/2", zipped(readWorkbook)}
 	case ".epub":
-		return reader{"epub/1", zipped(readBook)}
+		return reader{"epub/2", zipped(readBook)}
 	case ".html", ".htm", ".xhtml":
-		return reader{"html/1", readHTML}
+		return reader{"html/2", readHTML}
 	case ".csv", ".tsv":
-		return reader{"csv/1", readCSV}
+		return reader{"csv/2", readCSV}
 	case ".ipynb":
-		return reader{"ipynb/1", readNotebook}
+		return reader{"ipynb/2", readNotebook}
+	case ".eml":
+		return reader{"eml/1", readMail}
+	case ".mbox":
+		return reader{"mbox/1", readMailbox}
 	case ".json", ".jsonl", ".ndjson":
 		return reader{name: jsonExtractor}
 	}
@@ -81,7 +87,7 @@ func Extract(ctx context.Context, name string, data []byte, opts ingest.ExtractO
 			return ingest.Document{}, errors.New("it is a Git LFS pointer: fetch the file with git lfs pull")
 		}
 		w := &writer{at: section}
-		err := r.read(ctx, file{name, data, opts.Encoding}, w)
+		err := r.read(ctx, file{name: name, data: data, ExtractOptions: opts}, w)
 		if !errors.Is(err, errPlainText) {
 			return w.document(name, r.name, err)
 		}
@@ -95,6 +101,31 @@ func Extract(ctx context.Context, name string, data []byte, opts ingest.ExtractO
 	}
 	doc.Extractor = r.name
 	return doc, err
+}
+
+// embed writes a file that is within another, with its headings below a level, and
+// at the other's location. If it cannot be read, that is a warning.
+func (w *writer) embed(ctx context.Context, f file, level int) {
+	const deepest = 8
+	f.depth++
+	inner := &writer{under: w.under + level, cells: w.cells}
+	err := errPlainText
+	switch read := readerFor(f.name).read; {
+	case f.depth > deepest:
+		err = fmt.Errorf("it is within more than %d other files", deepest)
+	case read != nil && len(f.data) > 0:
+		err = read(ctx, f, inner)
+	}
+	if errors.Is(err, errPlainText) {
+		var text string
+		text, err = f.text()
+		inner.markdown(eachLine(text, escape))
+	}
+	if err := cmp.Or(err, inner.err); err != nil {
+		w.warn("attachment %.100q was not read: %v", f.name, err)
+		return
+	}
+	w.include(inner, fmt.Sprintf("attachment %.100q: ", f.name))
 }
 
 const lfsPointer = "version https://git-lfs.github.com/spec/"

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -38,59 +39,94 @@ func checkFile(t *testing.T, name, data string) {
 	checkDocument(t, doc, err)
 }
 
-func FuzzFile(f *testing.F) {
-	names := []string{"a.html", "a.ipynb", "a.csv", "a.jsonl", "a.docx", "a.xhtml", "a.tsv"}
-	for i, data := range []string{webPage, sampleNotebook, sampleCSV, `{"a": "\u00e9"}`, docx(para("", "a"), "")} {
+// fuzzText varies whole files of one kind.
+func fuzzText(f *testing.F, names []string, seeds ...string) {
+	for i, data := range seeds {
 		f.Add(uint8(i), data)
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, data string) { checkFile(t, names[int(kind)%len(names)], data) })
 }
 
-// FuzzParts varies what is in a sound archive, where a checksum would stop FuzzFile.
-func FuzzParts(f *testing.F) {
-	f.Add(uint8(0), wordBody, wordExtra, "")
-	f.Add(uint8(1), shape("title", "Plan"), slideTable, slideChart)
-	f.Add(uint8(2), sheetRows, sheetStrings, sheetStyles)
-	f.Add(uint8(3), webPage, epub("")["b/book.opf"], "")
-	f.Fuzz(func(t *testing.T, kind uint8, a, b, c string) {
-		switch kind % 4 {
-		case 0:
-			checkFile(t, "a.docx", docx(a, b))
-		case 1:
-			checkFile(t, "a.pptx", pptx(a, b, c))
-		case 2:
-			checkFile(t, "a.xlsx", xlsx(a, b, c))
-		default:
-			book := epub(a)
-			book["b/book.opf"] = b
-			checkFile(t, "a.epub", book.zip())
+func FuzzHTML(f *testing.F) {
+	fuzzText(f, []string{"a.html", "a.xhtml"}, webPage, styledHTML, `<math><mfrac><mn>1</mn><msubsup><mi>x</mi></msubsup></mfrac><mmultiscripts><mi>C</mi><mprescripts/></math><input value=a>`)
+}
+
+func FuzzCSV(f *testing.F) {
+	fuzzText(f, []string{"a.csv", "a.tsv"}, sampleCSV, "a\tb\n1\t2", "Port;2024;;;\n;H1;;H2;\n;In;Out;In;Out\nOslo;1,5;2;3;4\nEly;1;2;3;4")
+}
+
+func FuzzJSON(f *testing.F) {
+	fuzzText(f, []string{"a.ipynb", "a.jsonl"}, sampleNotebook, `{"a": "\u00e9\n"}`,
+		`{"cells": [{"outputs": [{"data": {"text/html": "<s>a</s>", "text/latex": "b", "text/markdown": ""}}]}]}`)
+}
+
+func FuzzMail(f *testing.F) { fuzzText(f, []string{"a.eml", "a.mbox"}, sampleMail, sampleMailbox) }
+
+// FuzzWord and the next three vary what is in a sound archive, where a checksum would stop most changes.
+func FuzzWord(f *testing.F) {
+	f.Add(wordBody, wordExtra)
+	f.Add(styledWord+"<p>"+officeHalf+`<fldSimple instr="EQ \f(1,2)"/><r><fldChar fldCharType="begin"/><sym char="F0FC"/></r><chart`+linking+` r:id="styles0"/></p>`, datedChart)
+	f.Fuzz(func(t *testing.T, body, extra string) {
+		checkFile(t, "a.docx", docx(body, extra))
+		checkFile(t, "a.docx", body)
+	})
+}
+
+func FuzzSlides(f *testing.F) {
+	f.Add(shape("title", "Plan"), slideTable, slideChart)
+	f.Add(styledSlide+`<grpSp><grpSpPr><xfrm><off x="1"/><chExt cx="2" cy="2"/></xfrm></grpSpPr><sp><p><pPr><buAutoNum/></pPr>`+officeHalf+`</p></sp></grpSp>`, slideTable, datedChart)
+	f.Fuzz(func(t *testing.T, first, second, chart string) { checkFile(t, "a.pptx", pptx(first, second, chart)) })
+}
+
+func FuzzWorkbook(f *testing.F) {
+	f.Add(sheetRows, sheetStrings, sheetStyles, `[<9]"$"#,##0.0,;# ?/?;[h]:mm.0;@`, 1.5)
+	f.Fuzz(func(t *testing.T, sheet, shared, styles, code string, n float64) {
+		checkFile(t, "a.xlsx", xlsx(sheet, shared, styles))
+		if text := parseFormat(code).show(fmt.Sprint(n), false); len(text) > len(code)+1000 {
+			t.Errorf("%q shows %v as %q", code, n, text)
 		}
 	})
 }
 
-// FuzzPDFLayout starts from lines as PDFium gives them. The first bytes of each say
-// how far down it is, and how large.
+func FuzzBook(f *testing.F) {
+	f.Add(`<link rel="stylesheet" href="s.css"/>`+webPage, epub("")["b/book.opf"], "p > b, #a .b {display: none} @media x {i {top: 1em}}")
+	f.Fuzz(func(t *testing.T, chapter, contents, css string) {
+		book := epub(chapter)
+		book["b/book.opf"], book["b/s.css"] = contents, css
+		checkFile(t, "a.epub", book.zip())
+	})
+}
+
+// FuzzPDFLayout starts from words as PDFium gives them. The first bytes of each say how
+// far right and down it is from the last, and how large. One with no text is a rule.
 func FuzzPDFLayout(f *testing.F) {
-	f.Add("\x05\x14Tides\n\x1e\x0bThe navi-\n\x0c\x0bgation of\f\x05\x0bPort\tFee\n\x0c\x0bOslo\t1\n\x0c\x0bEly\t2\n\xff\x092", "Tides")
+	f.Add("\x80\x85\x14Tides\n\x60\x9e\x0bnavi-\n\x67\x8c\x0bgation\n\x80\x7c\x072\n\x70\x80\x20\f\x80\x85\x0bPort\n\xa0\x80\x0bFee\n\x3d\x8c\x0bOslo\n\xa0\x80\x0b1\n\x47\x8c\x0bEly\n\xa5\x80\x8b2", "Tides")
 	f.Fuzz(func(t *testing.T, text, title string) {
-		doc := pdfium.Document{Outline: []pdfium.Bookmark{{Title: title, Level: 1}, {Title: title, Level: 2, Page: 1}}}
-		for lines := range strings.SplitSeq(text, "\f") {
-			page, y := pdfium.Page{Height: 400}, 400.0
-			for l := range strings.SplitSeq(lines, "\n") {
-				if len(l) < 3 {
+		var pages []pdfPage
+		for words := range strings.SplitSeq(text, "\f") {
+			page, x, y := pdfium.Page{Height: 400}, 50.0, 400.0
+			for w := range strings.SplitSeq(strings.TrimSpace(words), "\n") {
+				if len(w) < 3 {
 					continue
 				}
-				y -= float64(l[0])
-				line := pdfium.Line{Y: y, Size: float64(l[1] % 32), Bold: l[1] > 127, Right: float64(5 * len(l))}
-				for i, cell := range strings.Split(strings.ToValidUTF8(l[2:], "?"), "\t") {
-					line.Cells = append(line.Cells, pdfium.Cell{Text: cell, Left: float64(100 * i), Right: float64(100*i + 5*len(cell))})
+				x, y = x+float64(w[0])-128, y-float64(w[1])+128
+				size, body := float64(w[2]%32), strings.ToValidUTF8(w[3:], "?")
+				at := pdfium.Rect{Left: x, Bottom: y, Right: x + float64(w[2]), Top: y + size}
+				switch {
+				case body == "":
+					page.Rules, page.Borders = append(page.Rules, pdfium.Rect{Left: x, Bottom: y, Right: at.Right, Top: y}), append(page.Borders, at)
+				case w[2] >= 224:
+					page.Fields = append(page.Fields, pdfium.Field{Rect: at, Name: title, Value: body, Box: w[2]%2 == 0})
+				default:
+					style := pdfium.Style{Size: size, Font: []string{"", "Symbol", "Bold", ""}[w[2]/64]}
+					page.Words = append(page.Words, pdfium.Word{Text: body, Left: x, Right: x + float64(5*len(body)), Y: y, Gap: pdfium.Break, Style: style})
+					x += float64(5 * len(body))
 				}
-				page.Lines = append(page.Lines, line)
 			}
-			doc.Pages = append(doc.Pages, page)
+			pages = append(pages, pageOf(page, len(pages)+1))
 		}
 		w := &writer{}
-		read, err := w.document("a.pdf", "", writePDF(doc, w))
+		read, err := w.document("a.pdf", "", writePDF(pages, []pdfium.Bookmark{{Title: title, Level: 1}, {Title: title, Level: 2, Page: 1}}, w))
 		checkDocument(t, read, err)
 	})
 }

@@ -1,10 +1,7 @@
 package format
 
-import "slices"
-
 // A grid lays out cells that may span rows and columns. A cell's text stands in each
-// row that it spans, so that rows can be read apart. Across columns it is repeated
-// only in the first row, where it names them all.
+// row that it spans, so that rows can be read apart, but only in its first column.
 type grid struct {
 	w     *writer
 	rows  []row
@@ -17,9 +14,15 @@ type rowSpan struct {
 	rows int
 }
 
-func (g *grid) newRow() {
+func (g *grid) newRow(head bool) {
 	g.fill(len(g.above))
-	g.rows = append(g.rows, row{})
+	g.rows = append(g.rows, row{head: head})
+}
+
+// endSpans keeps the cells so far from spanning into any more rows.
+func (g *grid) endSpans() {
+	g.fill(len(g.above))
+	g.above = nil
 }
 
 // fill extends the last row over the cells that span into it, and at least to a width.
@@ -51,8 +54,11 @@ func (g *grid) add(text string, columns, rows int) {
 	if !g.w.reserveCells(columns + min(columns-1, maxCells)*(len(text)/spanBytes)) {
 		return
 	}
+	if columns > 1 {
+		r.spans = append(r.spans, span{len(r.cells), len(r.cells) + columns - 1})
+	}
 	for i := range columns {
-		if i > 0 && len(g.rows) > 1 {
+		if i > 0 {
 			text = ""
 		}
 		if len(r.cells) >= len(g.above) {
@@ -65,14 +71,7 @@ func (g *grid) add(text string, columns, rows int) {
 
 func (g *grid) write() {
 	g.fill(len(g.above))
-	if g.w.err != nil {
-		return
+	if g.w.err == nil {
+		g.w.table(g.rows)
 	}
-	// One cell across the whole first row is a title, and names no column.
-	if len(g.rows) > 1 && len(g.rows[0].cells) > 1 {
-		if cells := g.rows[0].cells; !slices.ContainsFunc(cells, func(c string) bool { return c != cells[0] }) {
-			g.rows[0].cells = cells[:1]
-		}
-	}
-	g.w.table(g.rows)
 }

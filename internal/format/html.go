@@ -43,23 +43,25 @@ func readHTML(_ context.Context, f file, w *writer) error {
 	if markers, words := countMarkers(root); markers*wordsPerMarker > words {
 		return errPlainText
 	}
-	w.title = textOf(find(root, is(atom.Title)))
+	scripted := find(root, is(atom.Script)) != nil
+	looks := applyStyles(root)
+	w.title = looks.textOf(find(root, is(atom.Title)))
 	if main := find(root, isMain); main != nil {
 		// A page's own title often stands just above its main part.
 		if find(main, is(atom.H1)) == nil {
-			w.heading(1, textOf(find(root, is(atom.H1))))
+			w.heading(1, looks.textOf(find(root, is(atom.H1))))
 		}
 		before := w.lines
-		(&page{writer: w, inContent: true}).write(main)
+		(&page{writer: w, looks: looks, inContent: true}).write(main)
 		if w.lines > before {
 			return nil
 		}
 	}
-	(&page{writer: w}).write(root)
+	(&page{writer: w, looks: looks}).write(root)
 	switch {
 	case w.lines > 0 || w.err != nil:
 		return w.err
-	case find(root, is(atom.Script)) != nil:
+	case scripted:
 		return fmt.Errorf("%w: only its scripts would give the page any", ingest.ErrBinary)
 	}
 	return errPlainText
@@ -70,7 +72,7 @@ func markupText(f file) (string, error) {
 	if m := declaredCharset().FindSubmatch(f.data[:min(len(f.data), 2048)]); m != nil {
 		// Text that could be read this far is not UTF-16, and one that says UTF-8 may be wrong.
 		if _, err := htmlindex.Get(string(m[1])); err == nil && !strings.HasPrefix(strings.ToLower(string(m[1])), "utf") {
-			f.encoding = string(m[1])
+			f.Encoding = string(m[1])
 		}
 	}
 	return f.text()
@@ -122,10 +124,10 @@ func is(tags ...atom.Atom) func(*html.Node) bool {
 
 func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attr(n, "role") == "main" }
 
-// find returns the first element below n that matches, looking into nothing hidden.
+// find returns the first element below n that matches.
 func find(n *html.Node, match func(*html.Node) bool) *html.Node {
 	for c := range n.ChildNodes() {
-		if c.Type != html.ElementNode || isHidden(c) {
+		if c.Type != html.ElementNode {
 			continue
 		}
 		if match(c) {
@@ -147,21 +149,21 @@ func attr(n *html.Node, key string) string {
 	return ""
 }
 
-func isHidden(n *html.Node) bool {
-	if attr(n, "role") == "tabpanel" || is(atom.Html, atom.Body)(n) { // a click or a script shows these
-		return false
-	}
-	return attr(n, "hidden") != "" || attr(n, "aria-hidden") == "true" || n.DataAtom == atom.Template ||
-		strings.Contains(strings.ReplaceAll(attr(n, "style"), " ", ""), "display:none")
+// attrOr returns an attribute that may be empty, or what stands for it when it is missing.
+func attrOr(n *html.Node, key, usual string) string {
+	return strings.TrimSpace(cmp.Or(attr(n, key), usual))
 }
 
 // isChrome reports whether an element is a site's navigation or controls, and not its content.
 func isChrome(n *html.Node, inContent bool) bool {
+	if isNote(n) || isTeX(n) {
+		return false
+	}
 	switch n.DataAtom {
 	case atom.Html, atom.Body:
 		return false
-	case atom.Head, atom.Script, atom.Style, atom.Noscript, atom.Nav, atom.Svg, atom.Iframe, atom.Select, atom.Textarea,
-		atom.Dialog, atom.Canvas, atom.Audio, atom.Video, atom.Annotation, atom.Rt, atom.Rp, atom.Noframes, atom.Noembed:
+	case atom.Head, atom.Script, atom.Style, atom.Noscript, atom.Nav, atom.Iframe, atom.Datalist,
+		atom.Dialog, atom.Canvas, atom.Audio, atom.Video, atom.Rt, atom.Rp, atom.Noframes, atom.Noembed:
 		return true
 	case atom.Button: // but one in a heading opens its section
 		return !is(atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6)(n.Parent)
@@ -178,6 +180,9 @@ func isChrome(n *html.Node, inContent bool) bool {
 	case "navigation", "banner", "contentinfo", "search", "menu", "menubar", "doc-toc":
 		return true
 	}
+	if purpose(n) == "pagebreak" { // a printed page's number, in the middle of a sentence
+		return find(n, isBlock) == nil && (n.FirstChild == nil || len(n.FirstChild.Data) < 16)
+	}
 	for name := range strings.FieldsSeq(strings.ToLower(attr(n, "class"))) {
 		if chromeNames[name] {
 			return find(n, is(atom.H1)) == nil
@@ -192,6 +197,6 @@ func isChrome(n *html.Node, inContent bool) bool {
 var chromeNames = map[string]bool{
 	"nav": true, "navbar": true, "navigation": true, "navbox": true, "topnav": true, "sidebar": true, "sphinxsidebar": true,
 	"breadcrumb": true, "breadcrumbs": true, "pagination": true, "toc": true, "footer": true, "cookie-banner": true,
-	"skip-link": true, "sr-only": true, "noprint": true, "printfooter": true, "catlinks": true, "dropdown-menu": true,
+	"skip-link": true, "noprint": true, "printfooter": true, "catlinks": true, "dropdown-menu": true,
 	"mw-editsection": true, "mw-cite-backlink": true, "mw-portlet": true, "vector-dropdown": true, "headerlink": true, "hash-link": true,
 }

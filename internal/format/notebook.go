@@ -19,19 +19,45 @@ type notebook struct {
 	Cells []struct {
 		Type    string `json:"cell_type"`
 		Source  multiline
-		Outputs []struct {
-			Text multiline
-			Data struct {
-				Plain multiline `json:"text/plain"`
-			}
-			Ename, Evalue string
-		}
+		Outputs []output
 	}
 	Metadata struct {
 		Title        any
 		Kernelspec   struct{ Language string }
 		LanguageInfo struct{ Name string } `json:"language_info"`
 	}
+}
+
+type output struct {
+	Text multiline
+	Data struct {
+		Plain    multiline `json:"text/plain"`
+		Markdown multiline `json:"text/markdown"`
+		TeX      multiline `json:"text/latex"`
+		HTML     multiline `json:"text/html"`
+	}
+	Ename, Evalue string
+}
+
+// text returns what an output shows. The plain form of an equation is drawn with
+// spaces, and that of anything made for display is only the name of its type.
+func (o output) text() string {
+	plain := string(o.Text + o.Data.Plain)
+	switch {
+	case o.Ename != "":
+		return o.Ename + ": " + o.Evalue
+	case o.Data.Markdown != "":
+		return pastedImage().ReplaceAllString(string(o.Data.Markdown), "")
+	case o.Data.TeX != "" && o.Data.HTML == "":
+		return string(o.Data.TeX)
+	case o.Data.HTML != "" && (plain == "" || plain[0] == '<' || strings.Contains(string(o.Data.HTML), "colspan=")):
+		if root, err := parseHTML(string(o.Data.HTML)); err == nil {
+			var w writer
+			(&page{writer: &w, looks: applyStyles(root), inContent: true}).write(root)
+			return cmp.Or(w.text.String(), plain)
+		}
+	}
+	return plain
 }
 
 // multiline is a string, or a list of its lines.
@@ -76,10 +102,7 @@ func readNotebook(_ context.Context, f file, w *writer) error {
 		}
 		var outputs []string
 		for _, out := range cell.Outputs {
-			if out.Ename != "" {
-				out.Text = multiline(out.Ename + ": " + out.Evalue)
-			}
-			outputs = append(outputs, strings.TrimSuffix(string(out.Text+out.Data.Plain), "\n"))
+			outputs = append(outputs, strings.TrimSuffix(out.text(), "\n"))
 		}
 		w.code("output", clipOutput(visible(strings.Join(outputs, "\n"))))
 	}

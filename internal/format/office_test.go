@@ -24,7 +24,7 @@ const (
 	slideTable = `<graphicFrame><tbl><tr><tc><p><r><t>Team</t></r></p></tc><tc><p><r><t>Lead</t></r></p></tc></tr>
 		<tr><tc rowSpan="2"><p><r><t>Web</t></r></p></tc><tc><p><r><t>Ana</t></r></p></tc></tr>
 		<tr><tc vMerge="1"/><tc><p><r><t>Bo</t></r></p></tc></tr></tbl></graphicFrame><graphicFrame><chart r:id="chart1"/></graphicFrame>`
-	slideChart = `<ser><tx><v>Sales</v></tx><cat><pt idx="0"><v>May</v></pt></cat><val><pt idx="0"><v>12</v></pt></val></ser>`
+	slideChart = `<plotArea><barChart><ser><tx><v>Sales</v></tx><cat><pt idx="0"><v>May</v></pt></cat><val><pt idx="0"><v>12</v></pt></val></ser></barChart></plotArea>`
 
 	sheetRows = `<row r="3"><c r="B3" t="s"><v>0</v></c><c t="inlineStr"><is><t>Value</t></is></c></row>
 		<row><c r="B4" t="str"><v>day</v></c><c s="1"><v>45351</v></c></row>
@@ -44,7 +44,7 @@ func TestWord(t *testing.T) {
 {section 0 0 0 0} [Terms]
 # Terms
 
-Pay in 30 days.[^2]
+Pay in 30 days.[^1]
 
 Boxed.
 
@@ -61,7 +61,7 @@ IV. Goods
 {section 0 0 0 0} [Notes]
 # Notes
 
-[^2]: Working days.`)
+[^1]: Working days.`)
 }
 
 func TestSlides(t *testing.T) {
@@ -97,7 +97,7 @@ func TestWorkbook(t *testing.T) {
 | day | 2024-02-29 18:00:00 |
 | share | 7.5% |
 | postcode | 02134 |
-| TRUE | 0.3 |`)
+| TRUE | 0.3 days |`)
 }
 
 func TestAnEmptyRowEndsATableOnlyIfAnotherStarts(t *testing.T) {

@@ -1,10 +1,10 @@
 package format
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -14,17 +14,20 @@ import (
 // and code) and drops what only costs tokens: links' targets and emphasis.
 type page struct {
 	*writer
-	inContent bool // within <main> or an article
+	looks
+	inContent   bool // within <main> or an article
+	marksQuotes bool // in mail, where a quotation is someone else's message
 
-	inline strings.Builder // the paragraph under way
-	depth  int             // in lists
-	marker string          // of an item that has yet to be written
+	inline inline // the paragraph under way
+	quotes int    // around it
+	depth  int    // in lists
+	marker string // of an item that has yet to be written
 }
 
 var (
 	isBlock = is(atom.P, atom.Div, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer, atom.Aside, atom.Blockquote,
 		atom.Figure, atom.Figcaption, atom.Dl, atom.Dt, atom.Dd, atom.Address, atom.Details, atom.Summary, atom.Hr, atom.Form,
-		atom.Fieldset, atom.Center, atom.Table, atom.Caption, atom.Tr, atom.Td, atom.Th, atom.Ul, atom.Ol, atom.Li, atom.Pre,
+		atom.Fieldset, atom.Legend, atom.Center, atom.Table, atom.Caption, atom.Tr, atom.Td, atom.Th, atom.Ul, atom.Ol, atom.Li, atom.Pre,
 		atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6)
 	isCell = is(atom.Td, atom.Th)
 )
@@ -36,12 +39,14 @@ func (p *page) write(n *html.Node) {
 
 func (p *page) flush() {
 	text := p.inline.String()
-	p.inline.Reset()
+	p.inline = inline{}
 	switch {
 	case strings.TrimSpace(text) == "":
 	case p.marker != "":
 		p.item(p.depth-1, p.marker, text)
 		p.marker = ""
+	case p.quotes > 0:
+		p.paragraph(eachLine(text, func(line string) string { return strings.Repeat(">", min(p.quotes, 8)) + " " + line }))
 	default:
 		p.paragraph(text)
 	}
@@ -50,13 +55,12 @@ func (p *page) flush() {
 func (p *page) children(n *html.Node) {
 	for c := range n.ChildNodes() {
 		switch {
-		case p.err != nil || c.Type == html.ElementNode && (isHidden(c) || isChrome(c, p.inContent)):
+		case p.err != nil || c.Type == html.ElementNode && isChrome(c, p.inContent):
 		case isBlock(c):
 			p.flush()
 			p.block(c)
 			p.flush()
-		default:
-			p.inline.WriteString(ownText(c, false))
+		case p.addOwn(&p.inline, c, false):
 			p.children(c)
 		}
 	}
@@ -65,15 +69,22 @@ func (p *page) children(n *html.Node) {
 func (p *page) block(n *html.Node) {
 	switch n.DataAtom {
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		p.heading(digit(n.Data[1:]), textOf(n))
+		p.heading(digit(n.Data[1:]), p.textOf(n))
 	case atom.Pre:
-		var text strings.Builder
-		gather(&text, n, true)
+		var text inline
+		p.gather(&text, n, true)
 		p.code(language(n), text.String())
 	case atom.Ul, atom.Ol:
 		p.list(n)
 	case atom.Table:
 		p.table(n)
+	case atom.Blockquote:
+		was := p.quotes
+		if p.marksQuotes {
+			p.quotes++
+		}
+		p.write(n)
+		p.quotes = was
 	case atom.Article, atom.Section:
 		was := p.inContent
 		p.inContent = true
@@ -85,24 +96,37 @@ func (p *page) block(n *html.Node) {
 }
 
 func (p *page) list(n *html.Node) {
-	number, err := strconv.Atoi(attr(n, "start"))
-	if err != nil {
-		number = 1
+	number, step := 1, 1
+	if attr(n, "reversed") != "" {
+		number, step = 0, -1
+		for c := range n.ChildNodes() {
+			if c.DataAtom == atom.Li {
+				number++
+			}
+		}
 	}
+	if start, err := strconv.Atoi(attr(n, "start")); err == nil {
+		number = start
+	}
+	format := map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}[attr(n, "type")]
 	p.depth++
 	for c := range n.ChildNodes() {
-		if c.Type == html.ElementNode && (isHidden(c) || isChrome(c, p.inContent)) {
+		if c.Type == html.ElementNode && isChrome(c, p.inContent) {
 			continue
 		}
 		if c.DataAtom == atom.Li {
+			if value, err := strconv.Atoi(attr(c, "value")); err == nil {
+				number = value
+			}
 			p.marker = bullet
 			if n.DataAtom == atom.Ol {
-				p.marker = strconv.Itoa(number) + "."
+				p.marker = numeral(number, format) + "."
 			}
-			number++
+			number += step
 		}
-		p.inline.WriteString(ownText(c, false))
-		p.block(c)
+		if p.addOwn(&p.inline, c, false) {
+			p.block(c)
+		}
 		p.flush()
 	}
 	p.depth--
@@ -119,24 +143,19 @@ func (p *page) table(n *html.Node) {
 		return
 	}
 	g := grid{w: p.writer}
+	var feet []*html.Node // which come last wherever they are written
 	for group := range n.ChildNodes() {
-		if group.DataAtom == atom.Caption {
-			p.paragraph(textOf(group))
+		switch group.DataAtom {
+		case atom.Caption:
+			p.paragraph(p.textOf(group))
+		case atom.Tfoot:
+			feet = append(feet, group)
+		default:
+			p.rows(&g, group)
 		}
-		for tr := range group.ChildNodes() {
-			if tr.DataAtom != atom.Tr || isHidden(tr) {
-				continue
-			}
-			g.newRow()
-			for cell := range tr.ChildNodes() {
-				if isCell(cell) {
-					// One that is no number is 0, which counts as 1. Browsers stop at 1,000 columns.
-					columns, _ := strconv.Atoi(attr(cell, "colspan"))
-					rows, _ := strconv.Atoi(attr(cell, "rowspan"))
-					g.add(textOf(cell), min(columns, 1000), rows)
-				}
-			}
-		}
+	}
+	for _, group := range feet {
+		p.rows(&g, group)
 	}
 	if slices.ContainsFunc(g.rows, func(r row) bool { return len(r.cells) > 1 }) {
 		g.write()
@@ -149,49 +168,37 @@ func (p *page) table(n *html.Node) {
 	}
 }
 
-// ownText returns what a node shows, apart from its children.
-func ownText(n *html.Node, keepSpace bool) string {
-	switch {
-	case n.Type == html.TextNode && keepSpace:
-		return n.Data
-	case n.Type == html.TextNode:
-		return strings.Map(func(r rune) rune {
-			if unicode.IsSpace(r) {
-				return ' '
-			}
-			return r
-		}, n.Data)
-	case n.DataAtom == atom.Br:
-		return "\n"
-	case n.DataAtom == atom.Img && attr(n, "alt") != "":
-		return " " + attr(n, "alt") + " "
-	}
-	return ""
-}
-
-func textOf(n *html.Node) string {
-	var text strings.Builder
-	if n != nil {
-		gather(&text, n, false)
-	}
-	return text.String()
-}
-
-func gather(text *strings.Builder, n *html.Node, keepSpace bool) {
-	for c := range n.ChildNodes() {
-		if c.Type == html.ElementNode && (isHidden(c) || isChrome(c, true)) {
+// rows adds those of a table's head, body or foot. No cell spans out of them.
+func (p *page) rows(g *grid, group *html.Node) {
+	for tr := range group.ChildNodes() {
+		if tr.DataAtom != atom.Tr {
 			continue
 		}
-		block := isBlock(c)
-		if block && !keepSpace {
-			text.WriteByte(' ')
-		}
-		text.WriteString(ownText(c, keepSpace))
-		gather(text, c, keepSpace)
-		if block && !strings.HasSuffix(text.String(), "\n") {
-			text.WriteByte('\n')
+		g.newRow(group.DataAtom == atom.Thead || namesColumns(tr))
+		for cell := range tr.ChildNodes() {
+			if isCell(cell) {
+				// One that is no number is 0, which counts as 1. Browsers stop at 1,000 columns.
+				columns, _ := strconv.Atoi(attr(cell, "colspan"))
+				rows, _ := strconv.Atoi(attr(cell, "rowspan"))
+				if attr(cell, "rowspan") == "0" {
+					rows = maxCells
+				}
+				g.add(p.textOf(cell), min(columns, 1000), rows)
+			}
 		}
 	}
+	g.endSpans()
+}
+
+// namesColumns reports whether a row has only header cells, and not all for the rows that they span.
+func namesColumns(tr *html.Node) (names bool) {
+	for cell := range tr.ChildNodes() {
+		if cell.DataAtom == atom.Td && cell.FirstChild != nil || strings.HasPrefix(attr(cell, "scope"), "row") {
+			return false
+		}
+		names = names || cell.DataAtom == atom.Th && cmp.Or(attr(cell, "rowspan"), "1") == "1"
+	}
+	return names
 }
 
 // language reads a highlighter's class, such as "language-go".

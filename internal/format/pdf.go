@@ -6,19 +6,22 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/winnow/winnow/internal/format/pdfium"
 )
 
-// A pdfLine is a line of a PDF, with its page and its role.
-type pdfLine struct {
-	pdfium.Line
-	text  string
-	page  int // from 1
-	level int // of the heading that it is part of, or 0
+// A pdfPage has its lines in the order that the file draws them.
+type pdfPage struct {
+	lines    []pdfLine
+	height   float64
+	rules    []pdfium.Rect
+	pictured float64
+	shapes   int
+	hidden   bool
+}
+
+func pageOf(p pdfium.Page, number int) pdfPage {
+	return pdfPage{linesOf(p, number), p.Height, p.Rules, p.Pictured, p.Shapes, p.Hidden}
 }
 
 func readPDF(ctx context.Context, f file, w *writer) error {
@@ -29,29 +32,38 @@ func readPDF(ctx context.Context, f file, w *writer) error {
 	if end := bytes.LastIndex(f.data, []byte("%%EOF")); end < 0 || bytes.Contains(f.data[end:], []byte(" obj")) {
 		return errors.New("it is cut off: it has no end-of-file mark")
 	}
-	doc, err := pdfium.Read(ctx, f.data)
+	var pages []pdfPage
+	doc, err := pdfium.Read(ctx, f.data, func(p pdfium.Page) { pages = append(pages, pageOf(p, len(pages)+1)) })
 	if errors.Is(err, pdfium.ErrEncrypted) {
 		return errEncrypted
 	} else if err != nil {
 		return err
 	}
-	return writePDF(doc, w)
+	if doc.XFA {
+		w.warn("its form is in XFA, which was not read: print it to a new PDF from Adobe Reader")
+	}
+	return writePDF(pages, doc.Outline, w)
 }
 
-func writePDF(doc pdfium.Document, w *writer) error {
-	lines := withoutMargins(doc.Pages)
-	if !slices.ContainsFunc(lines, func(l pdfLine) bool { return strings.ContainsFunc(l.text, isAlphanumeric) }) {
-		return errors.New("it has no text, so it is probably scanned: give it some with OCR, such as ocrmypdf")
+func writePDF(pages []pdfPage, outline []pdfium.Bookmark, w *writer) error {
+	dropMargins(pages)
+	var lines []pdfLine
+	for _, p := range pages {
+		lines = append(lines, pdfOrder{p.rules}.order(p.lines)...)
 	}
-	markHeadings(lines, doc.Outline)
-	t := reflower{writer: w, leading: usualLeading(lines), words: vocabulary(lines)}
+	if !slices.ContainsFunc(lines, func(l pdfLine) bool { return strings.ContainsFunc(l.text, isAlphanumeric) }) {
+		return errors.New("it has no text, so it is probably scanned: " + howToOCR)
+	}
+	warnOfPages(pages, w)
+	markHeadings(lines, outline)
+	t := reflower{writer: w, leading: usualLeading(lines), words: vocabularyOf(lines)}
 	for len(lines) > 0 && w.err == nil {
 		w.at = numbered("page", lines[0].page)
-		if lines[0].level > 0 {
-			lines = t.heading(lines)
-		} else if rows, rest := detectTable(lines); rows != nil {
+		if rows, rest := detectTable(lines); rows != nil {
 			w.table(rows)
 			lines = rest
+		} else if lines[0].level > 0 {
+			lines = t.heading(lines)
 		} else {
 			lines = t.paragraph(lines)
 		}
@@ -59,20 +71,34 @@ func writePDF(doc pdfium.Document, w *writer) error {
 	return nil
 }
 
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+// With --skip-text, ocrmypdf would pass over a scan that has a stamp or a page number.
+const howToOCR = `add text with OCR, as in "ocrmypdf --redo-ocr in.pdf out.pdf", and ingest the result`
 
-// plainLetters undoes ligatures and the joined forms of Arabic letters, which nobody types.
-func plainLetters(text string) string {
-	var plain strings.Builder
-	for _, r := range text {
-		switch {
-		case '\ufb00' <= r && r <= '\ufefc':
-			plain.WriteString(norm.NFKC.String(string(r)))
-		case '\uf000' <= r && r <= '\uf0ff': // from a font of symbols, and most often a bullet
-			plain.WriteRune('•')
-		case r != '\ufffe':
-			plain.WriteRune(r)
+func warnOfPages(pages []pdfPage, w *writer) {
+	var scanned, hidden []int
+	for i, p := range pages {
+		if p.looksScanned() {
+			scanned = append(scanned, i+1)
+		}
+		if p.hidden {
+			hidden = append(hidden, i+1)
 		}
 	}
-	return plain.String()
+	if scanned != nil {
+		w.warn("no text was found in what looks scanned, on %s of %d: %s", ranges("page", scanned), len(pages), howToOCR)
+	}
+	if hidden != nil {
+		w.warn("text that cannot be seen was left out, on %s", ranges("page", hidden))
+	}
+}
+
+// looksScanned reports whether a page is a picture with at most a stamp or a caption on
+// it, or has no text and enough shapes to be letters drawn as outlines.
+func (p pdfPage) looksScanned() bool {
+	const stampBytes, outlinedShapes = 100, 200
+	text := 0
+	for _, l := range p.lines {
+		text += len(l.text)
+	}
+	return text == 0 && (p.pictured > 0.05 || p.shapes > outlinedShapes) || text < stampBytes && p.pictured > 0.5
 }

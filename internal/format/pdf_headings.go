@@ -28,7 +28,7 @@ func markHeadings(lines []pdfLine, outline []pdfium.Bookmark) {
 	sizes := map[float64]int{}
 	for i, l := range lines {
 		lines[i].level = 0
-		sizes[rounded(l.Size)] += len(l.text)
+		sizes[rounded(l.size)] += len(l.text)
 	}
 	body := commonest(sizes)
 
@@ -39,7 +39,7 @@ func markHeadings(lines []pdfLine, outline []pdfium.Bookmark) {
 			n++
 		}
 		if looksLikeHeading(lines[i:i+n], body) && i+n < len(lines) {
-			size := rounded(lines[i].Size)
+			size := rounded(lines[i].size)
 			starts[size] = append(starts[size], i)
 			setHeading(lines[i:i+n], 1)
 		}
@@ -56,8 +56,8 @@ func rounded(size float64) float64 { return math.Round(2*size) / 2 }
 
 // wraps reports whether a line continues the one above in the same font.
 func wraps(above, l pdfLine) bool {
-	gap := above.Y - l.Y
-	return above.page == l.page && sameSize(above, l) && above.Bold == l.Bold && 0 < gap && gap < 1.5*l.Size && (!l.Bold || !startsNumbered(l.text))
+	gap := above.y - l.y
+	return above.page == l.page && sameSize(above, l) && above.bold == l.bold && 0 < gap && gap < 1.5*l.size && (!l.bold || !startsNumbered(l.text))
 }
 
 func startsNumbered(text string) bool {
@@ -71,7 +71,7 @@ func looksLikeHeading(run []pdfLine, body float64) bool {
 	for _, l := range run {
 		// A gap may part a heading from its number, but any other makes it a row.
 		size += len(l.text)
-		if len(l.Cells) > 2 || len(l.Cells) == 2 && !startsNumbered(l.text) {
+		if len(l.cells) > 2 || len(l.cells) == 2 && !startsNumbered(l.text) {
 			return false
 		}
 		letters += len(lettersOf(l.text))
@@ -80,7 +80,7 @@ func looksLikeHeading(run []pdfLine, body float64) bool {
 		return false
 	}
 	last := run[len(run)-1]
-	return last.Size >= headingScale*body || last.Bold && last.Size > 0.95*body && !strings.ContainsRune(".,;", lastRune(last.text))
+	return last.size >= headingScale*body || last.bold && last.size > 0.95*body && !strings.ContainsRune(".,;", lastRune(last.text))
 }
 
 func setHeading(run []pdfLine, level int) {
@@ -114,7 +114,7 @@ func markBookmarks(lines []pdfLine, outline []pdfium.Bookmark) (found int) {
 		}
 	}
 	for _, b := range outline {
-		at := place{b.Page + 1, lettersOf(plainLetters(b.Title))}
+		at := place{b.Page + 1, lettersOf(plainLetters(b.Title, ""))}
 		if len(runs[at]) == 0 {
 			continue
 		}

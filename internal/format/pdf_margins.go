@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/winnow/winnow/internal/format/pdfium"
 )
 
 const (
@@ -19,26 +17,26 @@ const (
 	minRepeats = 3
 )
 
-// withoutMargins returns the lines of all pages, without page numbers or a table of
-// contents, and with running headers and footers only where they first appear.
-func withoutMargins(pages []pdfium.Page) []pdfLine {
+// dropMargins drops page numbers and a table of contents, and keeps running headers
+// and footers only where they first appear.
+func dropMargins(pages []pdfPage) {
 	margins := make([]map[int][]string, len(pages))
 	counts := map[string]int{}
 	for p, page := range pages {
 		margins[p] = map[int][]string{}
 		for _, i := range marginLines(page) {
-			margins[p][i] = marginKeys(page.Lines[i], p)
+			margins[p][i] = marginKeys(page.lines[i], p)
 			for _, key := range margins[p][i] {
 				counts[key]++
 			}
 		}
 	}
-	var lines []pdfLine
 	seen := map[string]bool{}
 	for p, page := range pages {
-		for i, l := range page.Lines {
+		var lines []pdfLine
+		for i, l := range page.lines {
 			keys := margins[p][i]
-			text := plainLetters(l.Text())
+			text := l.text
 			k := slices.IndexFunc(keys, func(key string) bool { return counts[key] >= max(min(minRepeats, len(pages)), 2) })
 			isNumber := keys != nil && strings.Trim(text, "0123456789-– ") == "" && (k >= 0 || len(text) <= 3)
 			if isNumber || keys != nil && isRoman(text) || isContents(text) || k >= 0 && seen[keys[k]] {
@@ -47,10 +45,10 @@ func withoutMargins(pages []pdfium.Page) []pdfLine {
 			if k >= 0 {
 				seen[keys[k]] = true
 			}
-			lines = append(lines, pdfLine{Line: l, text: text, page: p + 1})
+			lines = append(lines, l)
 		}
+		pages[p].lines = lines
 	}
-	return lines
 }
 
 func isRoman(text string) bool { return len(text) <= 6 && strings.Trim(text, "ivx") == "" }
@@ -65,21 +63,21 @@ func isContents(text string) bool {
 
 // marginLines returns the few lines at a page's top and foot that a gap sets apart from
 // the rest, and that are no larger than the rest, as a slide's title is.
-func marginLines(page pdfium.Page) (margin []int) {
+func marginLines(page pdfPage) (margin []int) {
 	const most = 3
-	order := make([]int, len(page.Lines))
+	order := make([]int, len(page.lines))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(page.Lines[i].Y, page.Lines[j].Y) })
+	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(page.lines[i].y, page.lines[j].y) })
 	for range 2 {
 		apart := 0
 		for n := 0; n < most && n+1 < len(order); n++ {
-			l, inner := page.Lines[order[n]], page.Lines[order[n+1]]
-			if min(l.Y, page.Height-l.Y) > marginShare*page.Height || l.Size > headingScale*page.Lines[order[len(order)/2]].Size && l.Size > 12 {
+			l, inner := page.lines[order[n]], page.lines[order[n+1]]
+			if min(l.y, page.height-l.y) > marginShare*page.height || l.size > headingScale*page.lines[order[len(order)/2]].size && l.size > 12 {
 				break
 			}
-			if math.Abs(l.Y-inner.Y) > 1.8*l.Size {
+			if math.Abs(l.y-inner.y) > 1.8*l.size {
 				apart = n + 1
 			}
 		}
@@ -91,9 +89,9 @@ func marginLines(page pdfium.Page) (margin []int) {
 
 // marginKeys returns what a line would share with its repeats on other pages: its
 // height and its words, of which one may be a number that goes up with the page's.
-func marginKeys(l pdfium.Line, page int) []string {
-	words := strings.Fields(l.Text())
-	key := func() string { return fmt.Sprint(math.Round(l.Y/4), words) }
+func marginKeys(l pdfLine, page int) []string {
+	words := strings.Fields(l.text)
+	key := func() string { return fmt.Sprint(math.Round(l.y/4), words) }
 	keys := []string{key()}
 	for i, word := range words {
 		number, total, _ := strings.Cut(word, "/")

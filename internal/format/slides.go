@@ -7,51 +7,97 @@ import (
 	"strings"
 )
 
+type deck struct {
+	*writer
+	archive *archive
+	size    box
+	layouts map[string][]*node // by a layout's name: it and its master
+	hidden  []int              // the slides that were read though they are
+}
+
 // readSlides reads each slide under its title, in the order of the show, with its speaker's notes.
 func readSlides(a *archive, w *writer) error {
-	deck, err := a.main("ppt/presentation.xml", "presentation")
+	main, err := a.main("ppt/presentation.xml", "presentation")
 	if err != nil {
 		return err
 	}
-	for i, id := range slices.Collect(deck.child("sldIdLst").all("sldId")) {
+	d := deck{writer: w, archive: a, size: frameBox(main.node, "", "sldSz"), layouts: map[string][]*node{}}
+	for i, id := range slices.Collect(main.child("sldIdLst").all("sldId")) {
 		w.at = numbered("slide", i+1)
-		held := a.nodes
-		if err := cmp.Or(readSlide(a, w, deck.byID[id.attr("r:id")]), w.err); err != nil {
+		if err := cmp.Or(d.slide(main.byID[id.attr("r:id")]), w.err); err != nil {
 			return err
 		}
-		a.nodes = held
+	}
+	if len(d.hidden) > 0 {
+		w.warnHidden([]string{ranges("slide", d.hidden)})
 	}
 	return nil
 }
 
-func readSlide(a *archive, w *writer, name string) error {
-	slide, err := a.part(name)
+// layout returns a layout and its master, which stay in memory.
+func (d *deck) layout(name string) ([]*node, error) {
+	if d.layouts[name] == nil && d.archive.has(name) {
+		layout, err := d.archive.part(name)
+		if err != nil {
+			return nil, err
+		}
+		master, err := d.archive.optional(layout.byType["slideMaster"])
+		if err != nil {
+			return nil, err
+		}
+		d.layouts[name] = []*node{layout.node, master}
+	}
+	return d.layouts[name], nil
+}
+
+func (d *deck) slide(name string) error {
+	slide, err := d.archive.links(name)
 	if err != nil {
 		return err
 	}
-	shapes := slices.Collect(slide.all("sp", "pic", "graphicFrame"))
-	title := fmt.Sprint("Slide ", w.at.First)
-	if i := slices.IndexFunc(shapes, isTitle); i >= 0 {
-		title = shapes[i].lines()
+	c := canvas{slide: d.size}
+	if c.layouts, err = d.layout(slide.byType["slideLayout"]); err != nil {
+		return err
+	}
+	defer func(held int) { d.archive.nodes = held }(d.archive.nodes)
+	if slide.node, err = d.archive.tree(name); err != nil {
+		return err
+	}
+	hidden := slide.attr("show") != "" && !isSet(slide.attr("show"))
+	if hidden && d.archive.file.SkipHiddenSheets {
+		return nil
+	}
+	c.add(slide.node, func(b box) box { return b })
+	if c.hidden {
+		d.warn("text that is hidden, or off the edge of its slide, was left out")
+	}
+	shapes := slices.DeleteFunc(c.shapes, func(s placedShape) bool { return slices.Contains([]string{"sldNum", "dt", "ftr"}, placeholder(s.node)) })
+	title := fmt.Sprint("Slide ", d.at.First)
+	if i := slices.IndexFunc(shapes, func(s placedShape) bool { return slices.Contains([]string{"title", "ctrTitle"}, placeholder(s.node)) }); i >= 0 {
+		title = shapes[i].text
 		shapes = slices.Delete(shapes, i, i+1)
 	}
-	w.heading(2, title)
-	for _, shape := range shapes {
-		switch shape.name {
+	if hidden {
+		d.hidden = append(d.hidden, d.at.First)
+		title += " (hidden slide)"
+	}
+	d.heading(2, title)
+	for _, shape := range inReadingOrder(shapes) {
+		switch shape.node.name {
 		case "sp":
-			writeShape(w, shape)
+			writeShape(d.writer, shape.node)
 		case "pic":
-			w.paragraph(shape.first("cNvPr").attr("descr"))
+			d.paragraph(shape.text)
 		default:
-			if err := writeFrame(a, w, slide, shape); err != nil {
+			if err := d.frame(slide, shape.node); err != nil {
 				return err
 			}
 		}
 	}
-	notes, err := a.optional(slide.byType["notesSlide"])
+	notes, err := d.archive.optional(slide.byType["notesSlide"])
 	for shape := range notes.all("sp") {
 		if text := strings.TrimSpace(shape.lines()); placeholder(shape) == "body" && text != "" {
-			w.paragraph("Notes: " + text)
+			d.paragraph("Notes: " + text)
 		}
 	}
 	return err
@@ -59,34 +105,50 @@ func readSlide(a *archive, w *writer, name string) error {
 
 func placeholder(shape *node) string { return shape.first("ph").attr("type") }
 
-func isTitle(shape *node) bool {
-	kind := placeholder(shape)
-	return (kind == "title" || kind == "ctrTitle") && oneLine(shape.lines()) != ""
-}
-
 func writeShape(w *writer, shape *node) {
-	kind := placeholder(shape)
-	if kind == "sldNum" || kind == "dt" || kind == "ftr" {
-		return
-	}
 	// A slide's body takes its bullets from the master.
+	kind := placeholder(shape)
 	body := shape.first("ph") != nil && (kind == "" || kind == "body" || kind == "obj")
+	var counts [listLevels]int
 	for p := range shape.all("p") {
-		format := p.child("pPr")
-		if format.child("buChar") != nil || format.child("buAutoNum") != nil || body && format.child("buNone") == nil {
-			w.item(format.number("lvl"), bullet, p.runs())
-		} else {
-			w.paragraph(p.runs())
+		format, text := p.child("pPr"), p.runs()
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		depth := max(digit(format.attr("lvl")), 0)
+		count := counts[depth]
+		clear(counts[depth:])
+		switch number, sign := format.child("buAutoNum"), format.child("buChar"); {
+		case number != nil:
+			counts[depth] = count + 1
+			w.item(depth, autoNumber(number.attr("type"), max(number.number("startAt"), 1)+count), text)
+		case sign != nil || body && format.child("buNone") == nil:
+			w.item(depth, bulletFor(inFont(sign.attr("char"), format.child("buFont").attr("typeface"))), text)
+		default:
+			w.paragraph(text)
 		}
 	}
 	w.end()
 }
 
-// writeFrame writes a table, a chart or a diagram.
-func writeFrame(a *archive, w *writer, slide part, frame *node) error {
-	g := grid{w: w}
+// autoNumber writes a number in a scheme such as "alphaLcParenR".
+func autoNumber(scheme string, n int) string {
+	formats := map[string]string{"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"}
+	number := numeral(n, formats[scheme[:min(len(scheme), len("alphaLc"))]])
+	switch {
+	case strings.HasSuffix(scheme, "ParenBoth"):
+		return "(" + number + ")"
+	case strings.HasSuffix(scheme, "ParenR"):
+		return number + ")"
+	}
+	return number + "."
+}
+
+// frame writes a table, a chart or a diagram.
+func (d *deck) frame(slide part, frame *node) error {
+	g := grid{w: d.writer}
 	for tr := range frame.all("tr") {
-		g.newRow()
+		g.newRow(false)
 		for tc := range tr.all("tc") {
 			if !isSet(tc.attr("hMerge")) && !isSet(tc.attr("vMerge")) { // else another spans it
 				g.add(tc.lines(), tc.number("gridSpan"), tc.number("rowSpan"))
@@ -94,46 +156,10 @@ func writeFrame(a *archive, w *writer, slide part, frame *node) error {
 		}
 	}
 	g.write()
-
-	diagram, err := a.optional(slide.byID[frame.first("relIds").attr("r:dm")])
-	if err != nil {
-		return err
-	}
-	for p := range diagram.all("p") {
-		w.item(0, bullet, p.runs())
-	}
-	chart, err := a.optional(slide.byID[frame.first("chart").attr("r:id")])
-	writeChart(w, chart)
-	return err
-}
-
-func isSet(flag string) bool { return flag == "1" || flag == "true" }
-
-// writeChart writes a chart's titles, and its data with a column for each series.
-func writeChart(w *writer, chart *node) {
-	for title := range chart.all("title") {
-		w.paragraph(title.lines())
-	}
-	rows := []row{{cells: []string{""}}}
-	byIndex := map[string]int{}
-	set := func(points *node, column int) {
-		for pt := range points.all("pt") {
-			i, ok := byIndex[pt.attr("idx")]
-			if !ok {
-				i = len(rows)
-				rows = append(rows, row{})
-				byIndex[pt.attr("idx")] = i
-			}
-			w.put(&rows[i], column, pt.child("v").value())
-			if w.err != nil {
-				return
-			}
+	for link := range frame.all("chart", "relIds") {
+		if err := writeGraphic(d.archive, d.writer, slide, link); err != nil {
+			return err
 		}
 	}
-	for series := range chart.all("ser") {
-		set(cmp.Or(series.child("cat"), series.child("xVal")), 0)
-		set(cmp.Or(series.child("val"), series.child("yVal")), len(rows[0].cells))
-		rows[0].cells = append(rows[0].cells, cmp.Or(series.child("tx").first("v").value(), "Value"))
-	}
-	w.table(rows)
+	return nil
 }

@@ -26,7 +26,12 @@ var errTooManyCells = fmt.Errorf("its tables cover more than %d million cells, c
 type row struct {
 	at    ingest.Location
 	cells []string
+	spans []span // of the cells that are merged across columns
+	head  bool   // the file says that it is part of the header
 }
+
+// A span is the columns from first to last.
+type span struct{ first, last int }
 
 // extent returns how many cells are not empty, and the first and last of those.
 func (r row) extent() (filled, first, last int) {
@@ -59,21 +64,27 @@ func (w *writer) reserveCells(cells int) bool {
 	return w.err == nil
 }
 
-// table writes rows, of which the first below any titles is the header. Every chunk
+// table writes rows, of which the first below any titles are the header. Every chunk
 // must have it. So a long table is written in parts that each repeat it, and
 // one that is too wide for that as records that name each value.
-func (w *writer) table(rows []row) {
-	rows = cleanRows(rows)
-	for range titleRows(rows) {
-		w.at = cmp.Or(rows[0].at, w.at)
-		w.paragraph(strings.Join(rows[0].cells, " "))
-		rows = rows[1:]
-	}
-	if len(rows) == 0 {
+func (w *writer) table(rows []row) { w.labelledTable(rows, nil) }
+
+// labelledTable also says in the header which columns are hidden.
+func (w *writer) labelledTable(rows []row, hidden map[int]bool) {
+	if rows = cleanRows(rows); len(rows) == 0 {
 		return
 	}
-	header, body := rows[0], rows[1:]
-	columns := usedColumns(rows)
+	titles, header, body := divide(rows)
+	for _, title := range titles {
+		w.at = cmp.Or(title.at, w.at)
+		w.paragraph(strings.Join(slices.Compact(title.cells), " "))
+	}
+	columns := usedColumns(append([]row{header}, body...))
+	for _, i := range columns {
+		if hidden[i] {
+			w.put(&header, i, strings.TrimSpace(header.cell(i)+" (hidden column)"))
+		}
+	}
 	head := markdownRow(header, columns)
 	rule := strings.Repeat("|-", len(columns)) + "|"
 	room := partTokens - ingest.EstimateTokens(head+rule)
@@ -143,25 +154,6 @@ func cleanRows(rows []row) []row {
 		filled, _, _ := r.extent()
 		return filled == 0
 	})
-}
-
-// titleRows counts the rows above the header: those that stop well short of the
-// columns that the rows below them fill, and those that name groups of columns.
-func titleRows(rows []row) int {
-	top := rows[:min(len(rows), headRows)]
-	columns := usedColumns(top)
-	for n := 0; n+1 < len(top); n++ {
-		filled, _, last := top[n].extent()
-		nextFilled, _, nextLast := top[n+1].extent()
-		reach, _ := slices.BinarySearch(columns, last)
-		// Columns far to the right may be another table's, so the next row counts too.
-		short := 2*(reach+1) <= len(columns) && (filled <= 2 || nextLast > last)
-		groups := nextFilled > 2 && 2*filled <= nextFilled && !hasNumber(top[n+1])
-		if !short && !groups {
-			return n
-		}
-	}
-	return 0
 }
 
 func usedColumns(rows []row) []int {

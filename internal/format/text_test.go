@@ -69,6 +69,12 @@ func TestNotebook(t *testing.T) {
 		"\n{cell 1 2 0 0} [Café]\n# Café\n![plot]()\n\n```python\n# sum\nprint(1)\n```\n\n```output\n1\n<Figure>\n```")
 }
 
+func TestNotebookOutputsThatAreNotPlain(t *testing.T) {
+	checkHas(t, "a.ipynb", `{"cells": [{"cell_type": "code", "source": "show()", "outputs": [
+		{"data": {"text/plain": "1\n-\n2", "text/latex": "$\\frac{1}{2}$"}},
+		{"data": {"text/plain": "<IPython.core.display.HTML object>", "text/html": "<s>not</s> 10<sup>6</sup>"}}]}]}`, `$\frac{1}{2}$`, "~~not~~ 10^6")
+}
+
 func TestCSVInEveryDialect(t *testing.T) {
 	checkChunks(t, "a.csv", sampleCSV, "\n{row 1 4 0 0} []\n| Name | Note |\n|-|-|\n| Zoé | one, two |\n| Bo | 5\" nail |")
 	checkChunks(t, "a.tsv", "Said\tBy\n\"No\", she said\tAl\n", "\n{row 1 2 0 0} []\n| Said | By |\n|-|-|\n| \"No\", she said | Al |")
@@ -87,6 +93,23 @@ func TestCSVInEveryDialect(t *testing.T) {
 	}
 }
 
+func TestCSVWithDecimalCommas(t *testing.T) {
+	for text, want := range map[string]string{
+		"Pear;0,75\nPlum;1,20\n":                       "| Plum | 1,20 |",
+		"Fruit;Weight, kg\nPear;0,75\nPlum;1,20\n":     "| Plum | 1,20 |",
+		"1,5;2,5\n3,5;4,5\n":                           "| 3,5 | 4,5 |",
+		"Fees, May\nWho;Fee, €\nLee;1.200,50\nAl;3,10": "| Lee | 1.200,50 |",
+		"Lee, Ann;Oslo\nRay, Al;Ely\n":                 "| Ray, Al | Ely |",
+		"Weight\n0,75\n1,20\n":                         "| 1,20 |",
+		"Pear\t0,75\nPlum\t1,20\n":                     "| Plum | 1,20 |",
+		"id,tags\n1,a;b\n2,c;d\n":                      "| 2 | c;d |",
+		"1,2\n3,4\n":                                   "| 3 | 4 |",
+		"1,Pear,a;b\n2,Plum,c;d\n":                     "| 2 | Plum | c;d |",
+	} {
+		checkHas(t, "a.csv", text, want)
+	}
+}
+
 func TestSourceFilesKeepTheirLines(t *testing.T) {
 	for name, text := range map[string]string{
 		"jinja.html":    "{% extends \"base\" %}\n<p>Hello, {{ user }}</p>\n",
@@ -94,7 +117,7 @@ func TestSourceFilesKeepTheirLines(t *testing.T) {
 		"empty.html":    "<app-root></app-root>\n",
 		"comments.json": "{\n  // why\n  \"a\": 1,\n}\n",
 		"cut.jsonl":     "{\"a\": 1}\n{\"a\": \n",
-		"escapes.json":  `["\\u00e9", "\u0041\u0022\u200b", "\ud800"]`,
+		"escapes.json":  `["\\u00e9", "\u000a\u0022\u2028", "\ud800"]`,
 		"unclosed.csv":  "a,b\n1,\"2\n3,4\n",
 		"nothing.pdf":   "",
 	} {
@@ -102,7 +125,7 @@ func TestSourceFilesKeepTheirLines(t *testing.T) {
 			t.Errorf("%s became %q, with marks %v", name, doc.Text, doc.Marks)
 		}
 	}
-	if got := extract(t, "a.jsonl", `{"a": "cafe\u0301 \ud83d\ude00"}`).Text; got != `{"a": "café 😀"}` {
+	if got := extract(t, "a.jsonl", `{"a": "cafe\u0301 \ud83d\ude00 a\u200cb\u00a0c\u0027s"}`).Text; got != "{\"a\": \"café 😀 a\u200cb\u00a0c's\"}" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,7 @@ type style struct {
 	outline string // a heading's level, from "0"; "9" is body text
 	list    string
 	depth   string // in the list
+	font    font
 }
 
 func styleOf(properties *node) style {
@@ -26,8 +28,10 @@ func styleOf(properties *node) style {
 
 type word struct {
 	*writer
-	styles map[string]style
-	lists  numbering
+	*wordText
+	archive *archive
+	main    part
+	lists   numbering
 }
 
 // readWord reads the body, as it stands with tracked changes accepted, and then the notes.
@@ -42,61 +46,92 @@ func readWord(a *archive, w *writer) error {
 			return err
 		}
 	}
-	d := word{writer: w, styles: map[string]style{}, lists: readNumbering(parts["numbering"])}
+	d := word{w, &wordText{styles: map[string]style{}, marks: map[string]string{}, counts: map[string]int{}}, a, main, readNumbering(parts["numbering"])}
 	for n := range parts["styles"].all("style") {
 		s := styleOf(n.child("pPr"))
 		s.name = strings.ToLower(n.child("name").attr("val"))
 		s.basedOn = n.child("basedOn").attr("val")
+		s.depth = cmp.Or(s.depth, d.lists.depthOf(s.list, n.attr("styleId")))
+		s.font = fontOf(n.child("rPr"))
 		d.styles[n.attr("styleId")] = s
 	}
 	d.blocks(main.node)
-
-	heading := "Notes"
-	for _, kind := range []string{"footnote", "endnote"} {
-		for note := range parts[kind+"s"].all(kind) {
-			if text := oneLine(note.lines()); text != "" {
-				w.heading(1, heading)
-				w.paragraph(noteLabel(kind, note) + ": " + text)
-				heading = ""
-			}
-		}
+	d.writeNotes(parts)
+	if d.hidden {
+		w.warn("its hidden text was left out")
+	}
+	if d.oldEquation {
+		w.warn("equations made with Equation Editor 3 or MathType were not read, and [equation] stands for each: convert them to Office Math in Word")
 	}
 	return nil
 }
 
-func noteLabel(kind string, n *node) string {
-	if kind == "endnote" {
-		return "[^e" + n.attr("id") + "]"
+// writeNotes writes those that the text refers to.
+func (d *word) writeNotes(parts map[string]*node) {
+	byKey := map[string]*node{}
+	for _, kind := range []string{"footnote", "endnote"} {
+		for note := range parts[kind+"s"].all(kind) {
+			byKey[kind+note.attr("id")] = note
+		}
 	}
-	return "[^" + n.attr("id") + "]"
+	heading := "Notes"
+	for _, key := range d.notes {
+		if text := oneLine(d.flat(byKey[key])); text != "" {
+			d.heading(1, heading)
+			d.writer.paragraph(d.wordText.marks[key] + ": " + text)
+			heading = ""
+		}
+	}
 }
 
 func (d *word) blocks(parent *node) {
-	for n := range parent.all("p", "tbl") {
-		if n.name == "tbl" {
+	for n := range parent.all("p", "tbl", "sdt", "altChunk") {
+		switch {
+		case d.err != nil:
+			return
+		case n.name == "tbl":
 			d.table(n)
-			continue
-		}
-		d.paragraph(n)
-		for inner := range n.all("txbxContent", "docPr") {
-			d.writer.paragraph(inner.attr("descr")) // of a picture
-			d.blocks(inner)
+		case n.name == "altChunk":
+			d.imported(d.main.byID[n.attr("r:id")])
+		case n.name == "p":
+			d.paragraph(n)
+			d.drawings(n)
+		case !isPrompt(n):
+			d.blocks(n)
 		}
 	}
 }
 
-// resolve fills in what a paragraph leaves to its style, and that to others.
-func (d *word) resolve(s style) style {
-	const longestChain = 16 // and styles may be based on each other in a cycle
-	for i := 0; i < longestChain && s.basedOn != ""; i++ {
-		base := d.styles[s.basedOn]
-		base.name = cmp.Or(base.name, strings.ToLower(s.basedOn))
-		if level, ok := strings.CutPrefix(base.name, "heading"); ok && digit(level) > 0 {
-			base.outline = string(rune('0' + digit(level) - 1))
+// drawings writes the text boxes, charts, diagrams and pictures that hang on a paragraph.
+func (d *word) drawings(p *node) {
+	for n := range p.all("txbxContent", "docPr", "chart", "relIds", "del", "moveFrom") {
+		switch n.name {
+		case "txbxContent":
+			d.blocks(n)
+		case "docPr":
+			d.writer.paragraph(n.attr("descr"))
+		case "chart", "relIds":
+			d.err = cmp.Or(writeGraphic(d.archive, d.writer, d.main, n), d.err)
 		}
-		s = style{cmp.Or(s.name, base.name), base.basedOn, cmp.Or(s.outline, base.outline), cmp.Or(s.list, base.list), cmp.Or(s.depth, base.depth)}
 	}
-	return s
+}
+
+// imported writes a page or a document that a program has left for Word to convert.
+func (d *word) imported(name string) {
+	f := d.archive.file
+	var err error
+	if f.data, err = d.archive.bytes(name); err != nil {
+		d.err = err
+		return
+	}
+	switch f.name = path.Base(name); path.Ext(f.name) {
+	case ".rtf":
+		d.warn("a part in RTF was not read: open the file in Word, and save it")
+		return
+	case ".mht", ".mhtml":
+		f.name += ".eml" // the same format
+	}
+	d.embed(d.archive.ctx, f, 0)
 }
 
 // digit returns the value of a string of one digit, or -1.
@@ -108,11 +143,20 @@ func digit(s string) int {
 	return int(s[0] - '0')
 }
 
+// read returns a paragraph's style, its marker in a list, and its text.
+func (d *word) read(p *node) (s style, marker, text string) {
+	s = d.resolve(styleOf(p.child("pPr")))
+	text = runReader{style: s.font, word: d.wordText}.text(p)
+	d.fields = slices.DeleteFunc(d.fields, func(f field) bool { return !f.hasResult }) // or one that never ends would hide the rest
+	// One that is deleted or hidden as a whole takes no number.
+	if end := p.child("pPr", "rPr"); text == "" && (end.child("del") != nil || end.child("moveFrom") != nil || fontOf(end).over(s.font).hidden == "on") {
+		return s, "", ""
+	}
+	return s, d.lists.next(s.list, max(digit(s.depth), 0)), text
+}
+
 func (d *word) paragraph(p *node) {
-	s := d.resolve(styleOf(p.child("pPr")))
-	text := p.runs()
-	depth := max(digit(s.depth), 0)
-	marker := d.lists.next(s.list, depth)
+	s, marker, text := d.read(p)
 	switch level := digit(s.outline); {
 	case strings.TrimSpace(text) == "" || strings.HasPrefix(s.name, "toc"):
 	case s.name == "title":
@@ -121,10 +165,29 @@ func (d *word) paragraph(p *node) {
 	case level >= 0 && level < 9:
 		d.heading(level+1, strings.TrimPrefix(marker, bullet)+" "+text)
 	case marker != "":
-		d.item(depth, marker, text)
+		d.item(max(digit(s.depth), 0), marker, text)
 	default:
 		d.writer.paragraph(text)
 	}
+}
+
+// flat returns all the text of a cell or a note, with its lists' numbers and its text boxes.
+func (d *word) flat(parent *node) string {
+	var lines []string
+	for n := range parent.all("p", "sdt", "txbxContent", "docPr", "del", "moveFrom") {
+		switch n.name {
+		case "p":
+			_, marker, text := d.read(n)
+			lines = append(lines, strings.TrimPrefix(marker, bullet), text, d.flat(n))
+		case "docPr":
+			lines = append(lines, n.attr("descr"))
+		case "sdt", "txbxContent":
+			if !isPrompt(n) {
+				lines = append(lines, d.flat(n))
+			}
+		}
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 func (d *word) table(t *node) {
@@ -139,7 +202,10 @@ func (d *word) table(t *node) {
 	}
 	above := map[int]string{} // by column
 	for tr := range t.all("tr") {
-		g.newRow()
+		if tr.child("trPr", "del") != nil {
+			continue
+		}
+		g.newRow(toggleOf(tr.child("trPr", "tblHeader")) == "on")
 		column := max(tr.child("trPr", "gridBefore").number("val"), 0)
 		if column > 0 {
 			g.add("", column, 1)
@@ -147,7 +213,7 @@ func (d *word) table(t *node) {
 		for tc := range tr.all("tc") {
 			span := max(tc.child("tcPr", "gridSpan").number("val"), 1)
 			if merge := tc.child("tcPr", "vMerge"); merge == nil || merge.attr("val") == "restart" {
-				above[column] = tc.lines()
+				above[column] = d.flat(tc)
 			} else {
 				d.reserveCells(len(above[column]) / spanBytes)
 			}
@@ -156,4 +222,7 @@ func (d *word) table(t *node) {
 		}
 	}
 	g.write()
+	for n := range t.all("chart", "relIds") {
+		d.err = cmp.Or(writeGraphic(d.archive, d.writer, d.main, n), d.err)
+	}
 }

@@ -2,17 +2,23 @@ package format
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+// maxColumn is Excel's last, XFD.
+const maxColumn = 16384
+
 type workbook struct {
 	*writer
-	strings []string
-	formats []numberFormat // by style
-	from    epoch
-	size    int // of the cells so far: one shared string may stand in millions
+	strings    []string
+	styles     []cellStyle
+	from       epoch
+	skipHidden bool
+	hidden     []string // what was read though it is hidden
+	size       int      // of the cells so far: one shared string may stand in millions
 }
 
 // readWorkbook reads each sheet's values under its name. Only cells that hold something
@@ -26,10 +32,10 @@ func readWorkbook(a *archive, w *writer) error {
 	if err != nil {
 		return err
 	}
-	b := workbook{writer: w, formats: readFormats(styles), from: epoch(isSet(main.child("workbookPr").attr("date1904")))}
+	b := workbook{writer: w, styles: readCellStyles(styles), from: epoch(isSet(main.child("workbookPr").attr("date1904"))), skipHidden: a.file.SkipHiddenSheets}
 	if name := main.byType["sharedStrings"]; a.has(name) {
 		_, err := a.stream(name, "si", func(si *node) error {
-			b.strings = append(b.strings, unescapeCell(si.runs()))
+			b.strings = append(b.strings, richText(si))
 			if len(b.strings) > maxCells {
 				return errTooManyCells
 			}
@@ -41,26 +47,48 @@ func readWorkbook(a *archive, w *writer) error {
 	}
 	for i, sheet := range slices.Collect(main.child("sheets").all("sheet")) {
 		w.at = numbered("sheet", i+1)
-		rows, err := b.rows(a, main.byID[sheet.attr("r:id")])
-		if err != nil {
+		if err := b.sheet(a, sheet, main.byID[sheet.attr("r:id")]); err != nil {
 			return err
 		}
-		if len(rows) > 0 {
-			w.heading(2, cmp.Or(oneLine(sheet.attr("name")), "Sheet"))
-		}
-		for len(rows) > 0 {
-			n := tableLength(rows)
-			w.table(rows[:n])
-			rows = rows[n:]
-		}
 	}
+	w.warnHidden(b.hidden)
 	return nil
 }
 
-// rows returns those of a sheet that are not empty.
-func (b *workbook) rows(a *archive, name string) (rows []row, err error) {
+func (b *workbook) sheet(a *archive, sheet *node, part string) error {
+	name := cmp.Or(oneLine(unescapeCell(sheet.attr("name"))), "Sheet")
+	state := sheet.attr("state")
+	hidden := state == "hidden" || state == "veryHidden"
+	if hidden && b.skipHidden || part == "" && hidden { // a macro's module has no part
+		return nil
+	}
+	rows, hiddenRows, root, err := b.rows(a, part)
+	if err != nil {
+		return err
+	}
+	b.merge(rows, root)
+	rows, columns := b.hide(rows, hiddenRows, root, name)
+	if len(rows) == 0 {
+		return b.err
+	}
+	if hidden {
+		b.hidden = append(b.hidden, fmt.Sprintf("sheet %.40q", name))
+		name += " (hidden sheet)"
+	}
+	b.heading(2, name)
+	for len(rows) > 0 {
+		n := tableLength(rows)
+		b.labelledTable(rows[:n], columns)
+		rows = rows[n:]
+	}
+	return b.err
+}
+
+// rows returns those of a sheet that are not empty, the numbers of the hidden ones
+// among them, and the rest of the sheet.
+func (b *workbook) rows(a *archive, name string) (rows []row, hidden []int, sheet *node, err error) {
 	r := row{at: b.at}
-	sheet, err := a.stream(name, "row", func(n *node) error {
+	sheet, err = a.stream(name, "row", func(n *node) error {
 		r.cells = nil
 		r.at.FirstRow = max(n.number("r"), r.at.FirstRow+1)
 		r.at.LastRow = r.at.FirstRow
@@ -74,13 +102,13 @@ func (b *workbook) rows(a *archive, name string) (rows []row, err error) {
 		}
 		if len(r.cells) > 0 {
 			rows = append(rows, r)
+			if isSet(n.attr("hidden")) {
+				hidden = append(hidden, r.at.FirstRow)
+			}
 		}
 		return b.err
 	})
-	for merge := range sheet.all("mergeCell") {
-		b.fillDown(rows, merge.attr("ref"))
-	}
-	return rows, cmp.Or(err, b.err)
+	return rows, hidden, sheet, cmp.Or(err, b.err)
 }
 
 func (b *workbook) set(r *row, column int, text string) {
@@ -93,15 +121,56 @@ func (b *workbook) set(r *row, column int, text string) {
 	}
 }
 
-// fillDown repeats a merged cell in the rows that it spans, where they hold anything else.
-func (b *workbook) fillDown(rows []row, ref string) {
-	from, to, _ := strings.Cut(ref, ":")
-	column, top := coordinates(from)
-	_, bottom := coordinates(to)
-	first, ok := slices.BinarySearchFunc(rows, top, func(r row, n int) int { return cmp.Compare(r.at.FirstRow, n) })
-	for i := first + 1; ok && i < len(rows) && rows[i].at.FirstRow <= bottom && b.reserveCells(1); i++ {
-		b.set(&rows[i], column, rows[first].cell(column))
+// merge notes the columns that each merged cell spans, and repeats it in the rows that
+// it spans, where they hold anything else.
+func (b *workbook) merge(rows []row, sheet *node) {
+	for merged := range sheet.all("mergeCell") {
+		from, to, _ := strings.Cut(merged.attr("ref"), ":")
+		left, top := coordinates(from)
+		right, bottom := coordinates(to)
+		first, ok := slices.BinarySearchFunc(rows, top, func(r row, n int) int { return cmp.Compare(r.at.FirstRow, n) })
+		if ok && right > left && b.reserveCells(right-left) {
+			rows[first].spans = append(rows[first].spans, span{left, right})
+		}
+		for i := first + 1; ok && i < len(rows) && rows[i].at.FirstRow <= bottom && b.reserveCells(1); i++ {
+			b.set(&rows[i], left, rows[first].cell(left))
+		}
 	}
+}
+
+// hide leaves out a sheet's hidden rows and columns, or else labels the rows and returns the columns.
+func (b *workbook) hide(rows []row, hiddenRows []int, sheet *node, name string) ([]row, map[int]bool) {
+	columns := map[int]bool{}
+	last := 0
+	for c := range sheet.child("cols").all("col") {
+		for i := max(c.number("min"), last+1); isSet(c.attr("hidden")) && i <= min(c.number("max"), maxColumn); i++ {
+			columns[i-1], last = true, i
+		}
+	}
+	isHidden := func(r row) bool { _, ok := slices.BinarySearch(hiddenRows, r.at.FirstRow); return ok }
+	if b.skipHidden {
+		for _, r := range rows {
+			for i := range r.cells {
+				if columns[i] {
+					r.cells[i] = ""
+				}
+			}
+		}
+		return cleanRows(slices.DeleteFunc(rows, isHidden)), nil
+	}
+	for _, r := range rows {
+		if isHidden(r) {
+			_, first, _ := r.extent()
+			r.cells[first] += " (hidden row)"
+		}
+	}
+	if len(hiddenRows) > 0 {
+		b.hidden = append(b.hidden, fmt.Sprintf("%s of %.40q", ranges("row", hiddenRows), name))
+	}
+	if len(columns) > 0 && slices.ContainsFunc(usedColumns(rows), func(i int) bool { return columns[i] }) {
+		b.hidden = append(b.hidden, fmt.Sprintf("columns of %.40q", name))
+	}
+	return rows, columns
 }
 
 // coordinates reads "C7" as column 2 and row 7.
@@ -114,38 +183,9 @@ func coordinates(ref string) (column, row int) {
 	return max(column-1, 0), row
 }
 
-// value returns what a cell shows. For a formula, that is its last result or, if
-// it was never calculated, the formula.
-func (b *workbook) value(c *node) string {
-	v := c.child("v").value()
-	switch kind := c.attr("t"); {
-	case kind == "inlineStr":
-		return unescapeCell(c.runs())
-	case v == "" && kind != "str" && c.child("f").value() != "":
-		return "=" + c.child("f").value()
-	case kind == "s":
-		if i, err := strconv.Atoi(v); err == nil && i >= 0 && i < len(b.strings) {
-			return b.strings[i]
-		}
-		return ""
-	case kind == "b":
-		return strings.ToUpper(strconv.FormatBool(isSet(v)))
-	case kind != "" && kind != "n":
-		return v
-	}
-	var format numberFormat
-	if style := c.number("s"); style >= 0 && style < len(b.formats) {
-		format = b.formats[style]
-	}
-	return format.show(v, b.from)
-}
-
-// unescapeCell drops the one escape that Excel often writes: that of a carriage return.
-func unescapeCell(s string) string { return strings.ReplaceAll(s, "_x000D_", " ") }
-
 // tableLength returns how many rows the first table of a sheet has. An empty row alone
-// does not end it. Another table must start after one: perhaps a title, and then a row
-// of names that is in other columns or stands between rows with numbers.
+// does not end it. Another table must start after one: perhaps a title, and then a
+// header that is in other columns, or stands between rows with numbers.
 func tableLength(rows []row) int {
 	for i := 2; i < len(rows); i++ {
 		if before, _, _ := rows[i-1].extent(); before < 2 || rows[i].at.FirstRow == rows[i-1].at.FirstRow+1 {
@@ -155,18 +195,17 @@ func tableLength(rows []row) int {
 		if filled, _, _ := rows[head].extent(); filled == 1 {
 			head++
 		}
-		if head+1 >= len(rows) || hasNumber(rows[head]) {
+		if head+1 >= len(rows) {
 			continue
+		}
+		if len(rows[head].spans) > 0 && head+2 < len(rows) && hasNumber(rows[i-1]) && !hasNumber(rows[head+1]) && hasNumber(rows[head+2]) {
+			return i
 		}
 		filled, first, last := rows[head].extent()
 		_, wasFirst, wasLast := rows[i-1].extent()
-		if filled > 1 && (first > wasLast || last < wasFirst || hasNumber(rows[i-1]) && hasNumber(rows[head+1])) {
+		if filled > 1 && !hasNumber(rows[head]) && (first > wasLast || last < wasFirst || hasNumber(rows[i-1]) && hasNumber(rows[head+1])) {
 			return i
 		}
 	}
 	return len(rows)
-}
-
-func hasNumber(r row) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789.,-:% ") == "" })
 }

@@ -2,7 +2,10 @@ package format
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -22,15 +25,61 @@ func numbered(unit string, n int) ingest.Location {
 // err and writes no more.
 type writer struct {
 	title string
+	under int             // the levels of heading above, in a file that is attached to another
 	at    ingest.Location // of what is written next
 	err   error
 
-	text   strings.Builder
-	lines  int
-	marks  []ingest.Mark
-	gap    bool // a blank line is due before the next
-	inList bool
-	cells  int // of tables, empty ones too
+	text     strings.Builder
+	lines    int
+	marks    []ingest.Mark
+	gap      bool // a blank line is due before the next
+	inList   bool
+	cells    int // of tables, empty ones too
+	warnings []string
+}
+
+// warn tells the user something of the file, once. Past a few, more would not be read.
+func (w *writer) warn(format string, args ...any) {
+	const most = 10
+	if text := fmt.Sprintf(format, args...); len(w.warnings) < most && !slices.Contains(w.warnings, text) {
+		w.warnings = append(w.warnings, text)
+	}
+}
+
+// warnHidden reports hidden parts that were read, such as `sheet "Pay"`.
+func (w *writer) warnHidden(parts []string) {
+	if len(parts) > 0 {
+		w.warn("hidden, but read and labelled so: %s. To leave out what is hidden, add --skip-hidden-sheets", listed(parts))
+	}
+}
+
+// listed joins the first few of many things.
+func listed(things []string) string {
+	const most = 20
+	if len(things) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(things[:most], ", "), len(things)-most)
+	}
+	return strings.Join(things, ", ")
+}
+
+// ranges names ascending numbers of a unit: "page 2", or "pages 2, 5-7".
+func ranges(unit string, numbers []int) string {
+	var parts []string
+	for i := 0; i < len(numbers); i++ {
+		first := i
+		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+			i++
+		}
+		part := strconv.Itoa(numbers[first])
+		if i > first {
+			part += "-" + strconv.Itoa(numbers[i])
+		}
+		parts = append(parts, part)
+	}
+	if len(numbers) > 1 {
+		unit += "s"
+	}
+	return unit + " " + listed(parts)
 }
 
 func (w *writer) document(name, extractor string, err error) (ingest.Document, error) {
@@ -40,6 +89,7 @@ func (w *writer) document(name, extractor string, err error) (ingest.Document, e
 	doc := ingest.FromText(name, truncate(oneLine(w.title)), w.text.String())
 	doc.Extractor = extractor
 	doc.Marks = w.marks
+	doc.Warnings = w.warnings
 	return doc, nil
 }
 
@@ -90,7 +140,7 @@ func (w *writer) heading(level int, text string) {
 	text = oneLine(text)
 	if text != "" {
 		w.end()
-		w.line(strings.Repeat("#", min(max(level, 1), 6)) + " " + text)
+		w.line(strings.Repeat("#", min(max(level, 1)+w.under, 6)) + " " + text)
 		w.end()
 	}
 }
@@ -122,6 +172,15 @@ func (w *writer) markdown(text string) {
 		w.line(strings.TrimSuffix(l, "\n"))
 	}
 	w.end()
+}
+
+// include writes what another writer has, and repeats its warnings after a prefix.
+func (w *writer) include(other *writer, prefix string) {
+	w.cells = other.cells
+	for _, warning := range other.warnings {
+		w.warn("%s%s", prefix, warning)
+	}
+	w.markdown(other.text.String())
 }
 
 // escape keeps a line of prose from being taken for a heading, or from opening a

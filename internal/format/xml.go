@@ -167,6 +167,20 @@ func (n *node) visit(names []string, yield func(*node) bool) bool {
 	return true
 }
 
+// named returns the children of n that have a name.
+func (n *node) named(name string) iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		if n == nil {
+			return
+		}
+		for _, c := range n.children {
+			if c.name == name && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
 func (n *node) first(name string) *node {
 	for c := range n.all(name) {
 		return c
@@ -179,35 +193,4 @@ func (n *node) value() string {
 		return ""
 	}
 	return string(n.text)
-}
-
-// runs returns the text of a paragraph or string in any Office format.
-func (n *node) runs() string {
-	var text strings.Builder
-	// The last five hold what is not to be read: tab stops, text that was moved away,
-	// readings of kanji, and text boxes, which are paragraphs of their own.
-	for c := range n.all("t", "tab", "br", "cr", "noBreakHyphen", "footnoteReference", "endnoteReference", "pPr", "moveFrom", "rPh", "rt", "txbxContent") {
-		switch c.name {
-		case "t":
-			text.Write(c.text)
-		case "tab":
-			text.WriteByte(' ')
-		case "br", "cr":
-			text.WriteByte('\n')
-		case "noBreakHyphen":
-			text.WriteByte('-')
-		case "footnoteReference", "endnoteReference":
-			text.WriteString(noteLabel(strings.TrimSuffix(c.name, "Reference"), c))
-		}
-	}
-	return text.String()
-}
-
-// lines returns the text of all the paragraphs below n.
-func (n *node) lines() string {
-	var lines []string
-	for p := range n.all("p") {
-		lines = append(lines, p.runs())
-	}
-	return strings.Join(lines, "\n")
 }

@@ -1,4 +1,4 @@
-// Package pdfium reads the lines of a PDF's pages with PDFium, Chromium's PDF library.
+// Package pdfium reads the words of a PDF's pages with PDFium, Chromium's PDF library.
 // It runs as WebAssembly, with no files or network, and bounded in time and memory.
 package pdfium
 
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	gopdfium "github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
@@ -40,10 +41,11 @@ const (
 // ErrEncrypted reports a file that needs a password to be opened.
 var ErrEncrypted = errors.New("encrypted")
 
-// A Document is the text of a PDF, as it lies on the pages.
+// A Document is what a PDF has besides its pages.
 type Document struct {
-	Pages   []Page
 	Outline []Bookmark
+	// XFA says that the pages only stand in for a form that Adobe's programs would draw.
+	XFA bool
 }
 
 // pool compiles PDFium on first use. That takes seconds, so the result is kept in
@@ -88,8 +90,8 @@ func (m *memory) Reallocate(size uint64) []byte {
 // Free leaves the memory to the collector, as a killed instance may still be using it.
 func (*memory) Free() {}
 
-// Read reads a file in its own instance of PDFium.
-func Read(ctx context.Context, data []byte) (Document, error) {
+// Read reads a file in its own instance of PDFium, and hands each page in turn to a function.
+func Read(ctx context.Context, data []byte, each func(Page)) (Document, error) {
 	p, err := pool()
 	if err != nil {
 		return Document{}, fmt.Errorf("start PDFium: %w", err)
@@ -111,7 +113,10 @@ func Read(ctx context.Context, data []byte) (Document, error) {
 	defer context.AfterFunc(ctx, func() { _ = kill() })()
 
 	r := reader{Pdfium: instance}
-	doc, err := r.read(data, func() { pageTimer.Reset(maxPageTime) })
+	doc, err := r.read(data, func(p Page) {
+		each(p)
+		pageTimer.Reset(maxPageTime)
+	})
 	if ctx.Err() != nil {
 		return Document{}, context.Cause(ctx)
 	}
@@ -120,13 +125,15 @@ func Read(ctx context.Context, data []byte) (Document, error) {
 
 type reader struct {
 	gopdfium.Pdfium
-	doc   references.FPDF_DOCUMENT
-	chars int
+	doc     references.FPDF_DOCUMENT
+	form    references.FPDF_FORMHANDLE // once a field has been met
+	total   int                        // characters so far
+	objects int
 }
 
 var errDamaged = fmt.Errorf("it is damaged, or needs more than %d MB to read", maxMemory>>20)
 
-func (r *reader) read(data []byte, progress func()) (Document, error) {
+func (r *reader) read(data []byte, each func(Page)) (Document, error) {
 	opened, err := r.OpenDocument(&requests.OpenDocument{File: &data})
 	switch {
 	case errors.Is(err, pdferrors.ErrPassword), errors.Is(err, pdferrors.ErrSecurity):
@@ -144,17 +151,15 @@ func (r *reader) read(data []byte, progress func()) (Document, error) {
 	if count.PageCount > maxPages {
 		return Document{}, fmt.Errorf("it has more than %d pages", maxPages)
 	}
-	var doc Document
 	for i := range count.PageCount {
-		progress()
-		page, err := r.page(i)
-		if r.chars > maxChars {
+		page, err := r.readPage(i)
+		if r.total > maxChars {
 			return Document{}, fmt.Errorf("it holds more than %d MB of text", maxChars>>20)
 		} else if err != nil {
 			return Document{}, fmt.Errorf("page %d: %w", i+1, errDamaged)
 		}
-		doc.Pages = append(doc.Pages, page)
+		each(page)
 	}
-	doc.Outline = r.outline(nil, nil, 1)
-	return doc, nil
+	form, _ := try(r.FPDF_GetFormType, requests.FPDF_GetFormType{Document: r.doc})
+	return Document{r.outline(nil, nil, 1), form.FormType == enums.FPDF_FORMTYPE_XFA_FULL}, nil
 }

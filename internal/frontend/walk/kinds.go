@@ -121,7 +121,7 @@ func skipName(abs string) string {
 // isDocument reports whether a file is of a format from which the server extracts text.
 func isDocument(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
-	case ".pdf", ".docx", ".docm", ".pptx", ".pptm", ".xlsx", ".xlsm", ".epub", ".ipynb":
+	case ".pdf", ".docx", ".docm", ".pptx", ".pptm", ".xlsx", ".xlsm", ".epub", ".ipynb", ".eml", ".mbox":
 		return true
 	}
 	return false

@@ -1,0 +1,164 @@
+package format
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// looks holds the look of each node of a page that has one.
+type looks map[*html.Node]look
+
+// A styler makes a page say what a browser shows.
+type styler struct {
+	sheet    styleSheet
+	looks    looks
+	scripted bool // a script may fade in what is transparent
+}
+
+// applyStyles removes what is hidden, spells symbols as they are drawn, and returns the
+// looks of the rest. The page's own style sheets come after any linked ones.
+func applyStyles(root *html.Node, linked ...string) looks {
+	s := styler{looks: looks{}}
+	for _, css := range linked {
+		s.sheet.add(css)
+	}
+	for n := range root.Descendants() {
+		s.scripted = s.scripted || n.DataAtom == atom.Script
+		if n.DataAtom == atom.Style && n.FirstChild != nil && slices.Contains([]string{"", "all", "screen"}, attr(n, "media")) {
+			s.sheet.add(n.FirstChild.Data)
+		}
+	}
+	s.apply(root, look{}, "")
+	return s.looks
+}
+
+func (s *styler) apply(parent *html.Node, inherited look, font string) {
+	var hidden []*html.Node
+	for n := range parent.ChildNodes() {
+		l := inherited
+		switch n.Type {
+		case html.TextNode:
+			if font != "" {
+				n.Data = inFont(n.Data, font)
+			}
+		case html.ElementNode:
+			style := s.sheet.styleOf(n)
+			if s.hides(n, style) {
+				hidden = append(hidden, n)
+				continue
+			}
+			l = look{cmp.Or(shiftOf(n, style), l.shift), l.struck || isStruck(n, style)}
+			s.apply(n, l, cmp.Or(style["font-family"], attr(n, "face"), font))
+		default:
+		}
+		if l != (look{}) {
+			s.looks[n] = l
+		}
+	}
+	for _, n := range hidden {
+		parent.RemoveChild(n)
+	}
+}
+
+func (s *styler) hides(n *html.Node, style declarations) bool {
+	switch {
+	case attr(n, "role") == "tabpanel" || is(atom.Html, atom.Body)(n) || isNote(n): // a click or a script shows these
+		return false
+	case hasClass(n, "sr-only", "visually-hidden"):
+		return !speaksForPicture(n)
+	case n.FirstChild != nil && n.FirstChild == n.LastChild && localName(n.FirstChild) == "math": // a picture of it is shown
+		return false
+	}
+	zero := func(property string) bool { size, ok := style.length(property); return ok && size == 0 }
+	left, _ := style.length("left")
+	const offScreen = -999
+	return attr(n, "hidden") != "" && attr(n, "hidden") != "until-found" || attr(n, "aria-hidden") == "true" || n.DataAtom == atom.Template ||
+		style["display"] == "none" || style["visibility"] == "hidden" || style["visibility"] == "collapse" || style["mso-hide"] == "all" ||
+		zero("opacity") && !s.scripted || left <= offScreen && !is(atom.H1, atom.H2, atom.H3)(n) ||
+		zero("font-size") && find(n, func(*html.Node) bool { return true }) == nil // around elements, it only closes their gaps
+}
+
+// speaksForPicture reports whether text for screen readers stands beside an icon, as "Yes" beside a tick.
+func speaksForPicture(n *html.Node) bool {
+	for _, step := range []func(*html.Node) *html.Node{
+		func(n *html.Node) *html.Node { return n.PrevSibling }, func(n *html.Node) *html.Node { return n.NextSibling },
+	} {
+		other := step(n)
+		if other != nil && other.Type == html.TextNode && strings.TrimSpace(other.Data) == "" {
+			other = step(other)
+		}
+		if other != nil && (other.DataAtom == atom.Svg || attr(other, "aria-hidden") == "true") {
+			return !is(atom.A, atom.Button)(n.Parent)
+		}
+	}
+	return false
+}
+
+func hasClass(n *html.Node, names ...string) bool {
+	for class := range strings.FieldsSeq(attr(n, "class")) {
+		if slices.Contains(names, class) {
+			return true
+		}
+	}
+	return false
+}
+
+// purpose returns what a book or a page says that an element is for, such as "footnote".
+func purpose(n *html.Node) string {
+	return cmp.Or(attr(n, "epub:type"), strings.TrimPrefix(attr(n, "role"), "doc-"))
+}
+
+func isNote(n *html.Node) bool {
+	kind := strings.TrimSuffix(purpose(n), "s")
+	return kind == "footnote" || kind == "endnote" || kind == "rearnote" || hasClass(n, "footnote", "footnotes", "footnote-list")
+}
+
+// isStruck also knows the classes of Tailwind and Bootstrap, whose sheets are seldom in the page.
+func isStruck(n *html.Node, style declarations) bool {
+	return is(atom.S, atom.Del, atom.Strike)(n) || strings.Contains(style["text-decoration"], "line-through") ||
+		hasClass(n, "line-through", "text-decoration-line-through", "strike", "strikethrough")
+}
+
+func shiftOf(n *html.Node, style declarations) shift {
+	align := style["vertical-align"]
+	switch {
+	case n.DataAtom == atom.Sup || purpose(n) == "noteref" || n.DataAtom == atom.A && hasClass(n, "footnote-ref", "footnote-reference"):
+		return raised
+	case n.DataAtom == atom.Sub:
+		return lowered
+	case style == nil || !is(atom.Span, atom.A, atom.Small, atom.Font, atom.I, atom.Em, atom.B)(n):
+		return 0
+	case align == "super" || (align == "top" || align == "text-top") && style["font-size"] != "" && style["display"] == "":
+		return raised
+	case align == "sub":
+		return lowered
+	}
+	// A pixel or two only lines text up with its neighbours.
+	up := func(property string) float64 {
+		n, _ := style.length(property)
+		switch value := style[property]; {
+		case strings.HasSuffix(value, "%"):
+			return n / 100
+		case strings.HasSuffix(value, "em"):
+			return n
+		case strings.HasSuffix(value, "ex"):
+			return n / 2
+		}
+		return n / 14
+	}
+	ems := up("vertical-align")
+	if style["position"] == "relative" {
+		ems += up("bottom") - up("top")
+	}
+	switch {
+	case ems >= 0.2:
+		return raised
+	case ems <= -0.2:
+		return lowered
+	}
+	return 0
+}
