@@ -52,6 +52,7 @@ keys create
 keys list
 keys revoke $KEY
 audit-log
+proto contract
 models list
 models refresh table.json
 doctor

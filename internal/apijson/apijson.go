@@ -38,6 +38,14 @@ func Marshal(m proto.Message) ([]byte, error) {
 // An unknown field is an error, and an error names its field.
 func Unmarshal(data []byte, m proto.Message) error {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if err := unmarshal(data, m); err != nil {
+		return err
+	}
+	keepOffset(data, m.ProtoReflect())
+	return nil
+}
+
+func unmarshal(data []byte, m proto.Message) error {
 	d := m.ProtoReflect().Descriptor()
 	// gjson trusts its input, so the syntax and the depth are checked before it reads.
 	if hasInline(d) {

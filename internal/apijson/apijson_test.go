@@ -68,6 +68,22 @@ func TestPlainNamesAndDatesAreRead(t *testing.T) {
 	}
 }
 
+func TestATimeKeepsItsZone(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"asOf":"2024-03-01T20:00:00-08:00"}`:                    "2024-03-02T04:00 -08:00",
+		`{"as_of":"2024-03-01T20:00:00-08:00","time_zone":"UTC"}`: "2024-03-02T04:00 UTC",
+		`{"as_of":"2024-03-01"}`:                                  "2024-03-01T00:00 ",
+		`{"as_of":"2024-03-01","time_zone":"+05:30"}`:             "2024-02-29T18:30 +05:30",
+		`{"as_of":"2024-07-01","timeZone":"America/New_York"}`:    "2024-07-01T04:00 America/New_York",
+	} {
+		var r winnowv1.RecallRequest
+		err := Unmarshal([]byte(body), &r)
+		if got := r.AsOf.AsTime().Format("2006-01-02T15:04 ") + r.TimeZone; err != nil || got != want {
+			t.Errorf("%s: got %q (%v), want %q", body, got, err, want)
+		}
+	}
+}
+
 func FuzzRoundTrip(f *testing.F) {
 	f.Add(`{"messages":[` + message + `],"tool_choice":{"a":[1]},"filter":{"k":["v"]}}`)
 	f.Fuzz(func(t *testing.T, body string) {

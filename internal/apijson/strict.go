@@ -7,16 +7,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
-)
-
-const (
-	timestampName protoreflect.FullName = "google.protobuf.Timestamp"
-	structName    protoreflect.FullName = "google.protobuf.Struct"
 )
 
 // strictMessage takes JSON that protojson has refused for a message like m. It returns it
@@ -25,7 +19,7 @@ func strictMessage(object gjson.Result, m protoreflect.Message, path string) (st
 	d := m.Descriptor()
 	if !object.IsObject() {
 		return nil, mismatch(cmp.Or(path, "the JSON"), "an object", object)
-	} else if d.FullName() == structName {
+	} else if d.FullName() == "google.protobuf.Struct" {
 		return []byte(object.Raw), nil
 	}
 	if path != "" {
@@ -41,6 +35,9 @@ func strictMessage(object gjson.Result, m protoreflect.Message, path string) (st
 			return out
 		}
 		var member []byte
+		if isTime(field) {
+			value = startOfDay(value, object)
+		}
 		member, err = strictField(value, m, field, path+field.TextName())
 		return append(append(append(out, key.Raw...), ':'), member...)
 	})
@@ -76,11 +73,7 @@ func strictValue(value gjson.Result, m protoreflect.Message, field protoreflect.
 				raw = strconv.Quote(string(v.Name()))
 			}
 		}
-	case field.Message() == nil:
-	case field.Message().FullName() == timestampName:
-		if day, err := time.Parse(time.DateOnly, value.Str); err == nil {
-			raw = strconv.Quote(day.Format(time.RFC3339))
-		}
+	case field.Message() == nil || isTime(field):
 	case field.IsList():
 		return strictMessage(value, m.NewField(field).List().NewElement().Message(), path)
 	default:

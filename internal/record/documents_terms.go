@@ -67,8 +67,8 @@ func (t termIndex) All() ([]int64, error) {
 
 // viewTerms runs f on a snapshot in which every document of a scope has its terms.
 //
-// Those written in format 1 have none. SQL cannot make them, and a replica that has yet
-// to be upgraded may write more such documents, so they are made here, when needed.
+// Those written in format 1 have none. The migration's SQL cannot make them, so they
+// are made here, when a collection is first filtered.
 func (db *DB) viewTerms(ctx context.Context, scope retrieve.Scope, f func(querier) error) error {
 	for {
 		var behind bool

@@ -4,7 +4,6 @@ import asyncio
 import json
 import subprocess
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import agents
@@ -12,6 +11,7 @@ import anthropic
 import openai
 
 from histories import TASK, build_log
+from outside import node_project
 
 INSTRUCTIONS = "Be brief."
 QUESTIONS = [TASK, "Who must approve a release of the firmware?"]
@@ -146,9 +146,10 @@ def openai_agents(route: Route) -> list[str]:
     return asyncio.run(converse())
 
 
-def vercel(route: Route, form: str) -> dict[str, list[str]]:
-    """Returns the "answers", and for each call Winnow's "notes"."""
+def vercel(route: Route, form: str, middleware: bool = False) -> dict[str, list[str]]:
+    """Returns the "answers", and for each call Winnow's "notes" or, from the middleware, its receipt's id."""
     logs = [build(batch) for batch in range(STEPS * len(QUESTIONS))]
     job = asdict(route) | {"form": form, "instructions": INSTRUCTIONS, "questions": QUESTIONS, "logs": logs}
-    script = Path(__file__).with_name("ai-sdk") / "loop.ts"
+    job["middleware"] = middleware
+    script = node_project() / "loop.ts"
     return json.loads(subprocess.check_output(["node", script], input=json.dumps(job), text=True, timeout=120))

@@ -3,7 +3,7 @@ import json
 import pickle
 import socket
 import subprocess
-from datetime import datetime, timezone
+from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
@@ -23,6 +23,32 @@ def test_search_returns_plain_dictionaries(client: winnow.Client) -> None:
     assert (hit["text"], hit["metadata"], hit["place"]["start"]) == ("Otters swim (de).", {"lang": "de", "legs": 4}, 0)
     assert client.search(collections=["otters"], query="zebra")["hits"] == []
     assert client.status()["model"]["total_bytes"] == 0
+
+
+def test_files_dates_and_plain_names(client: winnow.Client) -> None:
+    page = "<title>Löwe</title><p>Lions <b>roar</b>.</p>".encode()
+    client.ingest(collection="lions", documents=[{"id": "a.html", "data": page, "metadata": {"on": date(2024, 3, 1)}}])
+    since = {"on": {"$gte": date(2024, 3, 1)}}
+    [hit] = client.search(collections=["lions"], query="lion", filter=since, ranking={"mode": "keyword"})["hits"]
+    assert (hit["title"], hit["metadata"]) == ("Löwe", {"on": "2024-03-01"})
+    with pytest.raises(ValueError, match="one of 'keyword', 'vector', 'hybrid'"):
+        client.search(collections=["lions"], query="lion", ranking={"mode": "words"})
+    with pytest.raises(ValueError, match="data: it must be bytes"):
+        client.ingest(collection="lions", documents=[{"id": "b.html", "data": "<p>Not base64.</p>"}])
+
+    client.remember(user="dated", text="Has a lion.", time="2024-03-01")
+    client.remember(user="dated", text="Has a den.", time=date(2024, 3, 1), time_zone="-08:00")
+    client.remember(user="dated", text="Is brave.", time=datetime(2024, 3, 1, tzinfo=timezone(timedelta(hours=-9))))
+    times = {fact["time"] for fact in client.list_facts(user="dated")["facts"]}
+    assert times == {f"2024-03-01T0{hour}:00:00Z" for hour in (0, 8, 9)}
+
+
+def test_a_user_is_exported_and_imported(client: winnow.Client) -> None:
+    client.append(user="leaving", session="s", messages=[{"role": "user", "content": "naïve 🦦", "big": 2**70}])
+    exported = client.export_user(user="leaving")
+    assert client.import_user(**exported)["turns"] == 0
+    assert client.import_user(user="arriving", **exported)["turns"] == 1
+    assert client.get_session(user="arriving", session="s")["turns"][0]["message"]["big"] == 2**70
 
 
 def test_messages_come_back_whole(client: winnow.Client) -> None:
@@ -96,4 +122,4 @@ def test_generated_code_is_current(server: Server, tmp_path: Path) -> None:
     served = tmp_path / "served.binpb"
     subprocess.run(["grpcurl", "-plaintext", "-protoset-out", served, server.address, "describe"], check=True)
     generated = Path(winnow.__file__).parent / "_generated" / "contract.binpb"
-    assert outline(generated) == outline(served), "run clients/python/generate.sh"
+    assert outline(generated) == outline(served), "run proto/generate.sh"

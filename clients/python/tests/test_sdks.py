@@ -74,6 +74,29 @@ def test_a_long_tool_loop(sdk: str, route: Route, upstream: Upstream, client: wi
     assert [stored.count(text) for text in QUESTIONS + ANSWERS] == [1] * 4
 
 
+@pytest.mark.parametrize(
+    ("form", "route"),
+    [("chat", "whole"), ("messages", "streamed"), ("responses", "whole"), ("responses-unstored", "streamed")],
+    indirect=["route"],
+)
+def test_vercels_middleware(form: str, route: Route, upstream: Upstream, client: winnow.Client) -> None:
+    result = sdks.vercel(route, form, middleware=True)
+    assert result["answers"] == ANSWERS
+    sent = upstream.requests
+    assert max(r.tokens for r in sent) <= BUDGET
+    for call, request in enumerate(sent):
+        turn = call // (STEPS + 1)
+        for wanted in [QUESTIONS[0], QUESTIONS[turn], PASSAGES[turn]] + [MEMORY] * (turn == 0):
+            assert wanted in json.dumps(request.body), f"call {call}"
+
+    receipts = client.list_receipts(user=route.headers["Winnow-User"])["receipts"][::-1]
+    assert [receipt["id"] for receipt in receipts] == result["notes"]
+    compacted = [after["compactions"] > before["compactions"] for before, after in pairwise(receipts)]
+    assert 0 < sum(compacted) < len(compacted) / 2
+    for (before, after), anew in zip(pairwise(sent), compacted, strict=True):
+        assert anew or after.thinking == (0 if form == "chat" else before.thinking + 1)
+
+
 def test_vercels_references_pass_through(route: Route, upstream: Upstream) -> None:
     """By default it sends only the ids of the model's earlier items, which the provider has stored."""
     result = sdks.vercel(route, "responses")

@@ -4,7 +4,7 @@ import json
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,11 +36,11 @@ class Request:
 
 
 class Upstream:
-    """Gives the replies in its script, and after them "Noted."."""
+    """Gives the replies in its script, which may be functions of the request's text, and after them "Noted."."""
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self.script: deque[Reply] = deque()
+        self.script: deque[Reply | Callable[[str], Reply]] = deque()
         self.requests: list[Request] = []
         self.failures: list[str] = []  # each fails the test
 
@@ -57,7 +57,8 @@ class Upstream:
                 headers = {name.lower(): ", ".join(values) for name, values in event["headers"].items()}
                 body = json.loads(event["body"])
                 self.requests.append(Request(headers, body, event["thinking"], event["tokens"], event["cached"]))
-                reply = self.script.popleft() if self.script else Reply("Noted.")
+                step = self.script.popleft() if self.script else Reply("Noted.")
+                reply = step(self.requests[-1].text) if callable(step) else step
                 print(json.dumps(_answer(reply)), file=answers, flush=True)
 
 

@@ -2,8 +2,10 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"google.golang.org/grpc"
 
@@ -63,4 +65,24 @@ func (r *importReader) Read(p []byte) (int, error) {
 	n := copy(p, r.rest)
 	r.rest = r.rest[n:]
 	return n, nil
+}
+
+// archives serves the same to callers that have no streams.
+type archives struct {
+	winnowv1.UnimplementedArchiveServiceServer
+	Options
+}
+
+func (s *archives) ExportUserAtOnce(ctx context.Context, r *winnowv1.ExportUserAtOnceRequest) (*winnowv1.ExportUserAtOnceResponse, error) {
+	var jsonl strings.Builder
+	err := s.Memory.Export(ctx, ownerOf(ctx, r.User), &jsonl)
+	return &winnowv1.ExportUserAtOnceResponse{Jsonl: jsonl.String()}, err
+}
+
+func (s *archives) ImportUserAtOnce(ctx context.Context, r *winnowv1.ImportUserAtOnceRequest) (*winnowv1.ImportUserAtOnceResponse, error) {
+	done, err := s.Memory.Import(ctx, ownerOf(ctx, r.User), strings.NewReader(r.Jsonl))
+	return &winnowv1.ImportUserAtOnceResponse{
+		User: done.User, Sessions: int32(done.Sessions), Turns: int32(done.Turns), Facts: int32(done.Facts),
+		Tasks: int32(done.Tasks), Checkpoints: int32(done.Checkpoints),
+	}, err
 }

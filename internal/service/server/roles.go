@@ -43,6 +43,9 @@ var rules = map[string]rule{
 	"/winnow.v1.AdminService/Reindex":   operatorRule,
 	"/winnow.v1.AdminService/Backup":    operatorRule,
 
+	"/winnow.v1.ArchiveService/ExportUserAtOnce": auditedReadRule,
+	"/winnow.v1.ArchiveService/ImportUserAtOnce": writeRule,
+
 	"/winnow.v1.DocumentService/Ingest":           writeRule,
 	"/winnow.v1.DocumentService/IngestFiles":      writeRule,
 	"/winnow.v1.DocumentService/Search":           readRule,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/winnow/winnow/internal/loopback"
 	"github.com/winnow/winnow/internal/service/access"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 const (
@@ -50,6 +51,9 @@ func publicRoutes(h *health, inspector http.Handler) *http.ServeMux {
 	mux.HandleFunc("GET /healthz", h.live)
 	mux.HandleFunc("GET /readyz", h.readyz)
 	mux.Handle("GET /ui/", inspector)
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, winnowv1.Sources, "openapi.json")
+	})
 	return mux
 }
 

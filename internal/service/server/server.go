@@ -74,6 +74,7 @@ func New(opts Options) (http.Handler, error) {
 	resent := new(resentTurns)
 	winnowv1.RegisterAccessServiceServer(rpc, &accessService{Options: opts})
 	winnowv1.RegisterAdminServiceServer(rpc, &admin{Options: opts})
+	winnowv1.RegisterArchiveServiceServer(rpc, &archives{Options: opts})
 	winnowv1.RegisterDocumentServiceServer(rpc, &documents{Options: opts})
 	winnowv1.RegisterMemoryServiceServer(rpc, &memories{Options: opts, resent: resent})
 	winnowv1.RegisterPromptServiceServer(rpc, &prompts{Options: opts, resent: resent})

@@ -2,6 +2,8 @@ package server_test
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -69,6 +71,9 @@ var requests = map[string]struct{ role, body string }{
 	"ListUsers":   {"read", `{}`},
 	"ExportUser":  {"read", `{"user":"ada"}`},
 	"ImportUser":  {"write", `{"user":"bob","data":"$ARCHIVE"}`},
+
+	"ExportUserAtOnce": {"read", `{"user":"ada"}`},
+	"ImportUserAtOnce": {"write", `{"user":"eve","jsonl":$JSONL}`},
 
 	"Assemble":     {"read", `{"model":"gpt-4o","budget":900,` + ofSession + `,"collections":["c"],"query":"tea"}`},
 	"Compact":      {"read", `{"model":"gpt-4o","budget":900,` + ofSession + `}`},
@@ -192,6 +197,7 @@ func TestNoCallReachesAnotherTenantOrPassesItsRole(t *testing.T) {
 	r, ctx := start(t, config.Config{}), t.Context()
 	archive, _, err := invoke(ctx, r.newTenant("source", "plain").keys["read"], "ExportUser", `{"user":"ada"}`)
 	archive = gjson.Get(must(archive, err), "data").Str
+	jsonl := string(must(json.Marshal(string(must(base64.StdEncoding.DecodeString(archive))))))
 	roles := []string{"none", "read", "write", "admin", "operator"}
 
 	var victim, twin, empty tenant
@@ -206,7 +212,7 @@ func TestNoCallReachesAnotherTenantOrPassesItsRole(t *testing.T) {
 			victim, twin, empty = r.newTenant("victim"+name, "canary"), r.newTenant("twin"+name, "plain"), r.newTenant("empty"+name, "")
 			victim.keys["none"], before = r.conn(r.port), victim.state(ctx)
 		}
-		body := strings.NewReplacer(append([]string{"$ARCHIVE", archive}, victim.ids...)...).Replace(request.body)
+		body := strings.NewReplacer(append([]string{"$ARCHIVE", archive, "$JSONL", jsonl}, victim.ids...)...).Replace(request.body)
 
 		for _, stranger := range []tenant{twin, empty} {
 			_, raw, err := invoke(ctx, stranger.keys["admin"], name, body)

@@ -22,9 +22,9 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/known/anypb"
-)
 
-const contract = "winnow.v1"
+	"github.com/winnow/winnow/internal/apijson/contract"
+)
 
 func main() {
 	log.SetFlags(0)
@@ -37,30 +37,15 @@ func main() {
 }
 
 func run(image io.Reader, dir string) error {
-	data, err := io.ReadAll(image)
+	api, err := contract.Read(image)
 	if err != nil {
 		return err
 	}
-	var set descriptorpb.FileDescriptorSet
-	if err := proto.Unmarshal(data, &set); err != nil {
-		return err
-	}
-	registry, err := protodesc.NewFiles(&set)
-	if err != nil {
-		return err
-	}
-	var api api
-	for _, file := range set.File {
-		if file.GetPackage() == contract {
-			d, _ := registry.FindFileByPath(file.GetName()) // the registry was made of these
-			api.add(d)
-		}
-	}
-	descriptors, err := proto.MarshalOptions{Deterministic: true}.Marshal(stripServerOnly(&set))
+	descriptors, err := proto.MarshalOptions{Deterministic: true}.Marshal(stripServerOnly(proto.CloneOf(api.Files)))
 	return errors.Join(err,
 		os.WriteFile(filepath.Join(dir, "_generated", "contract.binpb"), descriptors, 0o666),
-		os.WriteFile(filepath.Join(dir, "_generated", "methods.py"), api.methodsFile(), 0o666),
-		os.WriteFile(filepath.Join(dir, "types.py"), api.typesFile(), 0o666),
+		os.WriteFile(filepath.Join(dir, "_generated", "methods.py"), methodsFile(api), 0o666),
+		os.WriteFile(filepath.Join(dir, "types.py"), typesFile(api), 0o666),
 	)
 }
 

@@ -1,15 +1,22 @@
 """Plain dictionaries to the contract's messages, and back."""
 
+import base64
 import json
+import re
 from collections.abc import Mapping
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime, time, timezone, tzinfo
 from importlib import resources
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 
 from winnow._generated.methods import INLINE_JSON
+
+_OFFSET = r"[+-]\d\d:\d\d"
+_BASE64 = re.compile(r"[\w+/\r\n-]*=*\s*", re.ASCII)
 
 # A pool of its own keeps the contract from clashing with anything else that the program imports.
 _pool = descriptor_pool.DescriptorPool()
@@ -43,35 +50,89 @@ def parse(name: str, data: bytes) -> Any:
 
 
 def _to_proto(descriptor: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
-    result = {}
+    result: dict[str, Any] = {}
     for name, value in fields.items():
         field = descriptor.fields_by_name.get(name)
         if field is None:
             raise ValueError(f"{descriptor.name} has no field {name!r}")
         if value is None:
             continue
-        if not _is_list(field):
+        if _is_time(field) and not _is_list(field):
+            result[name] = _to_time(name, value, fields.get("time_zone"))
+        elif not _is_list(field):
             result[name] = _value_to_proto(field, value)
         elif isinstance(value, str | Mapping):
             raise TypeError(f"{name} must be a list, not a {type(value).__name__}")
         else:
             result[name] = [_value_to_proto(field, item) for item in value]
+    if "time_zone" in descriptor.fields_by_name and not result.get("time_zone"):
+        # A Timestamp cannot hold the offset that a time was given with.
+        given = result.get("now") or result.get("as_of") or result.get("time") or ""
+        result["time_zone"] = given[-6:] if re.search(_OFFSET + "$", given) else ""
     return result
+
+
+def _to_time(name: str, value: Any, zone: str | None) -> str:
+    """Return a time in RFC 3339. A plain date is its midnight, in the request's time zone or else in UTC."""
+    if isinstance(value, str) and "T" not in value:
+        with suppress(ValueError):
+            value = date.fromisoformat(value)
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return datetime.combine(value, time(), _zone_named(zone)).isoformat().replace("+00:00", "Z")
+    text = _to_json(value) if isinstance(value, datetime) else value
+    if not isinstance(text, str) or not re.search(f"T.*(Z|{_OFFSET})$", text):
+        raise ValueError(f"{name}: it must be a date or a time, such as 2024-03-01 or 2024-03-01T09:00:00Z")
+    return text
+
+
+def _zone_named(name: str | None) -> tzinfo | None:
+    if not name:
+        return timezone.utc
+    try:
+        return datetime.strptime(name, "%z").tzinfo if re.fullmatch(_OFFSET, name) else ZoneInfo(name)
+    except (KeyError, ValueError):
+        raise ValueError(f"time_zone: {name!r} is neither an offset nor a zone that this machine knows") from None
+
+
+def _to_enum(field: Any, value: str) -> str:
+    prefix = re.sub(r"\B(?=[A-Z])", "_", field.enum_type.name).upper() + "_"
+    names = [v.name for v in field.enum_type.values]
+    if (name := prefix + value.upper().removeprefix(prefix)) in names:
+        return name
+    choices = ", ".join(repr(name.removeprefix(prefix).lower()) for name in names[1:])
+    raise ValueError(f"{field.name}: it must be one of {choices}, not {value!r}")
+
+
+def _to_struct(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _to_struct(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_to_struct(member) for member in value]
+    return _to_json(value) if isinstance(value, date) else value
 
 
 def _value_to_proto(field: Any, value: Any) -> Any:
     if field.full_name in INLINE_JSON:
         return json.dumps(value, separators=(",", ":"), allow_nan=False, default=_to_json)
-    if isinstance(value, datetime):
-        return _to_json(value)
-    if isinstance(value, Mapping):
-        return _to_proto(field.message_type, value) if _is_ours(field) else dict(value)
-    return value
+    if isinstance(value, bytes | bytearray | memoryview):
+        if field.type != FieldDescriptor.TYPE_BYTES:
+            raise TypeError(f"{field.name} does not take bytes")
+        return base64.b64encode(value).decode()
+    if field.type == FieldDescriptor.TYPE_BYTES and not (isinstance(value, str) and _BASE64.fullmatch(value)):
+        # protobuf would drop what is not base64, and send the rest.
+        raise ValueError(f"{field.name}: it must be bytes, or a string in base64")
+    if field.enum_type and isinstance(value, str):
+        return _to_enum(field, value)
+    if isinstance(value, Mapping) and _is_ours(field):
+        return _to_proto(field.message_type, value)
+    return _to_struct(value)
 
 
 def _to_json(value: Any) -> Any:
     if isinstance(value, datetime):
         return (value if value.tzinfo else value.astimezone()).isoformat()
+    if isinstance(value, date):
+        return value.isoformat()
     if hasattr(value, "model_dump"):  # a reply from OpenAI's or Anthropic's SDK, written as they would send it
         unsent = getattr(value, "__api_exclude__", None)  # what an SDK's helper added, such as parsed arguments
         return value.model_dump(mode="json", exclude_unset=True, by_alias=True, exclude=unsent)
@@ -95,6 +156,10 @@ def _value_from_proto(field: Any, value: Any) -> Any:
     if field.cpp_type in (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64):
         return int(value)  # protobuf's JSON has these as strings
     return _from_proto(field.message_type, value) if _is_ours(field) else value
+
+
+def _is_time(field: Any) -> bool:
+    return field.message_type is not None and field.message_type.full_name == "google.protobuf.Timestamp"
 
 
 def _is_map(field: Any) -> bool:

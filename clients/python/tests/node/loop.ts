@@ -5,7 +5,9 @@ import { json } from "node:stream/consumers";
 
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
-import { type LanguageModel, type ModelMessage, ToolLoopAgent, tool } from "ai";
+import { type LanguageModel, type ModelMessage, ToolLoopAgent, tool, wrapLanguageModel } from "ai";
+import { Winnow } from "winnow-client";
+import { type WinnowMetadata, winnowMiddleware } from "winnow-client/ai";
 import { z } from "zod";
 
 interface Job {
@@ -13,13 +15,26 @@ interface Job {
   url: string;
   headers: Record<string, string>;
   stream: boolean;
+  /** Goes straight to the provider, with the headers' settings given to Winnow's middleware. */
+  middleware: boolean;
   instructions: string;
   questions: string[];
   logs: string[];
 }
 
 function model(job: Job): LanguageModel {
-  const settings = { baseURL: `${job.url}/v1`, headers: job.headers };
+  if (!job.middleware) {
+    return providerModel(job, { baseURL: `${job.url}/v1`, headers: job.headers });
+  }
+  const middleware = winnowMiddleware(new Winnow(job.url), {
+    budget: Number(job.headers["Winnow-Budget"]),
+    user: job.headers["Winnow-User"],
+    collections: [job.headers["Winnow-Collections"]],
+  });
+  return wrapLanguageModel({ model: providerModel(job, { baseURL: process.env.OPENAI_BASE_URL }), middleware });
+}
+
+function providerModel(job: Job, settings: object): Parameters<typeof wrapLanguageModel>[0]["model"] {
   switch (job.form) {
     case "messages":
       return createAnthropic(settings)("claude-opus-5-5");
@@ -52,6 +67,9 @@ for (const content of job.questions) {
   const result = await (job.stream ? agent.stream({ messages }) : agent.generate({ messages }));
   answers.push(await result.text);
   messages.push(...(await result.responseMessages));
-  notes.push(...(await result.steps).map((step) => step.response.headers?.["winnow-note"] ?? ""));
+  for (const step of await result.steps) {
+    const added = step.providerMetadata?.winnow as WinnowMetadata | undefined;
+    notes.push(added?.receipt.id ?? step.response.headers?.["winnow-note"] ?? "");
+  }
 }
 console.log(JSON.stringify({ answers, notes }));
