@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ type lookup struct {
 }
 
 // lookUp finds a name's definitions and uses. It returns nil unless the collections
-// show the name to be one of code.
+// show the name to be one of code, or lack it altogether.
 func (s *Server) lookUp(ctx context.Context, search *winnowv1.SearchRequest, n name, tokens int) (*lookup, error) {
 	r := proto.CloneOf(search)
 	r.Query = n.word
@@ -70,8 +71,11 @@ func (s *Server) lookUp(ctx context.Context, search *winnowv1.SearchRequest, n n
 		}
 		l.partial = i >= int(r.Limit)*9/10
 	}
-	// A language that the chunker does not parse has no definitions, and nor has a library.
-	if l.definitions == nil && !slices.ContainsFunc(l.uses, n.isCodeIn) {
+	if l.uses == nil && others == nil && onlyInCode.MatchString(n.word) {
+		return l, nil
+	}
+	// A language that the chunker does not parse has no definitions, nor has a field or a library.
+	if l.definitions == nil && (!n.isCodeIn(l.uses) || n.isFileIn(found.GetHits())) {
 		return nil, nil
 	}
 	l.uses = append(l.uses, others...)
@@ -120,9 +124,21 @@ func (n name) encloses(hit *winnowv1.Hit) bool {
 	return slices.Contains(hit.GetPlace().GetTrail(), n.word)
 }
 
-// isCodeIn reports whether a hit has the name as only code would.
-func (n name) isCodeIn(hit *winnowv1.Hit) bool {
-	return strings.Contains(n.word, "_") || strings.Contains(hit.GetText(), n.word+"(")
+// isCodeIn reports whether the name is spelled as code, or a good share of the hits call
+// or select it. One alone may be prose, as in "refund(s)".
+func (n name) isCodeIn(hits []*winnowv1.Hit) bool {
+	code := 0
+	for _, hit := range hits {
+		if text := hit.GetText(); strings.Contains(n.word, "_") || strings.Contains(text, n.word+"(") || strings.Contains(text, "."+n.word) {
+			code++
+		}
+	}
+	return 3*code > len(hits)
+}
+
+// isFileIn reports whether the name ends as the hits' files do: app.py is no member py of app.
+func (n name) isFileIn(hits []*winnowv1.Hit) bool {
+	return n.qualifier != "" && slices.ContainsFunc(hits, func(hit *winnowv1.Hit) bool { return path.Ext(hit.GetPath()) == "."+n.word })
 }
 
 // parts returns a definition's first chunk and those that go on with it.

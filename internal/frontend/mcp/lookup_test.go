@@ -47,7 +47,8 @@ func TestANameGetsItsDefinitionAndItsLines(t *testing.T) {
 		"pay/charge.go": "package pay\n\nfunc ChargeCard() {\n" + body("start", 20) + body("end", 10) + "}\n",
 		"pay/void.go":   "package pay\n\nfunc Void() {\n" + body("voiding", 200) + "}\n",
 		"gift/void.go":  "package gift\n\nfunc Void() { log(\"no gift\") }\n",
-		"tax.rb":        "def add_tax(sum)\n  sum * 2\nend\n\nadd_tax(3)\n",
+		"tax.rb":        "def add_tax(sum)\n  sum * 2\nend\n",
+		"cart.rb":       strings.Repeat("puts 1\n", 40) + "total = add_tax(3)\nload 'tax.rb'\n",
 		"faq.md":        "We take PayPal. " + strings.Repeat("It is quick. ", 20) + "Refunds take a week.",
 	}
 	for i := range 12 {
@@ -67,10 +68,14 @@ func TestANameGetsItsDefinitionAndItsLines(t *testing.T) {
 	e.call("search", args{"query": "ChargeCard", "budget": minBudget}, "did not fit")
 	e.call("search", args{"query": "gift.Void"}, "no gift", "!voiding", "pay/void.go:3: func Void() {")
 	e.call("search", args{"query": "pay.Void"}, "voiding of a charge, step 0", "It goes on")
-	e.call("search", args{"query": "add_tax"}, "tax.rb:1: def add_tax(sum)\ntax.rb:5: add_tax(3)")
+	e.call("search", args{"query": "add_tax"}, "def add_tax(sum)\n  sum * 2", "\ncart.rb:41: total = add_tax(3)", "!puts")
+
+	e.call("search", args{"query": "Void"}, "no gift", "It goes on")
+	e.call("search", args{"query": "who calls ChargeWallet"}, "No line has that name", "pay/charge.go:", "!filler")
 
 	// What is not a name in code, and a question that goes beyond one, get passages.
 	e.call("search", args{"query": "PayPal"}, "Refunds take a week")
+	e.call("search", args{"query": "tax.rb"}, "Passages", "def add_tax")
 	e.call("search", args{"query": "filler steps of a purchase"}, "Passages", "filler of a charge, step 4")
 	e.call("search", args{"query": "how does ChargeCard start"}, "Passages", "start of a charge, step 0", "Other hits", "!filler")
 }

@@ -23,6 +23,8 @@ const (
 	// smallChunk is the size in tokens, heading included, that decides how many
 	// hits to ask for. Most are twice that.
 	smallChunk = 125
+	// nearest is how many hits are named for a name that nothing has.
+	nearest = 8
 	// searchDeadline bounds the wait for the keyword index to take in a large
 	// ingest. With defaultIndexWait, it is half of what clients allow a call.
 	searchDeadline = 20 * time.Second
@@ -97,12 +99,13 @@ func (s *Server) find(ctx context.Context, in searchInput, notes []string, none 
 		r.Paths = append(r.Paths, s.belowProject(path))
 	}
 	n, only := nameIn(in.Query)
+	absent := false
 	if only {
 		l, err := s.lookUp(ctx, r, n, in.Budget)
 		if err != nil {
 			return "", err
 		}
-		if l != nil {
+		if absent = l != nil && l.uses == nil; l != nil && !absent {
 			a, err := newAnswer(cmp.Or(in.Budget, lookupBudget), notes)
 			if err != nil {
 				return "", err
@@ -120,8 +123,13 @@ func (s *Server) find(ctx context.Context, in searchInput, notes []string, none 
 		return "", err
 	}
 	hits := found.GetHits()
-	if n.word != "" && !only && len(hits) > 0 && n.pattern().MatchString(hits[0].GetText()) {
-		return s.rank(a, n, hits), nil
+	switch {
+	case len(hits) == 0:
+	case absent:
+		a.write("No line has that name. These come nearest.\n")
+		return s.rank(a, n, hits[:min(len(hits), nearest)], 0), nil
+	case n.word != "" && !only && n.pattern().MatchString(hits[0].GetText()):
+		return s.rank(a, n, hits, likely), nil
 	}
 	for _, hit := range hits {
 		a.add(passages, heading(hit), hit.GetText())

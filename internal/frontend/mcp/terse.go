@@ -17,19 +17,25 @@ const maxLine = 140
 // describe answers a lookup as an editor would: with the definitions in up to half of
 // the room, and then each other line that has the name.
 func (s *Server) describe(a *answer, l *lookup) string {
-	whole := l.definitions
-	if len(whole) == 1 {
+	intro, whole := "Where it is defined", l.definitions
+	switch len(whole) {
+	case 0: // the best hit may yet be a definition, or a manual's entry
+		intro, whole = "The best passage", l.uses[:1]
+	case 1:
 		whole = l.parts(whole[0])
 	}
 	half := a.room / 2
 	shown := 0
 	for _, hit := range whole {
-		if shown > 0 && a.room-a.counter.Text(hit.GetText()) < half || !a.add("Where it is defined", heading(hit), hit.GetText()) {
+		if shown > 0 && a.room-a.counter.Text(hit.GetText()) < half || !a.add(intro, heading(hit), hit.GetText()) {
 			break
 		}
 		shown++
 	}
-	if shown > 0 && shown < len(whole) && len(l.definitions) == 1 {
+	isCut := func(first *winnowv1.Hit) bool {
+		return slices.ContainsFunc(l.parts(first), func(part *winnowv1.Hit) bool { return !slices.Contains(whole[:shown], part) })
+	}
+	if slices.ContainsFunc(l.definitions[:min(shown, len(l.definitions))], isCut) {
 		a.write("It goes on: expand reads the rest.\n")
 	}
 
@@ -52,12 +58,12 @@ func (s *Server) describe(a *answer, l *lookup) string {
 	return a.end("")
 }
 
-// rank answers a question about a name with the likely hits whole, and of the others
-// only the lines with the name, or else where they are.
-func (s *Server) rank(a *answer, n name, hits []*winnowv1.Hit) string {
+// rank answers a question about a name with the hits that score within a margin of the
+// best whole, and of the others only the lines with the name, or else where they are.
+func (s *Server) rank(a *answer, n name, hits []*winnowv1.Hit, margin float64) string {
 	var lines []string
 	for _, hit := range hits {
-		if hit.GetScore() > hits[0].GetScore()-likely && a.add(passages, heading(hit), hit.GetText()) {
+		if hit.GetScore() >= hits[0].GetScore()-margin && a.add(passages, heading(hit), hit.GetText()) {
 			continue
 		}
 		with := s.linesWith(n, []*winnowv1.Hit{hit})
