@@ -3,6 +3,7 @@ package budget
 import (
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Rules are what a model asks of a prompt, where models of one wire form differ.
@@ -16,6 +17,9 @@ type Rules struct {
 	Breakpoints bool
 	// MinCached is the fewest tokens in a prefix that is cached.
 	MinCached int
+	// CacheLife is how long after a call the provider may still have its prompt, unless
+	// a mark asks for longer.
+	CacheLife time.Duration
 }
 
 // claudeLine takes what is between "claude-" and the version.
@@ -23,7 +27,7 @@ var claudeLine = regexp.MustCompile(`^claude-([a-z]*)`)
 
 // RulesFor goes by a model's name and version, so it holds for those that no table has yet.
 func RulesFor(model string) Rules {
-	rules := Rules{MinCached: 1024}
+	rules := Rules{MinCached: 1024, CacheLife: time.Hour}
 	name := plainest(model)
 	r, numbered := releaseOf(name)
 	if !numbered || namedAfterClaude.MatchString(model) {
@@ -31,10 +35,14 @@ func RulesFor(model string) Rules {
 	}
 	since := func(major, minor int) bool { return r.major > major || r.major == major && r.minor >= minor }
 	rules.Breakpoints = strings.HasPrefix(name, "gpt-") && since(5, 6)
+	if rules.Breakpoints {
+		rules.CacheLife = 30 * time.Minute
+	}
 	claude := claudeLine.FindStringSubmatch(name)
 	if claude == nil {
 		return rules
 	}
+	rules.CacheLife = 5 * time.Minute
 	line := claude[1]
 	fable := line == "fable" || line == "mythos"
 	rules.BindsThinking = since(5, 5) || fable && since(5, 1)

@@ -98,15 +98,12 @@ func (c *compactor) add(g group, turns []Turn) {
 		s.End = c.Next
 		s.Digest = c.Digest
 		if s.Entries[0].Person {
-			if c.Task < 0 {
-				c.Task = s.position()
-				if 3*s.tokens() <= c.Shape.Budget {
-					s.Tenure = chat.Always
-				}
-			}
+			c.joinTask(&s)
 			c.Latest = s.position()
 			c.latestTokens = 0
-		} else if c.Task < 0 && s.Entries[0].Message.IsInstruction() {
+		} else if !s.Entries[0].Message.IsInstruction() {
+			c.TaskRoom = 0
+		} else if c.Task < 0 {
 			s.Tenure = chat.Always
 		}
 		c.Steps = append(c.Steps, s)
@@ -123,6 +120,25 @@ func (c *compactor) add(g group, turns []Turn) {
 		c.planAhead()
 	case !c.untouched:
 		c.compact()
+	}
+}
+
+// maxTaskMessages is enough for an agent that sends the project's rules and its
+// surroundings as user messages, ahead of the user's own.
+const maxTaskMessages = 4
+
+// joinTask makes a user's message a part of the task, if nothing has been answered yet.
+func (c *compactor) joinTask(s *step) {
+	if c.Task < 0 {
+		c.TaskRoom = maxTaskMessages
+	}
+	if c.TaskRoom == 0 {
+		return
+	}
+	c.TaskRoom--
+	c.Task = s.position()
+	if tokens := c.TaskTokens + s.tokens(); 3*tokens <= c.Shape.Budget {
+		c.TaskTokens, s.Tenure = tokens, chat.Always
 	}
 }
 

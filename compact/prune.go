@@ -165,7 +165,7 @@ func (c *compactor) trimTask() {
 	}
 }
 
-func (c *compactor) isTask(s step) bool { return s.Entries[0].Person && s.position() == c.Task }
+func (c *compactor) isTask(s step) bool { return s.Entries[0].Person && s.position() <= c.Task }
 
 func (c *compactor) summarizable(s step) bool { return !c.required(s) && !c.isTask(s) }
 

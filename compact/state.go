@@ -65,7 +65,9 @@ type state struct {
 	Compactions   int
 	CompactedAt   int
 	Due           []Due // those of Options.Due that have been reached
-	Task, Latest  int   // positions of the first and last user message, or -1
+	Task, Latest  int   // positions of the task's last message and of the last user message, or -1
+	TaskTokens    int
+	TaskRoom      int // how many more messages may join the task
 
 	Steps   []step
 	Summary summary

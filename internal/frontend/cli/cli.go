@@ -78,6 +78,9 @@ func Run(ctx context.Context, p Process) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	e.close()
 
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
 	exit, hasCode := errors.AsType[*exitError](err)
 	switch {
 	case err == nil:
@@ -150,6 +153,11 @@ type exitError struct {
 
 func (e *exitError) Error() string { return e.err.Error() }
 func (e *exitError) Unwrap() error { return e.err }
+
+// exitCode ends the command with another program's code, which has said what there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
 // usageErrorf reports a mistake in the command line.
 func usageErrorf(format string, args ...any) error {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/apijson"
 	"github.com/winnow/winnow/internal/frontend/upstream"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -38,6 +38,11 @@ func (p *Proxy) chat(w http.ResponseWriter, x *exchange) error {
 	if err := x.read(w, opts.AssembleRequest); err != nil {
 		return err
 	}
+	return p.prepare(x, opts)
+}
+
+// prepare makes the body of a request that has been read.
+func (p *Proxy) prepare(x *exchange, opts requestOptions) (err error) {
 	if opts.session != "" {
 		if x.onReply, err = p.recorder(x, opts); err != nil {
 			return err
@@ -48,10 +53,10 @@ func (p *Proxy) chat(w http.ResponseWriter, x *exchange) error {
 		x.note("sent as it came, with no budget, memories, passages or redaction: only the provider has " + x.unseen)
 		return nil
 	}
-	if opts.asksNothing() && !p.knowsWindow(opts.Model) {
+	if opts.asksNothing() && !opts.unasked && !p.knowsWindow(opts.Model) {
 		return x.passUnread(opts, unknownWindow(opts.Model))
 	}
-	opts.Margin, opts.RecordedIn = x.margins.For(opts.Model), opts.session
+	opts.Margin, opts.RecordedIn = x.margins.For(opts.Model), cmp.Or(opts.session, opts.RecordedIn)
 	if x.summarize && p.guard(x.r.Context(), func(context.Context) error { return p.passWhole(x, opts) }) == nil {
 		return nil
 	}
@@ -64,7 +69,9 @@ func (p *Proxy) fit(x *exchange, opts requestOptions) error {
 	switch {
 	case isOwnFailure(err):
 		return p.guard(x.r.Context(), func(context.Context) error { return p.passOn(x, opts, err) })
-	case status.Code(err) == codes.InvalidArgument, client.OverBudget(err) != nil:
+	case client.OverBudget(err) != nil && opts.Budget != nil:
+		return overBudget(int(client.OverBudget(err).GetRequired()), int(opts.GetBudget()))
+	case status.Code(err) == codes.InvalidArgument:
 		return x.passUnread(opts, err)
 	case err != nil:
 		return err
@@ -84,6 +91,7 @@ func (p *Proxy) fit(x *exchange, opts requestOptions) error {
 		receipt = &winnowv1.Receipt{Model: opts.Model, Budget: receipt.GetBudget(), Margin: receipt.GetMargin(), Tokens: receipt.GetUncompactedTokens(), HasMedia: receipt.GetHasMedia()}
 	}
 	x.report(receipt)
+	x.receipt = receipt
 	if x.countable {
 		x.onUsage = func(usage upstream.Usage) { x.margins.Learn(receipt, usage) }
 	}
@@ -110,20 +118,21 @@ func unknownWindow(model string) error {
 // passUnread lets through a request that Winnow cannot read or fit, if nothing was
 // asked for: the provider may know a model, a form or a window that Winnow does not.
 func (x *exchange) passUnread(opts requestOptions, problem error) error {
-	if !opts.asksNothing() {
+	if !opts.mayPass() {
 		return problem
 	}
-	x.note("sent as it came: " + status.Convert(problem).Message())
+	x.problem = status.Convert(problem).Message()
+	x.note("sent as it came: " + x.problem)
 	return nil
 }
 
 // read reads the body, and copies its model, messages and tools to r.
 func (x *exchange) read(w http.ResponseWriter, r *winnowv1.AssembleRequest) (err error) {
-	x.body, err = io.ReadAll(http.MaxBytesReader(w, x.r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	x.body, err = apijson.ReadBody(w, x.r, maxBody)
+	if errors.Is(err, apijson.ErrTooLarge) {
 		return apiErrorf(http.StatusRequestEntityTooLarge, "request_too_large", "the request is over the limit of %d bytes", maxBody)
 	} else if err != nil {
-		return invalidf("cannot read the request: %v", err)
+		return invalidf("%v", err)
 	}
 	if !utf8.Valid(x.body) {
 		return invalidf("the request must be in UTF-8, or else name its compression in Content-Encoding")
@@ -139,6 +148,7 @@ func (x *exchange) read(w http.ResponseWriter, r *winnowv1.AssembleRequest) (err
 		field, rest, _ := strings.Cut(path, ".")
 		return raw(body[field].Get(cmp.Or(rest, "@this"))) != ""
 	})
+	x.streams = body["stream"].Bool()
 	r.Format = string(x.format)
 	r.Model = body["model"].Str
 	r.Tools = append(items(body["tools"]), items(body["functions"])...)
@@ -164,6 +174,7 @@ func isJSON(body []byte) bool {
 
 // rewrite puts the prompt in the body, and leaves every other byte as it was.
 func (x *exchange) rewrite(prompt *winnowv1.AssembleResponse) (err error) {
+	x.prompt = prompt
 	x.body, err = sjson.SetRawBytes(x.body, x.messagesField, []byte("["+strings.Join(prompt.GetMessages(), ",")+"]"))
 	if err == nil && prompt.System != nil {
 		x.body, err = sjson.SetRawBytes(x.body, x.systemField, []byte(prompt.GetSystem()))

@@ -30,6 +30,17 @@ func invalidf(format string, args ...any) *apiError {
 	return apiErrorf(http.StatusBadRequest, "invalid_request", format, args...)
 }
 
+// workingRoom is enough for a few tool results beside the parts that may not be left out.
+const workingRoom = 16000
+
+// overBudget has OpenAI's own code, which agent frameworks look for.
+func overBudget(required, budget int) *apiError {
+	return apiErrorf(http.StatusBadRequest, "context_length_exceeded",
+		"budget: the instructions, tools and latest message need %d tokens, and the budget is %d: "+
+			"raise it to about %d, which leaves room to work, or name none, and Winnow compacts when that pays",
+		required, budget, (required+workingRoom+999)/1000*1000)
+}
+
 // errorCodes are OpenAI's own, where it has one.
 var errorCodes = map[int]string{
 	http.StatusUnauthorized:          "invalid_api_key",
@@ -46,7 +57,6 @@ func toAPIError(err error) *apiError {
 	s := status.Convert(err)
 	switch {
 	case client.OverBudget(err) != nil:
-		// OpenAI's own code, which agent frameworks look for.
 		return &apiError{http.StatusBadRequest, "context_length_exceeded", s.Message()}
 	case s.Code() == codes.InvalidArgument, s.Code() == codes.NotFound: // a 404 would be read as a missing model
 		return invalidf("%s", s.Message())

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/winnow/winnow/chat"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -20,6 +21,10 @@ const headerPrefix = "Winnow-"
 type requestOptions struct {
 	*winnowv1.AssembleRequest
 	session string // to record in; the prompt is made from the request's own messages
+	// keep, if set, returns the part of a message that is recorded, or a zero one.
+	keep func(chat.Message) chat.Message
+	// unasked says that the options are not the program's own, which works without them.
+	unasked bool
 }
 
 // addsContext reports whether memories or passages are asked for.
@@ -27,6 +32,11 @@ func (opts requestOptions) addsContext() bool { return opts.User != "" || len(op
 
 // asksNothing reports whether the request has no budget, and is to gain nothing.
 func (opts requestOptions) asksNothing() bool { return opts.Budget == nil && !opts.addsContext() }
+
+// mayPass reports whether a request that Winnow cannot read or fit is better sent than refused.
+func (opts requestOptions) mayPass() bool {
+	return opts.asksNothing() || opts.unasked && opts.Budget == nil
+}
 
 func (opts requestOptions) withoutThinking() requestOptions {
 	opts.AssembleRequest = proto.CloneOf(opts.AssembleRequest)

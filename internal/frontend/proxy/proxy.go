@@ -22,6 +22,7 @@ import (
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/frontend/upstream"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 const defaultTimeout = 30 * time.Second
@@ -60,7 +61,7 @@ type Proxy struct {
 	continued *lru.Cache[continuation, struct{}]
 	summaries *upstream.Summaries
 
-	openAI, anthropic *provider
+	openAI, responses, anthropic *provider
 }
 
 // New returns a proxy that reaches Winnow through api. Each call is made in its
@@ -79,13 +80,13 @@ func New(api *client.Client, opts Options) *Proxy {
 
 	p.openAI = newOpenAI(opts.OpenAI)
 	p.anthropic = newAnthropic(opts.Anthropic)
-	responses := newResponses(opts.OpenAI)
+	p.responses = newResponses(opts.OpenAI)
 	p.openAI.margins = upstream.NewMargins(opts.Models)
 	p.anthropic.margins = upstream.NewMargins(opts.Models)
-	responses.margins = p.openAI.margins
+	p.responses.margins = p.openAI.margins
 	p.mux.Handle("POST /v1/chat/completions", p.route(p.openAI, p.chat))
 	p.mux.Handle("POST /v1/messages", p.route(p.anthropic, p.chat))
-	p.serveResponses(responses)
+	p.serveResponses(p.responses)
 
 	// What else a chat program commonly asks of the same base URL.
 	p.mux.Handle("POST /v1/embeddings", p.route(p.openAI, nil))
@@ -129,6 +130,11 @@ type exchange struct {
 	header http.Header // to add to the reply
 	custody
 	countable bool // the request has nothing that Winnow cannot count
+	streams   bool // it asks for a stream
+
+	prompt  *winnowv1.AssembleResponse // what is in the body, if not the caller's messages
+	receipt *winnowv1.Receipt          // if it was fitted
+	problem string                     // why it was not
 
 	job    *upstream.Job   // a summary to ask for afterwards, or nil
 	barred string          // why it cannot be
@@ -136,15 +142,17 @@ type exchange struct {
 	whole  *upstream.Reply // once it has been read
 
 	// Each of these may be nil. onReply is given the model's messages once they are whole,
-	// and onUsage the provider's count. withoutThinking makes body again, with none.
+	// and onUsage and onBilled the provider's count: the first only if the body is the one
+	// that was counted. withoutThinking makes body again, with none.
 	onReply         func(messages []string)
 	onUsage         func(upstream.Usage)
+	onBilled        func(upstream.Usage)
 	withoutThinking func() error
 }
 
 // readsReply reports whether the proxy may have to read what the upstream answers.
 func (x *exchange) readsReply() bool {
-	return x.onReply != nil || x.onUsage != nil || x.withoutThinking != nil || x.job != nil
+	return x.onReply != nil || x.onUsage != nil || x.onBilled != nil || x.withoutThinking != nil || x.job != nil
 }
 
 // route forwards requests to a provider, after prepare if there is one.
@@ -195,6 +203,9 @@ func (p *Proxy) forward(w http.ResponseWriter, x *exchange, target *url.URL) {
 				}
 			}
 			out.Header.Add("Via", p.via)
+			if x.body != nil {
+				out.Header.Del("Content-Encoding")
+			}
 			if x.readsReply() {
 				out.Header.Del("Accept-Encoding") // the transport then asks for what it can decode
 			}

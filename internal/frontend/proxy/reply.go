@@ -25,7 +25,8 @@ func (p *Proxy) captureReply(x *exchange, reply *http.Response) error {
 		}
 		return err == nil
 	}
-	if strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream") {
+	// The upstream for a ChatGPT login does not say what its streams are.
+	if kind := reply.Header.Get("Content-Type"); strings.HasPrefix(kind, "text/event-stream") || kind == "" && x.streams {
 		reply.Body = &stream{ReadCloser: reply.Body, x: x, safely: safely, pending: upstream.NewStream(x.format)}
 		return nil
 	}
@@ -69,9 +70,11 @@ func (t *tee) Read(p []byte) (int, error) {
 // take hands on the messages and the usage of a reply, each at most once.
 func (x *exchange) take(reply upstream.Reply) {
 	x.whole = &reply
-	if onUsage := x.onUsage; onUsage != nil && reply.Input > 0 {
-		x.onUsage = nil
-		onUsage(reply.Usage)
+	for _, hook := range []*func(upstream.Usage){&x.onUsage, &x.onBilled} {
+		if tell := *hook; tell != nil && reply.Input > 0 {
+			*hook = nil
+			tell(reply.Usage)
+		}
 	}
 	if x.onReply != nil {
 		x.onReply(reply.Messages)

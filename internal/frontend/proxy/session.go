@@ -55,7 +55,7 @@ func (p *Proxy) recorder(x *exchange, opts requestOptions) (func(reply []string)
 		}
 		// The reply is whole, so it is stored even if the caller hangs up now.
 		err := p.guard(context.WithoutCancel(x.r.Context()), func(ctx context.Context) error {
-			return p.record(ctx, id, chat.Format(opts.Format), slices.Concat(opts.Messages, reply), mayRepeat)
+			return p.record(ctx, id, opts, reply, mayRepeat)
 		})
 		if err != nil {
 			p.wentOn(x, "the exchange was not stored, but will be if a later request holds it", err)
@@ -65,14 +65,18 @@ func (p *Proxy) recorder(x *exchange, opts requestOptions) (func(reply []string)
 
 // record appends the part of a conversation that its session does not have yet.
 // Instructions are left out wherever they stand: they steer one call, and clients rewrite them.
-func (p *Proxy) record(ctx context.Context, id sessionID, format chat.Format, conversation []string, mayRepeat bool) error {
+func (p *Proxy) record(ctx context.Context, id sessionID, opts requestOptions, reply []string, mayRepeat bool) error {
+	format := chat.Format(opts.Format)
 	var sent []chat.Message
-	for _, text := range conversation {
+	for _, text := range slices.Concat(opts.Messages, reply) {
 		m, err := chat.Parse(format, []byte(text))
 		if err != nil {
 			return err
 		}
-		if !m.IsInstruction() {
+		if opts.keep != nil {
+			m = opts.keep(m)
+		}
+		if !m.IsZero() && !m.IsInstruction() {
 			sent = append(sent, m.WithoutCacheMarks())
 		}
 	}

@@ -56,6 +56,7 @@ func (p *Proxy) measure(opts requestOptions, request budget.Request) (w whole, e
 // send puts w in the body.
 func (w whole) send(x *exchange, opts requestOptions) error {
 	x.report(&winnowv1.Receipt{Tokens: int32(w.tokens)})
+	x.receipt = nil
 	if w.changes == "" {
 		return nil
 	}
@@ -65,7 +66,7 @@ func (w whole) send(x *exchange, opts requestOptions) error {
 // passOn is the last resort. It sends the request as it came, but for what is redacted,
 // if that fits the model's window.
 func (p *Proxy) passOn(x *exchange, opts requestOptions, cause error) error {
-	request, err := parseRequest(opts.AssembleRequest)
+	request, err := Parse(opts.AssembleRequest)
 	if err != nil {
 		return x.passUnread(opts, err)
 	}
@@ -76,8 +77,8 @@ func (p *Proxy) passOn(x *exchange, opts requestOptions, cause error) error {
 	if w.limit == 0 {
 		return x.passUnread(opts, unknownWindow(opts.Model))
 	}
-	if required := w.counter.Request(requiredParts(w.Request)); required > w.limit && !opts.asksNothing() {
-		return apiErrorf(http.StatusBadRequest, "context_length_exceeded", "budget: the required parts need at least %d tokens, and the budget is %d", required, w.limit)
+	if required := w.counter.Request(requiredParts(w.Request)); required > w.limit && !opts.mayPass() {
+		return overBudget(required, w.limit)
 	}
 	if w.tokens > w.window {
 		return apiErrorf(http.StatusServiceUnavailable, "unavailable",
@@ -96,7 +97,7 @@ var errOverWindow = errors.New("the request is over the model's window")
 // passWhole sends a request for a summary with nothing pruned or added, if that fits the
 // model's window, since the caller will keep the summary and drop its history.
 func (p *Proxy) passWhole(x *exchange, opts requestOptions) error {
-	request, err := parseRequest(opts.AssembleRequest)
+	request, err := Parse(opts.AssembleRequest)
 	if err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func (p *Proxy) passWhole(x *exchange, opts requestOptions) error {
 	if err != nil {
 		return err
 	}
-	if w.tokens > w.window {
+	if w.window > 0 && w.tokens > w.window {
 		return errOverWindow
 	}
 	if err := w.send(x, opts); err != nil {
@@ -115,8 +116,8 @@ func (p *Proxy) passWhole(x *exchange, opts requestOptions) error {
 	return nil
 }
 
-// parseRequest returns r's system field, if it has one, as its first message.
-func parseRequest(r *winnowv1.AssembleRequest) (budget.Request, error) {
+// Parse reads r's messages and tools. Its system field, if it has one, becomes the first message.
+func Parse(r *winnowv1.AssembleRequest) (budget.Request, error) {
 	format := chat.Format(r.Format)
 	request := budget.Request{ToolChoice: []byte(r.ToolChoice)}
 	if r.System != "" {
@@ -165,7 +166,7 @@ func requiredParts(r budget.Request) budget.Request {
 	return r
 }
 
-// toPrompt is the reverse of [parseRequest], for its messages.
+// toPrompt is the reverse of [Parse], for its messages.
 func toPrompt(messages []chat.Message, hasSystem bool) *winnowv1.AssembleResponse {
 	prompt := new(winnowv1.AssembleResponse)
 	if hasSystem {

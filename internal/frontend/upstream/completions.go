@@ -17,6 +17,7 @@ func readCompletion(body gjson.Result) (Reply, bool) {
 		Usage: Usage{
 			Input:    count(usage, "prompt_tokens"),
 			Cached:   count(usage, "prompt_tokens_details.cached_tokens"),
+			Written:  count(usage, "prompt_tokens_details.cache_write_tokens"),
 			Output:   count(usage, "completion_tokens"),
 			Reworked: ranTools(usage) || hasItems(message.Get("annotations")), // which cite what it searched
 		},

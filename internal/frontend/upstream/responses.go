@@ -20,9 +20,10 @@ func readResponse(body gjson.Result) (Reply, bool) {
 		CutOff: body.Get("incomplete_details.reason").Str == "max_output_tokens",
 		Halted: body.Get("incomplete_details.reason").Str == "content_filter",
 		Usage: Usage{
-			Input:  count(usage, "input_tokens"),
-			Cached: count(usage, "input_tokens_details.cached_tokens"),
-			Output: count(usage, "output_tokens"),
+			Input:   count(usage, "input_tokens"),
+			Cached:  count(usage, "input_tokens_details.cached_tokens"),
+			Written: count(usage, "input_tokens_details.cache_write_tokens"),
+			Output:  count(usage, "output_tokens"),
 		},
 	}
 	output := body.Get("output").Array()

@@ -28,6 +28,9 @@ type Reply struct {
 type Usage struct {
 	// Input is zero if the provider reported none. Cached is a part of it.
 	Input, Cached, Output int
+	// Written is the part of Input that went to the cache at a higher price, and
+	// WrittenForAnHour the part of that which is kept longer, at a higher one still.
+	Written, WrittenForAnHour int
 	// Reworked says that Input is not the size of the prompt that was sent, since the
 	// provider ran tools of its own, or edited the context.
 	Reworked bool

@@ -3,7 +3,6 @@ package assemble
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -129,7 +128,7 @@ func (j *job) rewritePrice() float64 {
 	if read == 0 {
 		return minRewrite
 	}
-	if j.isClaude() && j.cacheLife() == time.Hour {
+	if j.marksAnHour() {
 		write = 2 * j.model.InputPrice / 1e6
 	}
 	return max(write/read, minRewrite)
@@ -137,17 +136,17 @@ func (j *job) rewritePrice() float64 {
 
 // cacheLife returns how long after a call the provider may still have its prompt.
 func (j *job) cacheLife() time.Duration {
+	if j.marksAnHour() {
+		return time.Hour
+	}
+	return j.rules.CacheLife
+}
+
+// marksAnHour reports whether the caller asks Anthropic for its longer and dearer cache.
+func (j *job) marksAnHour() bool {
 	marks := []string{string(j.CacheControl), j.cacheMark}
 	for _, m := range j.instructions {
 		marks = append(marks, m.CacheMark())
 	}
-	switch {
-	case j.rules.Breakpoints:
-		return 30 * time.Minute
-	case j.isClaude() && !slices.ContainsFunc(marks, func(mark string) bool { return gjson.Get(mark, "ttl").Str == "1h" }):
-		return 5 * time.Minute
-	}
-	return time.Hour
+	return slices.ContainsFunc(marks, func(mark string) bool { return gjson.Get(mark, "ttl").Str == "1h" })
 }
-
-func (j *job) isClaude() bool { return strings.HasPrefix(j.model.Name, "claude-") }
