@@ -136,6 +136,7 @@ linters:
             - github.com/winnow/winnow/internal/service/access$
             - github.com/winnow/winnow/internal/service/assemble$
             - github.com/winnow/winnow/internal/service/corpus$
+            - github.com/winnow/winnow/internal/service/filter$
             - github.com/winnow/winnow/internal/service/receipt$
             - github.com/winnow/winnow/internal/service/usage$
             - github.com/winnow/winnow/internal/service/users$

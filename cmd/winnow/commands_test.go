@@ -23,6 +23,7 @@ documents get notes/a.md
 documents delete notes/a.md
 collections delete default
 audit run.json
+savings
 compact run.json --budget 300
 expand $HANDLE
 append job --file run.json
@@ -63,7 +64,7 @@ stop
 restore saved --data restored`
 
 // The others have tests of their own.
-var unscripted = []string{"agent", "bench", "completion", "help", "mcp", "serve", "ui"}
+var unscripted = []string{"agent", "bench", "completion", "help", "mcp", "proto", "run", "serve", "ui"}
 
 func TestEveryCommandPrintsJSONAndNoEscapesToAPipe(t *testing.T) {
 	t.Parallel()

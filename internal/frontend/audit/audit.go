@@ -3,18 +3,16 @@
 package audit
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/frontend/meter"
 	"github.com/winnow/winnow/internal/frontend/transcript"
-	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+	"github.com/winnow/winnow/internal/frontend/upstream"
 )
 
 // minCached is the shortest prefix that OpenAI and Anthropic cache.
@@ -23,7 +21,7 @@ const minCached = 1024
 // Options say what to compare a transcript with.
 type Options struct {
 	Model  string
-	Budget int
+	Budget int            // 0 to compact by cost
 	Models []budget.Model // beyond the built-in table
 	// Progress, if set, is told how many calls have been replayed.
 	Progress func(done, total int)
@@ -41,10 +39,19 @@ type Report struct {
 	// Costliest are the tool outputs on which the most were spent.
 	Costliest []Output `json:"costliest"`
 
-	Whole  Bill `json:"whole"`
+	Whole Bill `json:"whole"`
+	// Winnow is a forecast. If there is a Recorded, it is counted as that is, with the output.
 	Winnow Bill `json:"winnow"`
 	// Recorded is what the provider reported, if the file says.
 	Recorded *Bill `json:"recorded,omitempty"`
+}
+
+// Direct returns the bill that Winnow's is to be compared with.
+func (r Report) Direct() Bill {
+	if r.Recorded != nil {
+		return *r.Recorded
+	}
+	return r.Whole
 }
 
 // Bill adds up the prompts of a conversation.
@@ -60,6 +67,8 @@ type Bill struct {
 	Cost float64 `json:"cost"`
 }
 
+var errNoCall = errors.New("it records no call: no assistant message follows a user's")
+
 // Run audits a transcript. It leaves nothing stored.
 func Run(ctx context.Context, api *client.Client, t transcript.Transcript, opts Options) (r Report, err error) {
 	model, _ := budget.LookupModel(opts.Model, opts.Models)
@@ -67,72 +76,56 @@ func Run(ctx context.Context, api *client.Client, t transcript.Transcript, opts 
 	if err != nil {
 		return r, err
 	}
-	var calls []int
-	for i, m := range t.Messages {
-		asked := len(calls) > 0 || slices.ContainsFunc(t.Messages[:i], chat.Message.FromUser)
-		if asked && m.Role() == chat.Assistant && !m.Continues(t.Messages[i-1]) {
-			calls = append(calls, i)
-		}
-	}
+	calls := findCalls(t.Messages)
 	if len(calls) == 0 {
-		return r, errors.New("it records no call: no assistant message follows a user's")
+		return r, errNoCall
 	}
 	r = Report{Model: opts.Model, Budget: opts.Budget, Messages: len(t.Messages), Calls: len(calls)}
-	var whole []transcript.Usage
+	_, _, whole := breakDown(t, calls, counter)
+	t.Tools = slices.Concat(t.Tools, unlogged(t, fitScale(t.Billed, whole), model))
 	r.Uses, r.Costliest, whole = breakDown(t, calls, counter)
 	fitted, err := replay(ctx, api, t, calls, opts)
 	if err != nil {
 		return r, err
 	}
-	r.Whole = bill(whole, model, opts.Budget)
-	r.Winnow = bill(fitted, model, opts.Budget)
+	r.Whole, r.Winnow = bill(asCounted(whole), model, opts.Budget), bill(asCounted(fitted), model, opts.Budget)
 	if len(t.Billed) > 0 {
-		r.Recorded = new(bill(t.Billed, model, opts.Budget))
+		var recorded []upstream.Usage
+		for _, call := range t.Billed {
+			recorded = append(recorded, call.Usage)
+		}
+		r.Recorded = new(bill(recorded, model, opts.Budget))
+		r.Winnow = bill(forecast(t.Billed, fitted, fitScale(t.Billed, whole)), model, opts.Budget)
 	}
 	return r, nil
 }
 
-func bill(calls []transcript.Usage, model budget.Model, limit int) (b Bill) {
+// findCalls returns the position of each reply.
+func findCalls(messages []chat.Message) (calls []int) {
+	asked := false
+	for i, m := range messages {
+		if asked && m.Role() == chat.Assistant && !m.Continues(messages[i-1]) {
+			calls = append(calls, i)
+		}
+		asked = asked || m.FromUser()
+	}
+	return calls
+}
+
+func bill(calls []upstream.Usage, model budget.Model, limit int) (b Bill) {
 	last := 0
 	for _, call := range calls {
-		b.Tokens += call.Tokens
+		b.Tokens += call.Input
 		b.Cached += call.Cached
-		b.Largest = max(b.Largest, call.Tokens)
-		if call.Tokens > limit {
+		b.Largest = max(b.Largest, call.Input)
+		b.Cost += meter.Cost(model, call)
+		if limit > 0 && call.Input > limit {
 			b.OverBudget++
 		}
 		if last >= minCached && call.Cached < last/2 {
 			b.CacheBreaks++
 		}
-		last = call.Tokens
+		last = call.Input
 	}
-	b.Cost = model.PromptCost(b.Tokens, b.Cached)
 	return b
-}
-
-// replay assembles each call's prompt as a temporary user. With no stored compaction
-// state, every call would be compacted from the start.
-func replay(ctx context.Context, api *client.Client, t transcript.Transcript, calls []int, opts Options) (sent []transcript.Usage, err error) {
-	r := &winnowv1.AssembleRequest{Model: opts.Model, Budget: new(int32(opts.Budget)), Format: string(t.Format), User: "audit-" + rand.Text()}
-	defer func() {
-		_, forgetErr := api.Forget(context.WithoutCancel(ctx), &winnowv1.ForgetRequest{User: r.User, All: true})
-		err = cmp.Or(err, forgetErr)
-	}()
-	for _, tool := range t.Tools {
-		r.Tools = append(r.Tools, string(tool.JSON()))
-	}
-	for n, end := range calls {
-		for _, m := range t.Messages[len(r.Messages):end] {
-			r.Messages = append(r.Messages, m.String())
-		}
-		reply, err := api.Assemble(ctx, r)
-		if err != nil {
-			return nil, fmt.Errorf("before message %d: %w", end, err)
-		}
-		sent = append(sent, transcript.Usage{Tokens: int(reply.GetTokens()), Cached: int(reply.GetReceipt().GetCachedTokens())})
-		if opts.Progress != nil {
-			opts.Progress(n+1, len(calls))
-		}
-	}
-	return sent, nil
 }

@@ -44,7 +44,7 @@ type Output struct {
 }
 
 // breakDown adds up what the calls before these positions sent, by kind and by call.
-func breakDown(t transcript.Transcript, calls []int, counter *budget.Counter) (uses []Use, outputs []Output, whole []transcript.Usage) {
+func breakDown(t transcript.Transcript, calls []int, counter *budget.Counter) (uses []Use, outputs []Output, whole []prompt) {
 	// sent returns how many calls came after a position.
 	sent := func(position int) int {
 		before, _ := slices.BinarySearch(calls, position+1)
@@ -58,9 +58,9 @@ func breakDown(t transcript.Transcript, calls []int, counter *budget.Counter) (u
 	var repeated []bool
 	for i, m := range t.Messages {
 		if len(whole) < len(calls) && calls[len(whole)] == i {
-			call := transcript.Usage{Tokens: size}
-			if n := len(whole); n > 0 && whole[n-1].Tokens >= minCached {
-				call.Cached = whole[n-1].Tokens
+			call := prompt{tokens: size}
+			if n := len(whole); n > 0 && whole[n-1].tokens >= minCached {
+				call.cached = whole[n-1].tokens
 			}
 			whole = append(whole, call)
 		}

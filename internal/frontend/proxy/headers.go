@@ -3,6 +3,7 @@ package proxy
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -17,6 +18,9 @@ import (
 // headerPrefix starts every header that is Winnow's. None goes upstream.
 const headerPrefix = "Winnow-"
 
+// listHeaders may be given more than once.
+var listHeaders = []string{"Collections", "Passage-Metadata", "Shared-Users"}
+
 // requestOptions are what a request's Winnow- headers ask for.
 type requestOptions struct {
 	*winnowv1.AssembleRequest
@@ -28,7 +32,9 @@ type requestOptions struct {
 }
 
 // addsContext reports whether memories or passages are asked for.
-func (opts requestOptions) addsContext() bool { return opts.User != "" || len(opts.Collections) > 0 }
+func (opts requestOptions) addsContext() bool {
+	return opts.User != "" || len(opts.SharedUsers)+len(opts.Collections) > 0
+}
 
 // asksNothing reports whether the request has no budget, and is to gain nothing.
 func (opts requestOptions) asksNothing() bool { return opts.Budget == nil && !opts.addsContext() }
@@ -54,7 +60,7 @@ func readHeaders(header http.Header, writeSummaries bool) (requestOptions, error
 		case !ours || value == "":
 		case !utf8.ValidString(value):
 			return opts, invalidf("%s is not valid UTF-8", name)
-		case len(values) > 1 && field != "Collections" && field != "Passage-Metadata":
+		case len(values) > 1 && !slices.Contains(listHeaders, field):
 			return opts, invalidf("%s is given twice", name)
 		default:
 			if problem := opts.set(field, value); problem != "" {
@@ -69,6 +75,8 @@ func readHeaders(header http.Header, writeSummaries bool) (requestOptions, error
 		return opts, invalidf("Winnow-Session stores the conversation, which Winnow-Store forbids")
 	case opts.Filter != nil && len(opts.Collections) == 0:
 		return opts, invalidf("Winnow-Filter needs Winnow-Collections")
+	case opts.Ranking != nil && len(opts.Collections) == 0:
+		return opts, invalidf("Winnow-Prefer-Newer needs Winnow-Collections")
 	case len(opts.PassageMetadata) > 0 && len(opts.Collections) == 0:
 		return opts, invalidf("Winnow-Passage-Metadata needs Winnow-Collections")
 	}
@@ -91,6 +99,12 @@ func (opts *requestOptions) set(field, value string) (problem string) {
 		opts.Collections = splitList(value)
 	case "Passage-Metadata":
 		opts.PassageMetadata = splitList(value)
+	case "Shared-Users":
+		opts.SharedUsers = splitList(value)
+	case "Time-Zone":
+		opts.TimeZone = value
+	case "Prefer-Newer":
+		opts.Ranking = &winnowv1.Ranking{PreferNewer: value}
 	case "Min-Relevance":
 		floor, err := strconv.ParseFloat(value, 64)
 		if inRange := floor >= 0 && floor <= 1; err != nil || !inRange {
@@ -115,7 +129,8 @@ func (opts *requestOptions) set(field, value string) (problem string) {
 		}
 		opts.WriteSummaries = write
 	default:
-		return "is not known: the headers are Winnow-Budget, -User, -Session, -Collections, -Filter, -Min-Relevance, -Passage-Metadata, -Store and -Write-Summaries"
+		return "is not known: the headers are Winnow-Budget, -User, -Shared-Users, -Session, -Time-Zone, " +
+			"-Collections, -Filter, -Prefer-Newer, -Min-Relevance, -Passage-Metadata, -Store and -Write-Summaries"
 	}
 	return ""
 }

@@ -2,12 +2,15 @@ package transcript
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/frontend/upstream"
 )
 
 // fromCodex reads a rollout as if Codex had not compacted it. Its items are those of
@@ -17,7 +20,7 @@ func fromCodex(records []value, format chat.Format) rawTranscript {
 	if format == d.Format {
 		return d
 	}
-	converted := rawTranscript{Transcript: Transcript{ID: d.ID, Model: d.Model, Billed: d.Billed, Format: chat.OpenAI}}
+	converted := rawTranscript{Transcript: Transcript{ID: d.ID, Model: d.Model, Billed: d.Billed, Folder: d.Folder, Format: chat.OpenAI}}
 	converted.add(chatMessages(d.system.Str, d.messages))
 	return converted
 }
@@ -25,6 +28,8 @@ func fromCodex(records []value, format chat.Format) rawTranscript {
 func readRollout(records []value) rawTranscript {
 	d := rawTranscript{Transcript: Transcript{Format: chat.Responses, Detected: chat.Responses}}
 	var total int64
+	replies, billed := 0, 0
+	replying := false
 	for _, r := range records {
 		p := r.Get("payload")
 		switch kind := p.Get("type").Str; r.Get("type").Str {
@@ -33,22 +38,40 @@ func readRollout(records []value) rawTranscript {
 				d.system = text
 			}
 			d.ID = cmp.Or(d.ID, p.Get("id").Str)
+			d.Folder = cmp.Or(d.Folder, p.Get("cwd").Str)
 		case "turn_context":
 			d.Model = cmp.Or(p.Get("model").Str, d.Model)
 		case "event_msg":
 			// The event is sent again, with the same total, when only the rate limits change.
 			if sum := p.Get("info.total_token_usage.input_tokens").Int(); kind == "token_count" && sum != total && sum > 0 {
-				last := p.Get("info.last_token_usage")
-				total = sum
-				d.Billed = append(d.Billed, Usage{int(last.Get("input_tokens").Int()), int(last.Get("cached_input_tokens").Int())})
+				call := Call{Usage: codexUsage(p.Get("info.last_token_usage")), ID: fmt.Sprint(sum), Time: parseTime(r.Get("timestamp").Str), Reply: -1}
+				if replies > billed {
+					call.Reply = replies - 1
+				}
+				total, billed = sum, replies
+				d.Billed = append(d.Billed, call)
 			}
 		case "response_item":
-			if !slices.Contains(codexOwnItems, kind) {
-				d.messages = append(d.messages, value{codexItem(p), r.location})
+			if slices.Contains(codexOwnItems, kind) {
+				continue
 			}
+			if p.Get("content.0.text").Str == d.system.Str && p.Get("role").Str == "developer" {
+				d.system = gjson.Result{} // for newer models the instructions are an item too
+			}
+			fromModel := p.Get("role").Str == "assistant" || kind == "reasoning" || strings.HasSuffix(kind, "_call")
+			if fromModel && !replying {
+				replies++
+			}
+			replying = fromModel
+			d.messages = append(d.messages, value{codexItem(p), r.location})
 		}
 	}
 	return d
+}
+
+func codexUsage(usage gjson.Result) upstream.Usage {
+	count := func(name string) int { return int(usage.Get(name + "_tokens").Int()) }
+	return upstream.Usage{Input: count("input"), Cached: count("cached_input"), Written: count("cache_write_input"), Output: count("output")}
 }
 
 // codexOwnItems record what Codex did to the conversation, and are not part of it.
@@ -77,7 +100,7 @@ func chatMessages(instructions string, items []value) (messages []*logMessage) {
 		}
 		call := func(name, arguments string) {
 			m := add("assistant")
-			m.Calls = append(m.Calls, object{"id": item.Get("call_id").Str, "type": "function", "function": object{"name": name, "arguments": arguments}})
+			m.Calls = append(m.Calls, functionCall(item.Get("call_id").Str, name, arguments))
 		}
 		switch item.Get("type").Str {
 		case "message":

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/frontend/upstream"
 )
 
 // A logMessage is a message put together from the several records that a log has for it.
@@ -24,6 +25,10 @@ type logMessage struct {
 type object = map[string]any
 
 func textBlock(text string) object { return object{"type": "text", "text": text} }
+
+func functionCall(id, name, arguments string) object {
+	return object{"id": id, "type": "function", "function": object{"name": name, "arguments": arguments}}
+}
 
 func (d *rawTranscript) add(messages []*logMessage) {
 	for _, m := range messages {
@@ -81,9 +86,14 @@ func fromClaudeCode(records []value) rawTranscript {
 			} else if id != "" {
 				replies[id] = m
 			}
-			if usage := message.Get("usage"); usage.Exists() {
-				cached := usage.Get("cache_read_input_tokens").Int()
-				d.Billed = append(d.Billed, Usage{int(usage.Get("input_tokens").Int() + usage.Get("cache_creation_input_tokens").Int() + cached), int(cached)})
+			if role == "assistant" {
+				d.Billed = append(d.Billed, Call{ID: id, Time: parseTime(r.Get("timestamp").Str), Reply: len(d.Billed)})
+			}
+		}
+		// Only a reply's last record has all its output.
+		if n := len(d.Billed); role == "assistant" && d.Billed[n-1].ID == id {
+			if reply, _ := upstream.Read(d.Format, []byte(message.Raw)); reply.Input >= d.Billed[n-1].Input {
+				d.Billed[n-1].Usage = reply.Usage
 			}
 		}
 		for _, block := range content.Array() {
@@ -94,8 +104,10 @@ func fromClaudeCode(records []value) rawTranscript {
 			}
 		}
 		d.ID = cmp.Or(r.Get("sessionId").Str, d.ID)
+		d.Folder = cmp.Or(d.Folder, r.Get("cwd").Str)
 		d.Model = cmp.Or(message.Get("model").Str, d.Model)
 	}
+	d.Billed = slices.DeleteFunc(d.Billed, func(c Call) bool { return c.Input == 0 })
 	d.add(slices.DeleteFunc(messages, func(m *logMessage) bool { return m.Content == nil }))
 	return d
 }

@@ -1,5 +1,5 @@
 // Package transcript reads saved conversations: OpenAI's and Anthropic's JSON, as
-// one value or as JSON Lines, and the logs that Claude Code and Codex write.
+// one value or as JSON Lines, and the logs that Claude Code, Codex and opencode write.
 package transcript
 
 import (
@@ -39,12 +39,9 @@ type Transcript struct {
 	Messages []chat.Message
 	Tools    []chat.Tool
 	// Billed is what the provider reported for each call, where a log records it.
-	Billed []Usage
-}
-
-// Usage is the prompt tokens of one call.
-type Usage struct {
-	Tokens, Cached int
+	Billed []Call
+	// Folder is where the agent worked, if a log says.
+	Folder string
 }
 
 // Load reads a file, which is gzipped if its name ends in ".gz".

@@ -64,7 +64,7 @@ func TestOlderModelsWantOnlyTheThinkingOfTheirTurn(t *testing.T) {
 	old := func(entries ...string) string {
 		return request(Messages, oldClaude, append(entries, `"thinking":{"type":"enabled","budget_tokens":1024}`)...)
 	}
-	whole, bare := thinks(t, p, old(user), Reply{Calls: []ToolCall{{"ls", "{}"}}})
+	whole, bare := thinks(t, p, old(user), Reply{Calls: []ToolCall{{Name: "ls", Arguments: "{}"}}})
 	result := message("user", `{"type":"tool_result","tool_use_id":"`+gjson.Get(bare, "content.0.id").Str+`"}`)
 	edited := strings.Replace(whole, "Hm.", "Hm", 1)
 	holds(t, p, Messages,
@@ -78,7 +78,7 @@ func TestCompactionBlocksAndThreads(t *testing.T) {
 	p := New(Options{})
 	now := func(entries ...string) string { return request(Messages, newClaude, entries...) }
 	summary := message("assistant", ask(t, p, Messages, now(user, `"compaction":{"type":"summarize"}`), Reply{Text: "So far."}).Get("content.0").Raw)
-	first := ask(t, p, Messages, now(user, `"system":"Be brief."`, `"thread":{"type":"create"}`), Reply{Thinking: "Hm.", Calls: []ToolCall{{"ls", "{}"}}})
+	first := ask(t, p, Messages, now(user, `"system":"Be brief."`, `"thread":{"type":"create"}`), Reply{Thinking: "Hm.", Calls: []ToolCall{{Name: "ls", Arguments: "{}"}}})
 	thread := fmt.Sprintf(`"thread":{"type":"continue","previous_message_id":%q}`, first.Get("id").Str)
 	result := message("user", `{"type":"tool_result","tool_use_id":"`+first.Get("content.1.id").Str+`"}`)
 	holds(t, p, Messages,
@@ -93,7 +93,7 @@ func TestCompactionBlocksAndThreads(t *testing.T) {
 func TestResponsesRemembersItsItems(t *testing.T) {
 	p := New(Options{})
 	gpt := func(entries ...string) string { return request(Responses, "gpt-5.6", entries...) }
-	stored := ask(t, p, Responses, gpt(user, `"conversation":"conv"`), Reply{Thinking: "Hm.", Calls: []ToolCall{{"ls", "{}"}}})
+	stored := ask(t, p, Responses, gpt(user, `"conversation":"conv"`), Reply{Thinking: "Hm.", Calls: []ToolCall{{Name: "ls", Arguments: "{}"}}})
 	unstored := ask(t, p, Responses, gpt(user, `"store":false`), Reply{Thinking: "Hm.", Text: "Hi"})
 	reasoning, call := stored.Get("output.0").Raw, stored.Get("output.1").Raw
 	output := `{"type":"function_call_output","output":"","call_id":"` + gjson.Get(call, "call_id").Str + `"}`

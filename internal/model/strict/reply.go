@@ -21,7 +21,12 @@ type Reply struct {
 }
 
 // ToolCall is a call of a function. For Messages, its arguments must be JSON.
-type ToolCall struct{ Name, Arguments string }
+type ToolCall struct {
+	Name, Arguments string
+	// These are for Responses. A custom tool's Arguments are any text.
+	Namespace string
+	Custom    bool
+}
 
 // Send answers in the request's form, in a stream if it asked for one.
 func (reply Reply) Send(w http.ResponseWriter, r Request) {

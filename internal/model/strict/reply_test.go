@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var full = Reply{Thinking: "Hm, so.", Text: "Voilà.", Calls: []ToolCall{{"ls", `{"n":1}`}, {"rm", `{}`}}}
+var full = Reply{Thinking: "Hm, so.", Text: "Voilà.", Calls: []ToolCall{{Name: "ls", Arguments: `{"n":1}`}, {Name: "rm", Arguments: `{}`}}}
 
 func TestAStreamOfMessagesPausesAndIsSigned(t *testing.T) {
 	p, w := New(Options{}), httptest.NewRecorder()

@@ -37,7 +37,14 @@ func outputItems(a *answer) []object {
 		items = append(items, object{"type": "message", "id": a.id("msg", 0), "role": "assistant", "status": "completed", "content": []object{outputPart(a.Text)}})
 	}
 	for i, call := range a.Calls {
-		items = append(items, object{"type": "function_call", "id": a.id("fc", i), "call_id": a.id("call", i), "status": "completed", "name": call.Name, "arguments": call.Arguments})
+		item := object{"type": "function_call", "id": a.id("fc", i), "arguments": call.Arguments}
+		if call.Custom {
+			item = object{"type": "custom_tool_call", "id": a.id("ctc", i), "input": call.Arguments}
+		}
+		if call.Namespace != "" {
+			item["namespace"] = call.Namespace
+		}
+		items = append(items, with(item, object{"call_id": a.id("call", i), "status": "completed", "name": call.Name}))
 	}
 	return items
 }
@@ -107,6 +114,9 @@ func (f responsesForm) stream(a *answer, out *emitter) {
 			send("content_part.added", with(at, object{"part": outputPart("")}))
 			deltas("output_text", "text", a.Text, a.Pause)
 			send("content_part.done", with(at, object{"part": outputPart(a.Text)}))
+		case "custom_tool_call":
+			add(object{"status": "in_progress", "input": ""})
+			deltas("custom_tool_call_input", "input", item["input"].(string), nil)
 		default:
 			at["name"] = item["name"]
 			add(object{"status": "in_progress", "arguments": ""})

@@ -1,0 +1,82 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/frontend/transcript"
+)
+
+// A Survey is the audit of several of the agents' logs.
+type Survey struct {
+	Conversations []Conversation `json:"conversations"`
+	// Spent is what the providers reported, in US dollars at list prices, and Forecast
+	// what the same calls would have cost through Winnow.
+	Spent    float64 `json:"spent"`
+	Forecast float64 `json:"forecast"`
+	// Skipped says why each log that was left out could not be audited.
+	Skipped []string `json:"skipped,omitempty"`
+}
+
+// A Conversation is one log's part of a survey.
+type Conversation struct {
+	Agent    string    `json:"agent"`
+	Path     string    `json:"path"`
+	Folder   string    `json:"folder"`
+	Modified time.Time `json:"modified"`
+	Report
+}
+
+// RunAll audits logs in their order, until limit of them have been. Each is counted for its
+// own model, unless opts names one.
+func RunAll(ctx context.Context, api *client.Client, logs []transcript.Log, limit int, opts Options) (Survey, error) {
+	s := Survey{Conversations: []Conversation{}}
+	counted := map[string]bool{}
+	for _, log := range logs {
+		if len(s.Conversations) == limit {
+			break
+		}
+		c, err := runLog(ctx, api, log, counted, opts)
+		switch {
+		case ctx.Err() != nil:
+			return s, ctx.Err()
+		case errors.Is(err, errNoCall), errors.Is(err, transcript.ErrNoConversation):
+		case err != nil:
+			s.Skipped = append(s.Skipped, err.Error())
+		default:
+			s.Conversations = append(s.Conversations, c)
+			s.Spent += c.Recorded.Cost
+			s.Forecast += c.Winnow.Cost
+		}
+	}
+	return s, nil
+}
+
+// runLog leaves out the calls that have been counted, which a fork's log repeats.
+func runLog(ctx context.Context, api *client.Client, log transcript.Log, counted map[string]bool, opts Options) (Conversation, error) {
+	t, err := log.Load(ctx)
+	if err != nil {
+		return Conversation{}, err
+	}
+	t.Billed = slices.DeleteFunc(t.Billed, func(call transcript.Call) bool {
+		key := fmt.Sprint(call.ID, call.Usage)
+		seen := counted[key]
+		counted[key] = true
+		return seen
+	})
+	if len(t.Billed) == 0 {
+		return Conversation{}, errNoCall
+	}
+	if opts.Model == "" {
+		opts.Model = t.Model
+	}
+	report, err := Run(ctx, api, t, opts)
+	if err != nil {
+		return Conversation{}, fmt.Errorf("%s: %w", log.Path, err)
+	}
+	return Conversation{log.Agent, log.Path, t.Folder, log.Modified, report}, nil
+}
