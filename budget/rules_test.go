@@ -2,6 +2,7 @@ package budget_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/winnow/winnow/budget"
 )
@@ -15,10 +16,10 @@ func TestRulesGoByNameAndVersion(t *testing.T) {
 	} {
 		for _, model := range models {
 			got := budget.RulesFor(model)
-			if got.MinCached < 512 {
-				t.Errorf("%q caches from %d tokens", model, got.MinCached)
+			if got.MinCached < 512 || got.CacheLife < 5*time.Minute {
+				t.Errorf("%q caches from %d tokens, for %v", model, got.MinCached, got.CacheLife)
 			}
-			if got.MinCached = 0; got != want {
+			if got.MinCached, got.CacheLife = 0, 0; got != want {
 				t.Errorf("%q has %+v, want %+v", model, got, want)
 			}
 		}

@@ -13,6 +13,8 @@ const (
 	breakpointKey = "prompt_cache_breakpoint" // OpenAI's
 	// maxBreakpoints is the most that either provider writes for one request.
 	maxBreakpoints = 4
+	// lookBack is how many blocks before one of Anthropic's breakpoints it looks for a prefix.
+	lookBack = 20
 )
 
 // Caching says how a prompt is to be cached.
@@ -34,8 +36,9 @@ type Caching struct {
 }
 
 // Mark places cache breakpoints. In order of worth, they go at the end of what the
-// next prompt will repeat, where the previous call's was (a breakpoint looks back
-// only twenty blocks), after the stable messages, and after the leading instructions.
+// next prompt will repeat, after the stable messages, where the previous call's was,
+// and after the leading instructions. The previous call's is second if the first
+// cannot look back as far.
 // The caller's own breakpoints stay, and new ones go only after the last of them.
 func (c Caching) Mark(messages []Message) []Message {
 	if len(messages) == 0 {
@@ -74,7 +77,19 @@ func (c Caching) ends(messages []Message) []int {
 		}
 	}
 	end := c.repeated(messages)
-	return []int{end, c.repeated(messages[:previous]), min(c.Stable, end), instructions}
+	previous = c.repeated(messages[:previous])
+	if c.Breakpoints || blocksIn(messages[min(previous, end):end]) >= lookBack {
+		return []int{end, previous, min(c.Stable, end), instructions}
+	}
+	return []int{end, min(c.Stable, end), previous, instructions}
+}
+
+// blocksIn counts a message's thinking as one block.
+func blocksIn(messages []Message) (n int) {
+	for _, m := range messages {
+		n += 1 + len(m.parts) + len(m.calls) + len(m.results)
+	}
+	return n
 }
 
 // repeated returns how many of a prompt's messages the next will begin with.

@@ -48,8 +48,13 @@ func TestMarkCache(t *testing.T) {
 	}
 	tool, _ := ParseTool(Anthropic, []byte(`{"name":"f",`+hour+`}`))
 	messages[0], _ = ParseSystem([]byte(`[{"type":"text","text":"s",` + hour + `}]`))
-	if at := marked(MarkCache(messages, []Tool{tool}, 2), hour); !slices.Equal(at, []int{0, 5, 7}) {
+	if at := marked(MarkCache(messages, []Tool{tool}, 2), hour); !slices.Equal(at, []int{0, 1, 7}) {
 		t.Errorf("beside two of the caller's, marked %v", at)
+	}
+	// From the end of so many results, the provider would not find the previous call's prompt.
+	wide := append(messages[:7:7], slices.Repeat([]Message{result}, lookBack)...)
+	if at := marked(MarkCache(wide, []Tool{tool}, 2), hour); !slices.Equal(at, []int{0, 5, len(wide) - 1}) {
+		t.Errorf("after many results, marked %v", at)
 	}
 	if at := marked(MarkCache([]Message{New(OpenAI, User, "hi")}, nil, 1), cacheKey); at != nil {
 		t.Error("marked a message in OpenAI's form")

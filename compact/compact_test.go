@@ -221,3 +221,17 @@ func TestBadInputIsRefused(t *testing.T) {
 		t.Error("empty options were taken")
 	}
 }
+
+func TestATaskMayFollowAnAgentsOwnOpening(t *testing.T) {
+	inBothFormats(t, func(t *testing.T, s *script) {
+		opening := []string{"The project's rules.", "The working folder.", "Fix the rounding."}
+		for _, text := range opening {
+			s.say(chat.User, text)
+		}
+		s.chatter(100).say(chat.User, "Go on.").chatter(100)
+		r := fold(t, s.turns, options(2000))
+		if r.Compactions == 0 || r.Pruned[0].From < len(opening) {
+			t.Errorf("after %d compactions, these are pruned: %+v", r.Compactions, r.Pruned)
+		}
+	})
+}

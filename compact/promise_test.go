@@ -145,16 +145,19 @@ func (s *session) checkHandles(history []compact.Turn, r *compact.Result) {
 // required returns the positions that must arrive word for word.
 func required(history []compact.Turn, budget int) []int {
 	var positions, users []int
+	answered, task := false, 0
 	for i, turn := range history {
 		if turn.Pinned || turn.Message.IsInstruction() {
 			positions = append(positions, i)
 		}
 		if turn.Message.FromUser() {
 			users = append(users, i)
+			if tokens := task + (byteCounter{}).Message(turn.Message); !answered && len(users) <= 4 && 3*tokens <= budget {
+				positions, task = append(positions, i), tokens
+			}
+		} else if len(users) > 0 && !turn.Message.IsInstruction() {
+			answered = true
 		}
-	}
-	if len(users) > 0 && 3*(byteCounter{}).Message(history[users[0]].Message) <= budget {
-		positions = append(positions, users[0])
 	}
 	return append(positions, users[max(len(users)-1, 0):]...)
 }

@@ -60,7 +60,7 @@ func TestRecall(t *testing.T) {
 }
 
 func TestRecallOfTheUsersOwnWordsWhenTheyAreCommon(t *testing.T) {
-	s := (&script{t: t, format: chat.OpenAI}).say(chat.User, "Task").say(chat.User, "By the way, my code is 4417.")
+	s := (&script{t: t, format: chat.OpenAI}).say(chat.User, "Task").say(chat.Assistant, "Yes.").say(chat.User, "By the way, my code is 4417.")
 	for i := range 40 {
 		s.run("More code.", "make", "code\n"+listing("code", 5)).say(chat.User, strings.Repeat("Carry on with it. ", 1+i%3))
 	}

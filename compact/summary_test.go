@@ -67,7 +67,7 @@ func TestAModelsSummaryIsAdoptedWhenItsCutTakesEffectOrNever(t *testing.T) {
 		"too long": {strings.Repeat("The model's own account. ", 500), false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := (&script{t: t, format: chat.OpenAI}).say(chat.User, "Task").say(chat.User, "Never use tabs.").say(chat.User, "Go.")
+			s := (&script{t: t, format: chat.OpenAI}).say(chat.User, "Task").say(chat.Assistant, "Yes.").say(chat.User, "Never use tabs.").say(chat.User, "Go.")
 			answers, opts := map[string]string{}, options(4000)
 			opts.KeepWhole, opts.Summary = true, func(key string) string { return answers[key] }
 			var job *compact.Job
@@ -75,7 +75,7 @@ func TestAModelsSummaryIsAdoptedWhenItsCutTakesEffectOrNever(t *testing.T) {
 			for i := 0; r.Compactions == 0; i++ {
 				if job = r.Job; job != nil {
 					answers[job.Key] = test.answer
-					wantText(t, job.Text, "#1 user:\nNever use tabs.")
+					wantText(t, job.Text, "#2 user:\nNever use tabs.")
 				}
 				r = fold(t, s.run(listing(fmt.Sprint(i), 20), "true", "").turns, opts)
 			}

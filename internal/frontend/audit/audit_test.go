@@ -22,7 +22,6 @@ func TestRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	tr := transcripts[0]
-	tr.Billed = []transcript.Usage{{Tokens: 2000}, {Tokens: 3000, Cached: 2000}, {Tokens: 4000, Cached: 100}}
 	r, err := Run(t.Context(), apptest.Start(t, apptest.Options{}).Client, tr, Options{Model: "gpt-4o", Budget: 3000})
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +42,7 @@ func TestRun(t *testing.T) {
 	if r.Calls != 14 || sum != r.Whole.Tokens || r.Whole.OverBudget == 0 || r.Whole.CacheBreaks != 0 {
 		t.Errorf("%d calls spent %d, and sending everything is %+v", r.Calls, sum, r.Whole)
 	}
-	if r.Winnow.OverBudget != 0 || r.Winnow.Tokens >= r.Whole.Tokens || r.Winnow.Cached == 0 || r.Recorded.CacheBreaks != 1 {
+	if r.Winnow.OverBudget != 0 || r.Winnow.Tokens >= r.Whole.Tokens || r.Winnow.Cached == 0 || r.Recorded != nil {
 		t.Errorf("Winnow would send %+v, and the log has %+v", r.Winnow, r.Recorded)
 	}
 }

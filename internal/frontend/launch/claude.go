@@ -20,7 +20,7 @@ const (
 	anthropicVariable = "ANTHROPIC_BASE_URL"
 )
 
-var claude = agent{npm: "@anthropic-ai/claude-code", connect: connectClaude, identify: identifyClaude}
+var claude = agent{npm: "@anthropic-ai/claude-code", connect: connectClaude, identify: identifyClaude, toolPrefix: mcpPrefix}
 
 // readOnlyTools need no leave from the user. The other agents go by the tools' own hints.
 var readOnlyTools = []string{"search", "expand", "recall", "list_collections"}
@@ -49,7 +49,7 @@ func connectClaude(s setup) (connection, error) {
 		settings, _ = sjson.Set(settings, "env."+name, value) // the paths are valid
 	}
 	for _, tool := range readOnlyTools {
-		settings, _ = sjson.Set(settings, "permissions.allow.-1", "mcp__"+mcpName+"__"+tool)
+		settings, _ = sjson.Set(settings, "permissions.allow.-1", mcpPrefix+tool)
 	}
 	servers, _ := json.Marshal(object{"mcpServers": object{mcpName: object{"command": s.mcp[0], "args": s.mcp[1:]}}}) // it holds only strings
 

@@ -20,7 +20,7 @@ const (
 )
 
 // Codex gives its models 272,000 tokens, whatever they take, and compacts at nine tenths of that.
-var codex = agent{npm: "@openai/codex", connect: connectCodex, identify: identifyCodex, window: 244_800}
+var codex = agent{npm: "@openai/codex", connect: connectCodex, identify: identifyCodex, toolPrefix: mcpPrefix, window: 244_800}
 
 // connectCodex moves the base URL of the provider that is in use, and so keeps its
 // login, its headers and the list of its earlier sessions.

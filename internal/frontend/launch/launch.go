@@ -25,8 +25,11 @@ import (
 	"github.com/winnow/winnow/internal/frontend/proxy"
 )
 
-// mcpName is the name of Winnow's MCP server in every agent.
-const mcpName = "winnow"
+const (
+	// mcpName is the name of Winnow's MCP server in every agent.
+	mcpName   = "winnow"
+	mcpPrefix = "mcp__" + mcpName + "__"
+)
 
 // An agent is one program that can be run.
 type agent struct {
@@ -35,6 +38,8 @@ type agent struct {
 	connect func(setup) (connection, error)
 	// identify says what a request is, by its headers.
 	identify func(http.Header) origin
+	// toolPrefix is what it puts before the names of Winnow's tools.
+	toolPrefix string
 	// turnsHaveTools says that a request with none is a side request, which no header shows.
 	turnsHaveTools bool
 	// window is the most that it lets a prompt grow to, if that may be less than the model takes.

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/sjson"
 )
 
-var opencode = agent{npm: "opencode-ai", connect: connectOpencode, identify: identifyOpencode, turnsHaveTools: true}
+var opencode = agent{npm: "opencode-ai", connect: connectOpencode, identify: identifyOpencode, toolPrefix: mcpName + "_", turnsHaveTools: true}
 
 //go:embed opencode.js
 var opencodePlugin []byte

@@ -43,6 +43,7 @@ func (g *gateway) plan(ctx context.Context, from origin, assemble *winnowv1.Asse
 	if r.kind == turn && g.agent.turnsHaveTools && len(assemble.Tools) == 0 {
 		r.kind = side
 	}
+	r.ExpandToolName = g.agent.toolPrefix + "expand"
 	c := g.conversation(ctx, r.conversation)
 	var plan proxy.Plan
 	switch {
@@ -125,10 +126,7 @@ func (g *gateway) settle(c *conversation, r *request, plan proxy.Plan, outcome p
 	case r.kind == turn:
 		call, c.sent = c.account.Add(reading), outcome.Prompt
 		call.Conversation = c.name
-	case plan.Prompt != nil:
-		reading.Removed = c.account.Removed
-		call = c.account.Price(reading)
-	case r.kind == compaction || r.asked.Forks(c.account.Asked):
+	case r.kind == compaction || plan.Prompt != nil || r.asked.Forks(c.account.Asked):
 		call = c.account.Price(reading)
 	default:
 		call = new(meter.Account).Price(reading)
@@ -140,24 +138,25 @@ func (g *gateway) read(r *request, outcome proxy.Outcome) meter.Reading {
 	model, _ := budget.LookupModel(r.Model, g.opts.Models)
 	reading := meter.Reading{
 		Time: r.time, Model: model, Asked: r.asked, Sent: r.asked, Usage: outcome.Usage,
-		Overhead: ownToolTokens(r.parsed.Tools), Compactions: int(outcome.Receipt.GetCompactions()),
+		Overhead: g.ownToolTokens(r.parsed.Tools), Compactions: int(outcome.Receipt.GetCompactions()),
 		Limit: min(model.Budget(), cmp.Or(g.agent.window, model.Budget())),
 	}
 	if p := outcome.Prompt; p != nil {
 		sent, _ := proxy.Parse(&winnowv1.AssembleRequest{Format: r.Format, System: cmp.Or(p.GetSystem(), r.System), Messages: p.Messages})
 		reading.Sent = meter.NewPrompt(r.Model, r.parsed.Tools, sent.Messages)
 	}
-	if receipt := outcome.Receipt; receipt.GetTokens() > 0 && !outcome.Usage.Reworked {
-		reading.Removed = outcome.Usage.Input * int(receipt.GetUncompactedTokens()-receipt.GetTokens()) / int(receipt.GetTokens())
+	if receipt := outcome.Receipt; receipt != nil {
+		plain := func(tokens int32) int { return int(float64(tokens) / (1 + receipt.GetMargin())) }
+		reading.AskedTokens, reading.SentTokens = plain(receipt.GetUncompactedTokens()), plain(receipt.GetTokens())
 	}
 	return reading
 }
 
 // ownToolTokens is about what Winnow's MCP tools add to a request.
-func ownToolTokens(tools []chat.Tool) (tokens int) {
+func (g *gateway) ownToolTokens(tools []chat.Tool) (tokens int) {
 	const bytesPerToken = 4
 	for _, tool := range tools {
-		if strings.HasPrefix(strings.TrimPrefix(tool.Name(), "mcp__"), mcpName+"_") && !tool.Deferred() {
+		if strings.HasPrefix(tool.Name(), g.agent.toolPrefix) && !tool.Deferred() {
 			tokens += len(tool.JSON()) / bytesPerToken
 		}
 	}

@@ -24,8 +24,8 @@ type Reading struct {
 	// Asked is the agent's request, and Sent what went to the provider.
 	Asked, Sent Prompt
 	Usage       upstream.Usage
-	// Removed is how many more tokens Asked has than Sent, as the provider counts.
-	Removed int
+	// AskedTokens and SentTokens are Winnow's counts of them, if it fitted the request.
+	AskedTokens, SentTokens int
 	// Overhead is the tokens of Winnow's own tools, which are in both.
 	Overhead    int
 	Compactions int
@@ -40,14 +40,13 @@ type Account struct {
 
 	// These are of the last call.
 	Asked, Sent Prompt
-	Removed     int
 	hour        bool // the cache is kept for an hour
 }
 
 // Add prices a call, and makes it the conversation's latest.
 func (a *Account) Add(r Reading) *winnowv1.Call {
 	a.Last = a.Price(r)
-	a.Asked, a.Sent, a.Removed = r.Asked, r.Sent, r.Removed
+	a.Asked, a.Sent = r.Asked, r.Sent
 	if r.Usage.Written > 0 {
 		a.hour = r.Usage.WrittenForAnHour > 0
 	}
@@ -60,34 +59,56 @@ func (a *Account) Price(r Reading) *winnowv1.Call {
 	call := &winnowv1.Call{
 		Time: timestamppb.New(r.Time), Day: r.Time.Format(time.DateOnly), Model: r.Asked.model,
 		Spent:       &winnowv1.Bill{InputTokens: int64(u.Input), CachedTokens: int64(u.Cached), OutputTokens: int64(u.Output), Cost: Cost(r.Model, u)},
-		Compactions: int32(r.Compactions),
-		Changed:     a.Last.GetChanged() || !r.Sent.Extends(r.Asked) || r.Sent.Len() != r.Asked.Len(),
-		CacheBreak:  a.cacheBreak(r),
+		Compactions: int32(r.Compactions), AskedTokens: int32(r.AskedTokens), SentTokens: int32(r.SentTokens),
+		Changed:    a.Last.GetChanged() || !r.Sent.Extends(r.Asked) || r.Sent.Len() != r.Asked.Len(),
+		CacheBreak: a.cacheBreak(r),
 	}
-	call.Direct, call.ShedTokens = a.direct(r, call)
+	call.Direct = a.direct(r, call)
 	return call
 }
 
 // direct estimates the call's bill had the agent always gone straight to the provider.
-func (a *Account) direct(r Reading, call *winnowv1.Call) (bill *winnowv1.Bill, shed int64) {
+func (a *Account) direct(r Reading, call *winnowv1.Call) *winnowv1.Bill {
 	u := r.Usage
-	repeated := r.Asked.repeats(a.Asked)
-	if repeated > 0.5 { // else the agent has begun again
-		shed = a.Last.GetShedTokens()
+	input, cached := u.Input-r.Overhead, u.Cached-r.Overhead
+	if call.Changed {
+		input = a.directInput(r)
+		if a.wouldHit(r) {
+			cached = max(cached, int(r.Asked.repeats(a.Asked)*float64(a.Last.GetDirect().GetInputTokens())))
+		}
 	}
-	input := max(int64(u.Input+r.Removed-r.Overhead)-shed, 0)
-	cached := int64(max(u.Cached-r.Overhead, 0))
-	switch {
-	case r.Limit > 0 && input > int64(max(r.Limit, u.Input)):
+	if r.Limit > 0 && input > max(r.Limit, u.Input) {
 		// The agent would have compacted by now. To claim no more than is sure, that is
 		// taken to be free, and to leave no more than Winnow's prompt has.
-		return call.Spent, shed + input - int64(u.Input)
-	case call.Changed && a.wouldHit(r):
-		cached = max(cached, int64(repeated*float64(a.Last.GetDirect().GetInputTokens())))
+		return call.Spent
 	}
-	cached = min(cached, input)
+	input = max(input, 0)
+	cached = min(max(cached, 0), input)
 	cost := float64(cached)*readPrice(r.Model) + float64(input-cached)*freshPrice(r.Model, u) + float64(u.Output)*r.Model.OutputPrice
-	return &winnowv1.Bill{InputTokens: input, CachedTokens: cached, OutputTokens: int64(u.Output), Cost: cost / million}, shed
+	return &winnowv1.Bill{InputTokens: int64(input), CachedTokens: int64(cached), OutputTokens: int64(u.Output), Cost: cost / million}
+}
+
+// directInput estimates the provider's count of the agent's own request. Where it can, it
+// adds what the provider counted of the new turns to the estimate before, since Winnow's
+// counts are off by a different share for each kind of text.
+func (a *Account) directInput(r Reading) int {
+	last := a.Last
+	scaled := func(counted int) int { return counted * r.Usage.Input / max(r.SentTokens, 1) }
+	askedGrowth := r.AskedTokens - int(last.GetAskedTokens())
+	billedGrowth := r.Usage.Input - int(last.GetSpent().GetInputTokens())
+	before := int(last.GetDirect().GetInputTokens())
+	switch {
+	case r.SentTokens == 0 && r.Sent.Extends(a.Sent):
+		return before + billedGrowth
+	case r.SentTokens == 0:
+		return r.Usage.Input - r.Overhead
+	case last.GetSentTokens() == 0 || askedGrowth < 0:
+		return scaled(r.AskedTokens) - r.Overhead
+	case a.rewrote(r):
+		return before + scaled(askedGrowth)
+	}
+	inserted := r.SentTokens - int(last.GetSentTokens()) - askedGrowth
+	return before + billedGrowth - scaled(inserted)
 }
 
 // wouldHit reports whether the provider would still have had the agent's last request.

@@ -130,6 +130,8 @@ func TestCollectionsAndFilter(t *testing.T) {
 	if id := reply.header.Get("Winnow-Receipt"); id != "" {
 		t.Errorf("receipt %s was stored", id)
 	}
+	reply = r.send(openAI, talk("router reset"), "Winnow-Collections: help", `Winnow-Filter: {"language": "de"}`)
+	contains(t, strings.Join(reply.header.Values("Winnow-Note"), "\n"), "language")
 	r.send(openAI, talk("router reset"), "Winnow-Collections: help", "Winnow-Min-Relevance: 0.99")
 	if _, body := r.got(); strings.Contains(body, "Passages") {
 		t.Errorf("over a floor, the upstream got %s", body)
@@ -144,7 +146,8 @@ func TestOwnErrorsTakeTheProvidersForm(t *testing.T) {
 		status       int
 		want         string
 	}{
-		{hello, "Winnow-Budget: 5", 400, "budget"},
+		{hello, "Winnow-Budget: 5", 400, "raise it to about 17000"},
+		{hello, "Winnow-Prefer-Newer: date", 400, "needs Winnow-Collections"},
 		{hello, "Winnow-Budget: 16k", 400, "Winnow-Budget must be a number"},
 		{hello, "Winnow-Bugdet: 500", 400, "Winnow-Bugdet is not known"},
 		{hello, "Winnow-Session: s", 400, "needs Winnow-User"},

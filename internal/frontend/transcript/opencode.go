@@ -3,7 +3,7 @@ package transcript
 import (
 	"cmp"
 	"context"
-	"database/sql"
+	"database/sql" //nolint:depguard // opencode's log is a database of its own, which is only read
 	"net/url"
 	"time"
 
@@ -35,7 +35,7 @@ func queryOpencode(ctx context.Context, path string, each func(*sql.Rows) error,
 }
 
 func opencodeLogs(ctx context.Context, path string) (logs []Log, err error) {
-	return logs, queryOpencode(ctx, path, func(rows *sql.Rows) error {
+	err = queryOpencode(ctx, path, func(rows *sql.Rows) error {
 		var updated int64
 		log := Log{Agent: "opencode", Path: path}
 		err := rows.Scan(&log.session, &updated)
@@ -43,6 +43,7 @@ func opencodeLogs(ctx context.Context, path string) (logs []Log, err error) {
 		logs = append(logs, log)
 		return err
 	}, `SELECT id, time_updated FROM session`)
+	return logs, err
 }
 
 // An opencodeMessage is a user's message, or one reply with the results of its calls.

@@ -58,9 +58,9 @@ func TestRead(t *testing.T) {
 			`{"id":1,"messages":[` + hello + "]}\n" + `{"id":"b","model":"m","system":"Be brief","tools":[{"name":"t","input_schema":{}}],"messages":[` + hello + "]}",
 			[]string{`1  openai 0 tools [] user "Hi"`, `b m anthropic 1 tools [] system "Be brief" user "Hi"`},
 		},
-		"Claude Code": {claudeCode, []string{`s claude-x anthropic 0 tools [{123 100}] user "Caveat\nFix it" assistant "Read\nGrep" user "one\ntwo" assistant "Done"`}},
+		"Claude Code": {claudeCode, []string{`s claude-x anthropic 0 tools [[0 123 100]] user "Caveat\nFix it" assistant "Read\nGrep" user "one\ntwo" assistant "Done"`}},
 		"Codex": {codex, []string{
-			`s gpt-x openai 0 tools [{90 10}] system "Be brief" user "Fix it" assistant "shell\napply_patch\ninput: +x" tool "one" tool "two" assistant "Done"`,
+			`s gpt-x openai 0 tools [[0 90 10]] system "Be brief" user "Fix it" assistant "shell\napply_patch\ninput: +x" tool "one" tool "two" assistant "Done"`,
 		}},
 		"Responses": {
 			`{"model":"m","instructions":"Be brief","tools":[{"type":"web_search"}],"input":[` + hello + "]}\n" + `{"model":"m","input":"Hi"}`,
@@ -77,7 +77,11 @@ func TestRead(t *testing.T) {
 		}
 		var got []string
 		for _, tr := range transcripts {
-			text := fmt.Sprintf("%s %s %s %d tools %v", tr.ID, tr.Model, tr.Format, len(tr.Tools), tr.Billed)
+			var billed [][3]int
+			for _, call := range tr.Billed {
+				billed = append(billed, [3]int{call.Reply, call.Input, call.Cached})
+			}
+			text := fmt.Sprintf("%s %s %s %d tools %v", tr.ID, tr.Model, tr.Format, len(tr.Tools), billed)
 			for _, m := range tr.Messages {
 				text += fmt.Sprintf(" %s %q", m.Role(), m.Plain())
 			}

@@ -242,7 +242,7 @@ func TestUsageThatIsNotOfThePrompt(t *testing.T) {
 		want   Usage
 	}{
 		{chat.Anthropic, `{"content":[{"type":"tool_use"}],"context_management":{"applied_edits":[]},"usage":{"input_tokens":1,"cache_read_input_tokens":2,
-			"cache_creation_input_tokens":4,"iterations":[{}],"server_tool_use":{"web_search_requests":0}}}`, Usage{Input: 7, Cached: 2}},
+			"cache_creation_input_tokens":4,"iterations":[{}],"server_tool_use":{"web_search_requests":0}}}`, Usage{Input: 7, Cached: 2, Written: 4}},
 		{chat.Anthropic, `{"content":[],"usage":{"iterations":[{},{}]}}`, Usage{Reworked: true}},
 		{chat.Anthropic, `{"content":[],"usage":{"server_tool_use":{"web_fetch_requests":1}}}`, Usage{Reworked: true}},
 		{chat.Anthropic, `{"content":[],"context_management":{"applied_edits":[{}]}}`, Usage{Reworked: true}},

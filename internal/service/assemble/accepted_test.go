@@ -22,6 +22,9 @@ var seeds = flag.Uint64("seeds", 4, "how many conversations to generate for each
 // resent, in a session and with nothing stored; with and without sources; and with pins,
 // deletions, retries and compactions on the way.
 func TestProvidersAcceptAndCache(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is made of dialogues")
+	}
 	s, seen := start(t), map[string]int{}
 	for i, to := range []target{
 		newClaude, oldClaude, newGPT, responses,

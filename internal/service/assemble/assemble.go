@@ -58,6 +58,8 @@ type Request struct {
 	Tools      []chat.Tool
 	ToolChoice []byte
 	ExpandTool bool
+	// ExpandToolName is the caller's own tool for that, which Tools need not hold yet.
+	ExpandToolName string
 
 	CacheControl []byte
 	DropThinking bool

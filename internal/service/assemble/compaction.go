@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +57,7 @@ func (j *job) expandTool() string {
 			name = t.Name()
 		}
 	}
-	return name
+	return cmp.Or(j.ExpandToolName, name)
 }
 
 // reserve returns how much of the budget the conversation leaves to inserts. Old turns

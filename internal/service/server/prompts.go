@@ -98,6 +98,7 @@ func (s *prompts) ListReceipts(ctx context.Context, r *winnowv1.ListReceiptsRequ
 func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleRequest) (request assemble.Request, err error) {
 	request = assemble.Request{
 		Tenant: tenantOf(ctx), User: r.User, Session: r.Session, Model: r.Model, Budget: int(r.GetBudget()), ExpandTool: r.ExpandTool,
+		ExpandToolName: r.ExpandToolName,
 		Query: r.Query, Collections: r.Collections, Rerank: r.Rerank, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
 		Now: time.Now(), Store: r.Store == nil || *r.Store, PassageMetadata: r.PassageMetadata, MinRelevance: r.MinRelevance,
 		CacheControl: []byte(r.CacheControl), DropThinking: r.DropThinking, Margin: r.Margin, RecordedIn: r.RecordedIn,

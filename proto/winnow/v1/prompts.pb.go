@@ -100,9 +100,12 @@ type AssembleRequest struct {
 	// an agent or a project, each under its name. Nothing of theirs is changed.
 	SharedUsers []string `protobuf:"bytes,28,rep,name=shared_users,json=sharedUsers,proto3" json:"shared_users,omitempty"`
 	// Where the user's days begin and end, as in `RecallRequest`.
-	TimeZone      string `protobuf:"bytes,29,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	TimeZone string `protobuf:"bytes,29,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	// The caller's tool that opens a handle, which summaries and stubs then name. It is for
+	// agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
+	ExpandToolName string `protobuf:"bytes,30,opt,name=expand_tool_name,json=expandToolName,proto3" json:"expand_tool_name,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *AssembleRequest) Reset() {
@@ -334,6 +337,13 @@ func (x *AssembleRequest) GetSharedUsers() []string {
 func (x *AssembleRequest) GetTimeZone() string {
 	if x != nil {
 		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *AssembleRequest) GetExpandToolName() string {
+	if x != nil {
+		return x.ExpandToolName
 	}
 	return ""
 }
@@ -1388,7 +1398,7 @@ var File_winnow_v1_prompts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\x81\n" +
+	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\xcb\n" +
 	"\n" +
 	"\x0fAssembleRequest\x12 \n" +
 	"\x05model\x18\x01 \x01(\tB\n" +
@@ -1425,7 +1435,8 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"recordedIn\x12'\n" +
 	"\x0fwrite_summaries\x18\x1b \x01(\bR\x0ewriteSummaries\x124\n" +
 	"\fshared_users\x18\x1c \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\b\"\ar\x05\x10\x01\x18\x80\x02R\vsharedUsers\x12$\n" +
-	"\ttime_zone\x18\x1d \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZoneB\t\n" +
+	"\ttime_zone\x18\x1d \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZone\x12H\n" +
+	"\x10expand_tool_name\x18\x1e \x01(\tB\x1e\xbaH\x1br\x192\x17^[A-Za-z0-9_.-]{0,128}$R\x0eexpandToolNameB\t\n" +
 	"\a_budgetB\x0e\n" +
 	"\f_tail_budgetB\b\n" +
 	"\x06_storeB\t\n" +

@@ -50,9 +50,10 @@ type Call struct {
 	Compactions int32 `protobuf:"varint,12,opt,name=compactions,proto3" json:"compactions,omitempty"`
 	// Winnow has changed a prompt of this conversation, in this call or an earlier one.
 	Changed bool `protobuf:"varint,13,opt,name=changed,proto3" json:"changed,omitempty"`
-	// How much of its history the agent is taken to have compacted away by now, had it
-	// gone direct.
-	ShedTokens    int64 `protobuf:"varint,14,opt,name=shed_tokens,json=shedTokens,proto3" json:"shed_tokens,omitempty"`
+	// Winnow's own counts of the agent's request and of the prompt that was sent, with
+	// no margin; 0 if it did not fit the request.
+	AskedTokens   int32 `protobuf:"varint,14,opt,name=asked_tokens,json=askedTokens,proto3" json:"asked_tokens,omitempty"`
+	SentTokens    int32 `protobuf:"varint,15,opt,name=sent_tokens,json=sentTokens,proto3" json:"sent_tokens,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -178,9 +179,16 @@ func (x *Call) GetChanged() bool {
 	return false
 }
 
-func (x *Call) GetShedTokens() int64 {
+func (x *Call) GetAskedTokens() int32 {
 	if x != nil {
-		return x.ShedTokens
+		return x.AskedTokens
+	}
+	return 0
+}
+
+func (x *Call) GetSentTokens() int32 {
+	if x != nil {
+		return x.SentTokens
 	}
 	return 0
 }
@@ -259,7 +267,7 @@ func (x *Bill) GetCost() float64 {
 // Tokens that had been sent before, and were paid for again.
 type CacheBreak struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "compaction" (Winnow's); "model", "tools", "instructions" or "history", which
+	// Winnow's "compaction" or other "rewrite"; "model", "tools", "instructions" or "history", which
 	// the agent changed; "expired" after a pause; or "unknown".
 	Cause  string `protobuf:"bytes,1,opt,name=cause,proto3" json:"cause,omitempty"`
 	Calls  int32  `protobuf:"varint,2,opt,name=calls,proto3" json:"calls,omitempty"`
@@ -801,7 +809,7 @@ var File_winnow_v1_usage_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_usage_proto_rawDesc = "" +
 	"\n" +
-	"\x15winnow/v1/usage.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbc\x04\n" +
+	"\x15winnow/v1/usage.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe8\x04\n" +
 	"\x04Call\x126\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampB\x06\xbaH\x03\xc8\x01\x01R\x04time\x125\n" +
 	"\x03day\x18\x02 \x01(\tB#\xbaH r\x1e2\x1c^[0-9]{4}-[0-9]{2}-[0-9]{2}$R\x03day\x12\x1c\n" +
@@ -819,9 +827,10 @@ const file_winnow_v1_usage_proto_rawDesc = "" +
 	"\vcache_break\x18\v \x01(\v2\x15.winnow.v1.CacheBreakR\n" +
 	"cacheBreak\x12)\n" +
 	"\vcompactions\x18\f \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\vcompactions\x12\x18\n" +
-	"\achanged\x18\r \x01(\bR\achanged\x12(\n" +
-	"\vshed_tokens\x18\x0e \x01(\x03B\a\xbaH\x04\"\x02(\x00R\n" +
-	"shedTokens\"\xb4\x01\n" +
+	"\achanged\x18\r \x01(\bR\achanged\x12*\n" +
+	"\fasked_tokens\x18\x0e \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\vaskedTokens\x12(\n" +
+	"\vsent_tokens\x18\x0f \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\n" +
+	"sentTokens\"\xb4\x01\n" +
 	"\x04Bill\x12*\n" +
 	"\finput_tokens\x18\x01 \x01(\x03B\a\xbaH\x04\"\x02(\x00R\vinputTokens\x12,\n" +
 	"\rcached_tokens\x18\x02 \x01(\x03B\a\xbaH\x04\"\x02(\x00R\fcachedTokens\x12,\n" +

@@ -832,6 +832,10 @@ class AssembleRequest(TypedDict):
     """
     time_zone: NotRequired[str]
     """Where the user's days begin and end, as in `RecallRequest`."""
+    expand_tool_name: NotRequired[str]
+    """The caller's tool that opens a handle, which summaries and stubs then name. It is for
+    agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
+    """
 
 
 class AssembleResponse(TypedDict):
@@ -1391,10 +1395,11 @@ class CallParam(TypedDict):
     """How many times Winnow has compacted the conversation."""
     changed: NotRequired[bool]
     """Winnow has changed a prompt of this conversation, in this call or an earlier one."""
-    shed_tokens: NotRequired[int]
-    """How much of its history the agent is taken to have compacted away by now, had it
-    gone direct.
+    asked_tokens: NotRequired[int]
+    """Winnow's own counts of the agent's request and of the prompt that was sent, with
+    no margin; 0 if it did not fit the request.
     """
+    sent_tokens: NotRequired[int]
 
 
 class BillParam(TypedDict):
@@ -1410,7 +1415,7 @@ class BillParam(TypedDict):
 class CacheBreakParam(TypedDict):
     """Tokens that had been sent before, and were paid for again."""
     cause: str
-    """"compaction" (Winnow's); "model", "tools", "instructions" or "history", which
+    """Winnow's "compaction" or other "rewrite"; "model", "tools", "instructions" or "history", which
     the agent changed; "expired" after a pause; or "unknown".
     """
     calls: NotRequired[int]
@@ -1466,10 +1471,11 @@ class Call(TypedDict):
     """How many times Winnow has compacted the conversation."""
     changed: bool
     """Winnow has changed a prompt of this conversation, in this call or an earlier one."""
-    shed_tokens: int
-    """How much of its history the agent is taken to have compacted away by now, had it
-    gone direct.
+    asked_tokens: int
+    """Winnow's own counts of the agent's request and of the prompt that was sent, with
+    no margin; 0 if it did not fit the request.
     """
+    sent_tokens: int
 
 
 class Bill(TypedDict):
@@ -1485,7 +1491,7 @@ class Bill(TypedDict):
 class CacheBreak(TypedDict):
     """Tokens that had been sent before, and were paid for again."""
     cause: str
-    """"compaction" (Winnow's); "model", "tools", "instructions" or "history", which
+    """Winnow's "compaction" or other "rewrite"; "model", "tools", "instructions" or "history", which
     the agent changed; "expired" after a pause; or "unknown".
     """
     calls: int

@@ -846,6 +846,11 @@ export interface AssembleRequest {
   shared_users?: ReadonlyArray<string> | undefined;
   /** Where the user's days begin and end, as in `RecallRequest`. */
   time_zone?: string | undefined;
+  /**
+   * The caller's tool that opens a handle, which summaries and stubs then name. It is for
+   * agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
+   */
+  expand_tool_name?: string | undefined;
 }
 
 /** A prompt that can be handed straight to the provider. */
@@ -1424,10 +1429,11 @@ export interface CallParam {
   /** Winnow has changed a prompt of this conversation, in this call or an earlier one. */
   changed?: boolean | undefined;
   /**
-   * How much of its history the agent is taken to have compacted away by now, had it
-   * gone direct.
+   * Winnow's own counts of the agent's request and of the prompt that was sent, with
+   * no margin; 0 if it did not fit the request.
    */
-  shed_tokens?: number | string | undefined;
+  asked_tokens?: number | undefined;
+  sent_tokens?: number | undefined;
 }
 
 /** The tokens of one call or of many, and their price. */
@@ -1443,7 +1449,7 @@ export interface BillParam {
 /** Tokens that had been sent before, and were paid for again. */
 export interface CacheBreakParam {
   /**
-   * "compaction" (Winnow's); "model", "tools", "instructions" or "history", which
+   * Winnow's "compaction" or other "rewrite"; "model", "tools", "instructions" or "history", which
    * the agent changed; "expired" after a pause; or "unknown".
    */
   cause: string;
@@ -1501,10 +1507,11 @@ export interface Call {
   /** Winnow has changed a prompt of this conversation, in this call or an earlier one. */
   changed: boolean;
   /**
-   * How much of its history the agent is taken to have compacted away by now, had it
-   * gone direct.
+   * Winnow's own counts of the agent's request and of the prompt that was sent, with
+   * no margin; 0 if it did not fit the request.
    */
-  shed_tokens: string;
+  asked_tokens: number;
+  sent_tokens: number;
 }
 
 /** The tokens of one call or of many, and their price. */
@@ -1520,7 +1527,7 @@ export interface Bill {
 /** Tokens that had been sent before, and were paid for again. */
 export interface CacheBreak {
   /**
-   * "compaction" (Winnow's); "model", "tools", "instructions" or "history", which
+   * Winnow's "compaction" or other "rewrite"; "model", "tools", "instructions" or "history", which
    * the agent changed; "expired" after a pause; or "unknown".
    */
   cause: string;

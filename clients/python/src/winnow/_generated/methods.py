@@ -497,6 +497,7 @@ class Methods(ABC):
         write_summaries: bool | None = None,
         shared_users: Sequence[str] | None = None,
         time_zone: str | None = None,
+        expand_tool_name: str | None = None,
         timeout: float | None = None,
     ) -> types.AssembleResponse:
         """Returns the most useful prompt that fits a budget. It never appends.
@@ -549,6 +550,8 @@ class Methods(ABC):
             shared_users: Also brings in the memories of these users of the same tenant, such as a team,
                 an agent or a project, each under its name. Nothing of theirs is changed.
             time_zone: Where the user's days begin and end, as in `RecallRequest`.
+            expand_tool_name: The caller's tool that opens a handle, which summaries and stubs then name. It is for
+                agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
         """
         reply = self._call("winnow.v1.PromptService.Assemble", locals())
         return cast("types.AssembleResponse", reply)
@@ -1345,6 +1348,7 @@ class AsyncMethods(ABC):
         write_summaries: bool | None = None,
         shared_users: Sequence[str] | None = None,
         time_zone: str | None = None,
+        expand_tool_name: str | None = None,
         timeout: float | None = None,
     ) -> types.AssembleResponse:
         """Returns the most useful prompt that fits a budget. It never appends.
@@ -1397,6 +1401,8 @@ class AsyncMethods(ABC):
             shared_users: Also brings in the memories of these users of the same tenant, such as a team,
                 an agent or a project, each under its name. Nothing of theirs is changed.
             time_zone: Where the user's days begin and end, as in `RecallRequest`.
+            expand_tool_name: The caller's tool that opens a handle, which summaries and stubs then name. It is for
+                agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
         """
         reply = await self._call("winnow.v1.PromptService.Assemble", locals())
         return cast("types.AssembleResponse", reply)
