@@ -58,6 +58,7 @@ func (s *Server) ingest(ctx context.Context, in ingestInput) (string, error) {
 	}
 	done, err := s.api.Ingest(ctx, &winnowv1.IngestRequest{
 		Collection: in.Collection, Documents: []*winnowv1.Document{{Id: in.ID, Text: in.Text}},
+		KeepMetadata: true, // the tool can give none, and stored labels may limit access
 	})
 	if err != nil {
 		return "", err
@@ -79,7 +80,7 @@ func (s *Server) ingestPath(ctx context.Context, path, collection string) (strin
 	}
 
 	p := &pass{done: make(chan struct{})}
-	opts := upload.Options{Collection: collection, Data: s.opts.Data}
+	opts := upload.Options{Collection: collection, Data: s.opts.Data, KeepMetadata: true}
 	s.work.Go(func() {
 		defer close(p.done)
 		if info.IsDir() {
@@ -122,7 +123,8 @@ func (s *Server) allowed(name string) (path, root string, err error) {
 }
 
 func describeIngest(collection string, s *upload.Summary) (string, error) {
-	a, err := newAnswer(0, slices.Concat(s.GetNotes(), refusalNotes("was skipped", s.Skipped), refusalNotes("could not be read", s.Failed)))
+	notes := slices.Concat(s.GetNotes(), refusalNotes("was skipped", s.Skipped), refusalNotes("could not be read", s.Failed), s.GetWarnings())
+	a, err := newAnswer(0, notes)
 	if err != nil {
 		return "", err
 	}

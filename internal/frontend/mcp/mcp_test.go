@@ -13,7 +13,9 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/winnow/winnow/internal/frontend/upload"
 	"github.com/winnow/winnow/internal/frontend/walk"
 	"github.com/winnow/winnow/internal/service/apptest"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -186,6 +188,34 @@ func TestIngestReadsOnlyWhatItMay(t *testing.T) {
 	e.call("ingest", args{"path": notes}, "1 added", ".env was skipped")
 	e.call("ingest", args{"id": "page.md", "text": "Otters hold hands."}, "1 added")
 	e.call("search", args{"query": "otters"}, "swim", "hold hands", "!bore", "!crashed", "!OTTERS")
+}
+
+func TestIngestLeavesStoredMetadataAndWarns(t *testing.T) {
+	service := apptest.Start(t, apptest.Options{})
+	labels, err := structpb.NewStruct(args{"team": "hr"})
+	check(t, err)
+	dir := folder(t, files{"a.txt": "Otters swim."})
+	_, err = upload.Folder(t.Context(), service.Client, dir, upload.Options{Collection: "c", Metadata: labels})
+	check(t, err)
+	_, err = service.Client.Ingest(t.Context(), &winnowv1.IngestRequest{
+		Collection: "c", Documents: []*winnowv1.Document{{Id: "b", Text: "Otters dive.", Metadata: labels}},
+	})
+	check(t, err)
+
+	e := open(t, service, Options{Allow: []string{dir}, Collections: []string{"c"}})
+	e.call("ingest", args{"path": dir}, "1 unchanged")
+	e.call("ingest", args{"id": "b", "text": "Otters dive deep."}, "1 updated")
+	for _, id := range []string{dir + "/a.txt", "b"} {
+		stored, err := service.Client.GetDocument(t.Context(), &winnowv1.GetDocumentRequest{Collection: "c", Id: id})
+		check(t, err)
+		if got := stored.GetDocument().GetMetadata().AsMap(); got["team"] != "hr" {
+			t.Errorf("%s has the metadata %v", id, got)
+		}
+	}
+
+	mail := "From: a@example.com\nSubject: Otters\nContent-Type: text/plain; charset=utf-8\n\nOtters \xff float."
+	check(t, os.WriteFile(filepath.Join(dir, "c.eml"), []byte(mail), 0o600))
+	e.call("ingest", args{"path": dir}, "1 added", "Note: c.eml: ")
 }
 
 func TestMemoriesBelongToTheProjectUnlessGlobal(t *testing.T) {

@@ -76,7 +76,7 @@ func newProject(api *client.Client, root, data string) *project {
 func (p *project) follow(ctx context.Context) {
 	for next := (&pass{done: make(chan struct{})}); ; {
 		next.summary, next.err = upload.Folder(ctx, p.api, p.root, upload.Options{
-			Collection: p.name, Data: p.data,
+			Collection: p.name, Data: p.data, KeepMetadata: true,
 			Progress: func(step upload.Progress) { p.stored.Store(int64(step.Stored)) },
 		})
 		p.slow.Store(false)
