@@ -45,13 +45,25 @@ func TestErrorsNameTheCause(t *testing.T) {
 		`{"filter": "a=b"}`:               "filter: it must be an object",
 		`{"query": "\ud800"}`:             "query: it is not valid UTF-8",
 		`{"user": "a", "user": "b"}`:      `duplicate field "user"`,
-		`{"filter": {"a": 1e999}}`:        "1e999",
+		`{"filter": {"a": [1, 1e999]}}`:   `filter["a"][1]: 1e999 is too large`,
+		`{"filter": {"a": "\ud800"}}`:     `filter["a"]: it is not valid UTF-8`,
+		`{"filter": {"\ud800": 1}}`:       "it is not valid UTF-8",
+		`{"filter": {"a": 1, "a": 2}}`:    `filter["a"]: it is given twice`,
 		`[]`:                              "it must be an object, not a list",
 		strings.Repeat("[", 100000):       "depth",
 	} {
 		err := Unmarshal([]byte(body), new(winnowv1.AssembleRequest))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "proto:") {
 			t.Errorf("%.30s: got %v, want an error with %q", body, err, want)
+		}
+	}
+}
+
+func TestBase64MayBeWrapped(t *testing.T) {
+	for _, data := range []string{`b3R0\nZXI=\n`, `b3R0\r\nZXI=`, `b3R0ZXI`} {
+		var document winnowv1.Document
+		if err := Unmarshal([]byte(`{"data": "`+data+`"}`), &document); err != nil || string(document.Data) != "otter" {
+			t.Errorf("%s: got %q, %v", data, document.Data, err)
 		}
 	}
 }

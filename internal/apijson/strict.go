@@ -11,16 +11,17 @@ import (
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/structpb"
 )
 
 // strictMessage takes JSON that protojson has refused for a message like m. It returns it
-// with enums and times as protojson wants them, or says what else is wrong, and where.
+// with enums, times and bytes as protojson wants them, or says what else is wrong, and where.
 func strictMessage(object gjson.Result, m protoreflect.Message, path string) (strict []byte, err error) {
 	d := m.Descriptor()
 	if !object.IsObject() {
 		return nil, mismatch(cmp.Or(path, "the JSON"), "an object", object)
 	} else if d.FullName() == "google.protobuf.Struct" {
-		return []byte(object.Raw), nil
+		return []byte(object.Raw), checkFree(object, cmp.Or(path, "the JSON"))
 	}
 	if path != "" {
 		path += "."
@@ -31,7 +32,7 @@ func strictMessage(object gjson.Result, m protoreflect.Message, path string) (st
 		}
 		field := fieldNamed(d, key.Str)
 		if field == nil {
-			err = fmt.Errorf("unknown field %q: the fields are %s", path+key.Str, fieldNames(d))
+			err = unknownField(d, path+key.Str)
 			return out
 		}
 		var member []byte
@@ -42,6 +43,38 @@ func strictMessage(object gjson.Result, m protoreflect.Message, path string) (st
 		return append(append(append(out, key.Raw...), ':'), member...)
 	})
 	return strict, err
+}
+
+const badText = "it is not valid UTF-8, or has half of a surrogate pair"
+
+// checkFree finds what JSON allows and a Struct, such as metadata, cannot hold.
+func checkFree(value gjson.Result, path string) error {
+	if value.Type != gjson.JSON {
+		switch {
+		case protojson.Unmarshal([]byte(value.Raw), new(structpb.Value)) == nil:
+			return nil
+		case value.Type == gjson.Number:
+			return fmt.Errorf("%s: %.40s is too large a number: send it as a string", path, value.Raw)
+		}
+		return fmt.Errorf("%s: %s", path, badText)
+	}
+	seen := map[string]bool{}
+	for key, member := range value.ForEach {
+		at := fmt.Sprintf("%s[%d]", path, key.Int())
+		if value.IsObject() {
+			at = fmt.Sprintf("%s[%.40q]", path, key.Str)
+			if seen[key.Str] {
+				return fmt.Errorf("%s: it is given twice", at)
+			} else if err := checkFree(key, at); err != nil {
+				return err
+			}
+			seen[key.Str] = true
+		}
+		if err := checkFree(member, at); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func strictField(value gjson.Result, m protoreflect.Message, field protoreflect.FieldDescriptor, path string) (strict []byte, err error) {
@@ -63,6 +96,9 @@ func strictField(value gjson.Result, m protoreflect.Message, field protoreflect.
 	return strict, err
 }
 
+// lineBreaks takes out those that the base64 command puts in.
+var lineBreaks = strings.NewReplacer(`\n`, "", `\r`, "")
+
 // strictValue reads a field's value, or one of its list.
 func strictValue(value gjson.Result, m protoreflect.Message, field protoreflect.FieldDescriptor, path string) ([]byte, error) {
 	raw := value.Raw
@@ -73,6 +109,8 @@ func strictValue(value gjson.Result, m protoreflect.Message, field protoreflect.
 				raw = strconv.Quote(string(v.Name()))
 			}
 		}
+	case field.Kind() == protoreflect.BytesKind:
+		raw = lineBreaks.Replace(raw)
 	case field.Message() == nil || isTime(field):
 	case field.IsList():
 		return strictMessage(value, m.NewField(field).List().NewElement().Message(), path)
@@ -89,7 +127,7 @@ func strictValue(value gjson.Result, m protoreflect.Message, field protoreflect.
 	case err == nil:
 		return []byte(raw), nil
 	case field.Kind() == protoreflect.StringKind && value.Type == gjson.String:
-		return nil, fmt.Errorf("%s: it is not valid UTF-8, or has half of a surrogate pair", path)
+		return nil, fmt.Errorf("%s: %s", path, badText)
 	}
 	return nil, mismatch(path, expected(field), value)
 }
@@ -127,12 +165,28 @@ func mismatch(path, want string, value gjson.Result) error {
 	return fmt.Errorf("%s: it must be %s, not %.200s", path, want, got)
 }
 
-func fieldNames(d protoreflect.MessageDescriptor) string {
+// CheckPath says whether d has a field at a path such as "ranking.mode".
+func CheckPath(d protoreflect.MessageDescriptor, path string) error {
+	var field protoreflect.FieldDescriptor
+	for name := range strings.SplitSeq(path, ".") {
+		if field != nil && (field.Message() == nil || field.Cardinality() == protoreflect.Repeated) {
+			return unknownField(d, path)
+		} else if field != nil {
+			d = field.Message()
+		}
+		if field = fieldNamed(d, name); field == nil {
+			return unknownField(d, path)
+		}
+	}
+	return nil
+}
+
+func unknownField(d protoreflect.MessageDescriptor, path string) error {
 	names := make([]string, d.Fields().Len())
 	for i := range names {
 		names[i] = d.Fields().Get(i).TextName()
 	}
-	return cmp.Or(strings.Join(names, ", "), "none")
+	return fmt.Errorf("unknown field %.200q: the fields are %s", path, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)

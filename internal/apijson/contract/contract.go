@@ -1,5 +1,6 @@
 // Package contract reads the API's descriptors as its JSON form has them. The generators of
-// the Python client, the TypeScript client and the OpenAPI document all start here.
+// the Python client, the TypeScript client and the OpenAPI document all start here, and
+// the server finds its routes.
 package contract
 
 import (
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
 )
 
@@ -45,6 +47,16 @@ func Read(image io.Reader) (*API, error) {
 		}
 	}
 	return api, nil
+}
+
+// Linked returns the API that this program was built with. It has neither Files nor comments.
+func Linked() *API {
+	api := new(API)
+	protoregistry.GlobalFiles.RangeFilesByPackage(apiPackage, func(file protoreflect.FileDescriptor) bool {
+		api.add(file)
+		return true
+	})
+	return api
 }
 
 func (a *API) add(file protoreflect.FileDescriptor) {

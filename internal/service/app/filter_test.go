@@ -89,6 +89,12 @@ func TestAFileIsSentAsData(t *testing.T) {
 		expectRefusal(t, s, "ingest", `{"collection":"c","sync":true,"documents":[{"id":"fine","text":"x"},{`+document+`}]}`, want)
 	}
 	expect(t, call(t, s, "documents/list", `{"collection":"c"}`), "documents.#.id", `["a.html"]`)
+
+	mistaken := call(t, s, "ingest", `{"collection":"c","documents":[{"id":"a.pdf","data":""},{"id":"b.html","text":"<p>Hi"},
+		{"id":"c.html","text":"Hi"},{"id":"d.md","text":"<p>Hi"},{"id":"e.md"}]}`).Get("warnings").Array()
+	if len(mistaken) != 2 || !strings.Contains(mistaken[0].Str, "stored empty") || !strings.Contains(mistaken[1].Str, "send it as data") {
+		t.Errorf("the warnings are %v", mistaken)
+	}
 }
 
 func TestMetadataIsKeptOrItsLossIsTold(t *testing.T) {

@@ -95,7 +95,12 @@ func TestErrorsNameWhatIsAtFault(t *testing.T) {
 		status      int
 		want        string
 	}{
-		{"search", `{"collections":["c"]}`, 400, "query"},
+		{"search", `{"collections":["c"]}`, 400, "query: it is missing or empty"},
+		{"search", ``, 400, "collections: it is missing or empty"},
+		{"search?limt=1", `{"collections":["c"],"query":"x"}`, 400, `unknown field "limt"`},
+		{"search?ranking.mod=1", `{"collections":["c"],"query":"x"}`, 400, "the fields are mode,"},
+		{"search?limit.x=1", `{"collections":["c"],"query":"x"}`, 400, `unknown field "limit.x"`},
+		{"status", `{}`, 405, "takes GET"},
 		{"search", `{"collections":["c"],"query":"x","limit":-1}`, 400, "limit"},
 		{"search", `{"collections":["c"],"query":"x","limt":1}`, 400, "limt"},
 		{"search", `{"collections":["c"],"query":"x","filter":{"k":{"$near":1}}}`, 400, `filter: "k"`},
@@ -119,9 +124,7 @@ func TestErrorsNameWhatIsAtFault(t *testing.T) {
 			t.Errorf("%s %s: got %d %s, want %d and %s", c.route, c.body, status, reply.Raw, c.status, c.want)
 		}
 	}
-	if n := call(t, s, "collections/get", `{"collection":"c"}`).Get("collection.documents").Int(); n != 0 {
-		t.Errorf("refused requests stored %d documents", n)
-	}
+	expect(t, call(t, s, "collections/list", ""), "collections.#.documents", "[0]") // no body is an empty request
 }
 
 func TestAWebPageCannotReachTheServer(t *testing.T) {

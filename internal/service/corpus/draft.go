@@ -38,6 +38,7 @@ func (in *Ingestion) draft(ctx context.Context, input Input, old Document) draft
 	d := draft{Label: Label{Root: in.to.Root, Path: input.Path, Metadata: in.metadata(input, old)}}
 	if !input.IsFile {
 		doc := ingest.FromText(input.Path, input.Title, input.Text)
+		doc.Warnings = textWarnings(input)
 		d.Origin = Origin{
 			Digest:  sha256.Sum256(fmt.Appendf(nil, "%q%s", input.Title, input.Text)),
 			Options: options(ingest.ExtractOptions{}, d.Metadata), Extractor: doc.Extractor, Chunker: chunker,

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/winnow/winnow/ingest"
+	"github.com/winnow/winnow/internal/format"
 )
 
 // maxWarnings bounds the readers' warnings in one reply.
@@ -18,6 +21,18 @@ type warnings struct {
 	// Metadata is lost by a whole folder at once, so that has one warning.
 	losers   []string
 	lostKeys map[string]bool
+}
+
+// textWarnings tells of text that was most likely meant to be sent as a file.
+func textWarnings(input Input) []string {
+	text := strings.TrimSpace(input.Text)
+	switch reader := format.ExtractorFor(input.Path); {
+	case text == "" && reader != ingest.Extractor:
+		return []string{"it has neither text nor data, and is stored empty"}
+	case strings.HasPrefix(text, "<") && reader == format.ExtractorFor(".html"):
+		return []string{"its text is stored with the markup: to have the page read, send it as data"}
+	}
+	return nil
 }
 
 // add takes in a document that has been stored in the place of old, which may be zero.

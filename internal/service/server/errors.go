@@ -67,12 +67,16 @@ func toStatus(err error) *status.Status {
 	return status.New(codes.Internal, err.Error())
 }
 
-// describeViolation lists the values of a field that takes only a few.
+// describeViolation rewords the commonest, and lists the values of a field that takes only a few.
 func describeViolation(v *protovalidate.Violation) string {
 	field := protovalidate.FieldPathString(v.Proto.GetField())
 	switch v.Proto.GetRuleId() {
 	case "enum.defined_only":
 		return field + ": it must be " + apijson.Choices(v.FieldDescriptor.Enum())
+	case "string.min_len", "repeated.min_items":
+		if v.RuleValue.Uint() == 1 {
+			return field + ": it is missing or empty"
+		}
 	case "string.in":
 		var words []string
 		for i, list := 0, v.RuleValue.List(); i < list.Len(); i++ {

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"connectrpc.com/connect"
@@ -18,16 +20,50 @@ import (
 
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/apijson"
+	"github.com/winnow/winnow/internal/apijson/contract"
 )
 
 // newRoutes serves each method of rpc at the route that the contract gives it.
 func newRoutes(rpc *grpc.Server) (http.Handler, error) {
-	return vanguardgrpc.NewTranscoder(rpc,
+	transcoder, err := vanguardgrpc.NewTranscoder(rpc,
 		vanguard.WithCodec(func(types vanguard.TypeResolver) vanguard.Codec { return codec{vanguard.NewJSONCodec(types)} }),
 		vanguard.WithUnknownHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			writeError(w, http.StatusNotFound, codes.NotFound, fmt.Sprintf("there is no route %s %s", r.Method, r.URL.Path))
 		})),
 	)
+	return checkedRoutes{transcoder, callsByPath()}, err
+}
+
+// checkedRoutes refuses what the transcoder would answer in plain text, or take for its own fault.
+type checkedRoutes struct {
+	next  http.Handler
+	calls map[string]contract.Call
+}
+
+func callsByPath() map[string]contract.Call {
+	calls := map[string]contract.Call{}
+	for _, call := range contract.Linked().Calls {
+		_, path := call.Route()
+		calls[path] = call
+	}
+	return calls
+}
+
+func (c checkedRoutes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if call, ok := c.calls[r.URL.Path]; ok {
+		if method, path := call.Route(); r.Method != method {
+			w.Header().Set("Allow", method)
+			writeError(w, http.StatusMethodNotAllowed, codes.Unimplemented, fmt.Sprintf("%s takes %s, not %s", path, method, r.Method))
+			return
+		}
+		for name := range r.URL.Query() {
+			if err := apijson.CheckPath(call.Input(), name); err != nil {
+				writeError(w, http.StatusBadRequest, codes.InvalidArgument, "the URL's query: "+err.Error())
+				return
+			}
+		}
+	}
+	c.next.ServeHTTP(w, r)
 }
 
 // codec puts the API's own JSON form in place of protobuf's.
@@ -55,6 +91,9 @@ func (rt *router) json(w http.ResponseWriter, r *http.Request) error {
 	}
 	if r.Method == http.MethodPost {
 		r.Header.Set("Content-Type", "application/json") // whatever `curl -d` calls it
+		if r.ContentLength == 0 {
+			r.Body, r.ContentLength = io.NopCloser(strings.NewReader("{}")), 2
+		}
 	}
 	reply := &statusWriter{ResponseWriter: w}
 	rt.routes.ServeHTTP(reply, r.WithContext(context.WithValue(r.Context(), writerKey{}, reply)))
