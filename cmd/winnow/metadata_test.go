@@ -18,6 +18,7 @@ func TestEachFileHasItsMetadataAndKeepsItOnRequest(t *testing.T) {
 
 	u.write(files{"docs/hr/pay.txt": "otter and heron"})
 	u.ingest(counts{0, 1, 2, 0}, "docs", "--keep-metadata")
+	u.ok("search", "otter", "--from", "docs")
 	u.finds("docs/hr/pay.txt", "otter", "--filter", "team=hr")
 	u.finds("docs/faq.md", "otter", "--filter", "year>10")
 	u.finds("docs/hr/[old].txt", "otter", "--filter", "year<=9", "--filter", "team!=hr")

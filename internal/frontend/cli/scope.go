@@ -97,6 +97,9 @@ func (s *scope) source(ctx context.Context, c *client.Client) (source, error) {
 }
 
 func (e *env) ingestFrom(ctx context.Context, c *client.Client, from source, s *scope) error {
+	if len(s.read.metadata)+len(s.read.metadataFile) == 0 {
+		s.read.keepMetadata = true // a search must not take away the labels that an ingest gave
+	}
 	if !from.whole() && len(s.paths) > 0 {
 		return usageErrorf("--path narrows a folder, and --from names one file")
 	}
