@@ -63,6 +63,9 @@ func TestANewerDocumentPassesItsRivalsOnly(t *testing.T) {
 	for _, key := range []string{"date", "year"} {
 		expect(t, call(t, s, "search", search, key), "hits.#.document_id", `["2024","2019","undated","2025"]`)
 	}
+	// A new edition seldom has all the words of the old.
+	call(t, s, "ingest", `{"collection":"c","documents":[{"id":"2026","text":"Refunds now arrive within seven days.","metadata":{"year":2026}}]}`)
+	expect(t, call(t, s, "search", search, "year"), "hits.0.document_id", `"2026"`)
 	if notes := call(t, s, "search", search, "when").Get("notes").Raw; !strings.Contains(notes, "prefer_newer") {
 		t.Errorf("the notes are %s", notes)
 	}

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,10 +11,14 @@ import (
 	"github.com/winnow/winnow/retrieve"
 )
 
-// newerWeight is the most that a document gains by being new, and how close in score its
-// rivals are. It is a preference and so is not fitted: a document gives way to a newer
-// one unless it is over four times as likely to be the answer.
-const newerWeight = 1.4
+const (
+	// rivalsWithin is how far below a document its rivals may score. It is a preference and so
+	// is not fitted: a document gives way to a newer one unless it is some twenty times as
+	// likely to be the answer. Two wordings of one page often differ by nearly that much.
+	rivalsWithin = 3
+	// tieBreak orders editions that score the same.
+	tieBreak = 1e-6
+)
 
 // preferNewer reorders sorted hits by the dates that their documents have under a key.
 func (c *Corpus) preferNewer(ctx context.Context, hits []retrieve.Hit, key string) (notes []string, err error) {
@@ -43,24 +48,25 @@ func (c *Corpus) preferNewer(ctx context.Context, hits []retrieve.Hit, key strin
 	return nil, nil
 }
 
-// newerGains rewards each document for the share of its rivals that are older. Going by
-// order, it needs no scale of time, and serves daily news as it does yearly editions.
+// newerGains has the best document and its rivals trade scores, so that the newest has the
+// highest, and then does the same with the rest. Going by order, it needs no scale of time,
+// and serves daily news as it does yearly editions.
 func newerGains(scores map[int64]float64, stamps map[int64]filter.Stamp) map[int64]float64 {
 	gains := make(map[int64]float64, len(stamps))
-	for source, stamp := range stamps {
-		var older, newer float64
-		for rival, score := range scores {
-			switch {
-			case score > scores[source]+newerWeight || score < scores[source]-newerWeight:
-			case stamp.After(stamps[rival]):
-				older++
-			case stamps[rival].After(stamp):
-				newer++
-			}
+	rest := slices.SortedFunc(maps.Keys(stamps), func(a, b int64) int {
+		return cmp.Or(cmp.Compare(stamps[a].Kind(), stamps[b].Kind()), cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
+	})
+	for len(rest) > 0 {
+		best, n := rest[0], 1
+		for n < len(rest) && stamps[rest[n]].Kind() == stamps[best].Kind() && scores[best]-scores[rest[n]] <= rivalsWithin {
+			n++
 		}
-		if older > 0 {
-			gains[source] = newerWeight * older / (older + newer)
+		byDate := slices.Clone(rest[:n])
+		slices.SortStableFunc(byDate, func(a, b int64) int { return cmp.Compare(stamps[b], stamps[a]) })
+		for i, source := range byDate {
+			gains[source] = scores[rest[i]] - scores[source] - float64(i)*tieBreak
 		}
+		rest = rest[n:]
 	}
 	return gains
 }

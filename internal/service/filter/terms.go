@@ -64,9 +64,8 @@ func StampOf(metadata, key string) Stamp {
 	return ""
 }
 
-// After reports whether a is known to be newer than b. Any stamp is newer than none, and
-// a date cannot be compared with a number.
-func (a Stamp) After(b Stamp) bool { return a > b && (b == "" || a[0] == b[0]) }
+// Kind returns what a stamp was made of. Stamps of one kind sort from the oldest to the newest.
+func (s Stamp) Kind() Kind { return Kind(s[:min(len(s), 1)]) }
 
 // Range returns the range that holds all of a field's terms.
 func (f Field) Range() Range { return Range{f.prefix(), f.prefix() + "~"} }
