@@ -33,8 +33,16 @@ def test_files_dates_and_plain_names(client: winnow.Client) -> None:
     assert (hit["title"], hit["metadata"]) == ("Löwe", {"on": "2024-03-01"})
     with pytest.raises(ValueError, match="one of 'keyword', 'vector', 'hybrid'"):
         client.search(collections=["lions"], query="lion", ranking={"mode": "words"})
-    with pytest.raises(ValueError, match="data: it must be bytes"):
-        client.ingest(collection="lions", documents=[{"id": "b.html", "data": "<p>Not base64.</p>"}])
+    for data in ["<p>Not base64.</p>", "hello", Path("b.html")]:
+        with pytest.raises(ValueError, match="data: it must be bytes"):
+            client.ingest(collection="lions", documents=[{"id": "b.html", "data": data}])
+    for wrong, message in [
+        ({"ranking": "keyword"}, "ranking: it takes a dict, not a str"),
+        ({"filter": "on=2024"}, "filter: it takes a dict"),
+        ({"filter": {"on": {"$in": {1}}}}, r"filter\['on'\]\['\$in'\]: a set cannot"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            client.search(collections=["lions"], query="lion", **wrong)
 
     client.remember(user="dated", text="Has a lion.", time="2024-03-01")
     client.remember(user="dated", text="Has a den.", time=date(2024, 3, 1), time_zone="-08:00")

@@ -16,7 +16,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from winnow._generated.methods import INLINE_JSON
 
 _OFFSET = r"[+-]\d\d:\d\d"
-_BASE64 = re.compile(r"[\w+/\r\n-]*=*\s*", re.ASCII)
+_BASE64 = re.compile(r"[\w+/-]*={0,2}", re.ASCII)
 
 # A pool of its own keeps the contract from clashing with anything else that the program imports.
 _pool = descriptor_pool.DescriptorPool()
@@ -103,29 +103,44 @@ def _to_enum(field: Any, value: str) -> str:
     raise ValueError(f"{field.name}: it must be one of {choices}, not {value!r}")
 
 
-def _to_struct(value: Any) -> Any:
+def _to_struct(path: str, value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _to_struct(member) for key, member in value.items()}
+        if not all(isinstance(key, str) for key in value):
+            raise TypeError(f"{path}: its keys must be strings")
+        return {key: _to_struct(f"{path}[{key!r}]", member) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [_to_struct(member) for member in value]
-    return _to_json(value) if isinstance(value, date) else value
+        return [_to_struct(f"{path}[{i}]", member) for i, member in enumerate(value)]
+    if isinstance(value, date):
+        return _to_json(value)
+    if value is not None and not isinstance(value, str | int | float):
+        raise TypeError(f"{path}: a {type(value).__name__} cannot be written as JSON")
+    return value
+
+
+def _to_base64(name: str, value: Any) -> str:
+    if isinstance(value, bytes | bytearray | memoryview):
+        return base64.b64encode(value).decode()
+    text = value.replace("\r", "").replace("\n", "") if isinstance(value, str) else None
+    # protobuf would drop what is not base64, and send the rest.
+    if text is None or not _BASE64.fullmatch(text) or len(text.rstrip("=")) % 4 == 1:
+        raise ValueError(f"{name}: it must be bytes, or a string in base64")
+    return text
 
 
 def _value_to_proto(field: Any, value: Any) -> Any:
     if field.full_name in INLINE_JSON:
         return json.dumps(value, separators=(",", ":"), allow_nan=False, default=_to_json)
+    if field.type == FieldDescriptor.TYPE_BYTES:
+        return _to_base64(field.name, value)
     if isinstance(value, bytes | bytearray | memoryview):
-        if field.type != FieldDescriptor.TYPE_BYTES:
-            raise TypeError(f"{field.name} does not take bytes")
-        return base64.b64encode(value).decode()
-    if field.type == FieldDescriptor.TYPE_BYTES and not (isinstance(value, str) and _BASE64.fullmatch(value)):
-        # protobuf would drop what is not base64, and send the rest.
-        raise ValueError(f"{field.name}: it must be bytes, or a string in base64")
+        raise TypeError(f"{field.name} does not take bytes")
     if field.enum_type and isinstance(value, str):
         return _to_enum(field, value)
-    if isinstance(value, Mapping) and _is_ours(field):
-        return _to_proto(field.message_type, value)
-    return _to_struct(value)
+    if field.message_type is None or _is_time(field):
+        return _to_json(value) if isinstance(value, date) else value
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{field.name}: it takes a dict, not a {type(value).__name__}")
+    return _to_proto(field.message_type, value) if _is_ours(field) else _to_struct(field.name, value)
 
 
 def _to_json(value: Any) -> Any:
