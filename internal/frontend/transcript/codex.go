@@ -63,7 +63,7 @@ func readRollout(records []value) rawTranscript {
 				replies++
 			}
 			replying = fromModel
-			d.messages = append(d.messages, value{codexItem(p), r.location})
+			d.messages = append(d.messages, value{Result: codexItem(p), location: r.location})
 		}
 	}
 	return d

@@ -36,7 +36,7 @@ func (d *rawTranscript) add(messages []*logMessage) {
 		enc := json.NewEncoder(&b)
 		enc.SetEscapeHTML(false)
 		_ = enc.Encode(m) // it holds only strings and valid JSON
-		d.messages = append(d.messages, value{gjson.Parse(b.String()), m.location})
+		d.messages = append(d.messages, value{Result: gjson.Parse(b.String()), location: m.location})
 	}
 }
 

@@ -108,13 +108,27 @@ func Read(r io.Reader, format chat.Format) ([]Transcript, error) {
 // A value is some JSON, and where in the file it is.
 type value struct {
 	gjson.Result
-	location string
+	location string // such as "line 12: messages[3]"
+	line     int
 }
 
 // items returns the members of a field that is a list or, given no field, of v.
 func (v value) items(field string) (values []value) {
-	for i, item := range v.Get(cmp.Or(field, "@this")).Array() {
-		values = append(values, value{item, fmt.Sprintf("%s: %s[%d]", v.location, field, i)})
+	list := v.Result
+	if field != "" {
+		list = v.Get(field)
+	}
+	_, path, nested := strings.Cut(v.location, ": ")
+	if nested {
+		path += ": "
+	}
+	line, counted := v.line, 0
+	for i, item := range list.Array() {
+		if start := item.Index - v.Index; start > counted && start < len(v.Raw) {
+			line += strings.Count(v.Raw[counted:start], "\n")
+			counted = start
+		}
+		values = append(values, value{item, fmt.Sprintf("line %d: %s%s[%d]", line, path, field, i), line})
 	}
 	return values
 }
@@ -154,9 +168,16 @@ func decode(r io.Reader) ([]value, error) {
 			}
 			return nil, fmt.Errorf("%s: not JSON: %w", lineAt(start), err)
 		case !utf8.Valid(raw):
+			for line := range bytes.Lines(raw) {
+				if !utf8.Valid(line) {
+					break
+				}
+				start += len(line)
+			}
 			return nil, fmt.Errorf("%s: not valid UTF-8: save the file as UTF-8", lineAt(start))
 		}
-		values = append(values, value{gjson.ParseBytes(raw), lineAt(start)})
+		location := lineAt(start)
+		values = append(values, value{gjson.ParseBytes(raw), location, line})
 	}
 }
 

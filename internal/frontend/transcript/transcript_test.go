@@ -120,6 +120,12 @@ func TestErrorsNameThePlace(t *testing.T) {
 		hello + "\n" + `{"role":"robot"}`:  "line 2: role: ",
 		"\n[" + hello + `,{"content":""}]`: "line 2: [1]: role",
 		hello + "\n\"caf\xe9\"":            "line 2: not valid UTF-8",
+
+		"[\n" + hello + ",\n\n\"caf\xe9\"\n]":                          "line 4: not valid UTF-8",
+		"\n[\n" + hello + ",\n{\n}\n]":                                 "line 4: [1]: role",
+		"{\n\"model\": \"m\",\n\"messages\": [\n" + hello + ",\n{}]}":  "line 5: messages[1]: role",
+		"{\"tools\": [\n1],\n\"messages\": [" + hello + "]}":           "line 2: tools[0]: ",
+		"[\n{\"messages\": [" + hello + "]},\n{\"messages\": [\n{}]}]": "line 4: [1]: messages[0]: role",
 	} {
 		if _, err := Read(strings.NewReader(file), ""); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", file, err, want)
