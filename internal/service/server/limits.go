@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -38,8 +39,10 @@ func readBody(w http.ResponseWriter, r *http.Request) error {
 	}
 	conn := http.NewResponseController(w)
 	_ = conn.SetReadDeadline(time.Now().Add(bodyTimeout)) // net/http's own writers all can
-	body, err := readDecompressed(w, r)
-	if err != nil {
+	body, err := apijson.ReadBody(w, r, maxRequest)
+	if errors.Is(err, apijson.ErrTooLarge) {
+		return errTooLarge
+	} else if err != nil {
 		return err
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
