@@ -36,7 +36,7 @@ func jsonOutline(text string, records bool) outline {
 
 // maskEscape keeps the escape of a line's end or a tab from being searched as part of the word after it.
 func (o *outline) maskEscape(text string, at int) {
-	if strings.Contains("nrt", text[at+1:at+2]) {
+	if c := text[at+1]; c == 'n' || c == 'r' || c == 't' {
 		if o.markup == nil {
 			o.markup = newMask(text)
 		}

@@ -12,7 +12,7 @@ const costPage = -10
 // A Location is where some text stands in the file that it was extracted from.
 type Location struct {
 	// Unit is what First and Last count, from 1 and inclusive: "page", "slide",
-	// "sheet", "row" or "cell". It is "section" for a format that numbers nothing.
+	// "sheet", "row", "cell" or "message". It is "section" for a format that numbers nothing.
 	Unit        string
 	First, Last int
 	// FirstRow and LastRow are the rows of a sheet.

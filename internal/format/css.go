@@ -40,7 +40,8 @@ var (
 	cssSelector = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w\s.#>-]+$`) })
 )
 
-var cssProperties = strings.Fields("display visibility opacity font-size mso-hide text-decoration vertical-align position top bottom left font-family")
+var cssProperties = strings.Fields("display visibility opacity font-size mso-hide text-decoration vertical-align position top bottom left font-family " +
+	"font-variant-position height max-height overflow list-style-type")
 
 func parseDeclarations(text string) declarations {
 	var d declarations
@@ -168,9 +169,12 @@ func (s *styleSheet) styleOf(n *html.Node) declarations {
 		maps.Copy(style, rule.declarations)
 	}
 	if opens {
-		delete(style, "display")
 		delete(style, "visibility")
+		if style["display"] == "none" {
+			delete(style, "display")
+		}
 	}
+	delete(style, "overflow") // a rule that folds something up is for a click to undo
 	maps.Copy(style, own)
 	return style
 }

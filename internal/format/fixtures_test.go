@@ -47,9 +47,7 @@ func docx(body, extra string) string {
 	}.zip()
 }
 
-func para(properties, text string) string {
-	return "<p><pPr>" + properties + "</pPr><r><t>" + text + "</t></r></p>"
-}
+func para(text string) string { return "<p><r><t>" + text + "</t></r></p>" }
 
 // pptx shows its second part first.
 func pptx(first, second, notes string) string {
@@ -64,7 +62,7 @@ func pptx(first, second, notes string) string {
 }
 
 func shape(kind, text string) string {
-	return `<sp><ph type="` + kind + `"/>` + para("", text) + `</sp>`
+	return `<sp><ph type="` + kind + `"/>` + para(text) + `</sp>`
 }
 
 // xlsx has an empty sheet, and then one named "Stock".

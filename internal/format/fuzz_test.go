@@ -11,7 +11,7 @@ import (
 )
 
 // checkDocument checks what is promised of anything that is read.
-func checkDocument(t *testing.T, doc ingest.Document, err error) {
+func checkDocument(t testing.TB, doc ingest.Document, err error) {
 	t.Helper()
 	if err != nil {
 		return
@@ -33,7 +33,7 @@ func checkDocument(t *testing.T, doc ingest.Document, err error) {
 	}
 }
 
-func checkFile(t *testing.T, name, data string) {
+func checkFile(t testing.TB, name, data string) {
 	t.Helper()
 	doc, err := Extract(t.Context(), name, []byte(data), ingest.ExtractOptions{})
 	checkDocument(t, doc, err)
@@ -97,10 +97,19 @@ func FuzzBook(f *testing.F) {
 	})
 }
 
+// FuzzPDF varies what a page draws, and its annotations, in a sound file.
+func FuzzPDF(f *testing.F) {
+	f.Add(styledPDF + filledForm)
+	f.Add(ruledTable + coveredText + printedForm)
+	checkFile(f, "a.pdf", pdfFile("", "", textAt(72, 700, 10, "warm-", "up"))) // a worker that is slow over one input is taken to hang
+	f.Fuzz(func(t *testing.T, page string) { checkFile(t, "a.pdf", pdfFile("/AcroForm<</Fields[]>>", "", page)) })
+}
+
 // FuzzPDFLayout starts from words as PDFium gives them. The first bytes of each say how
 // far right and down it is from the last, and how large. One with no text is a rule.
 func FuzzPDFLayout(f *testing.F) {
 	f.Add("\x80\x85\x14Tides\n\x60\x9e\x0bnavi-\n\x67\x8c\x0bgation\n\x80\x7c\x072\n\x70\x80\x20\f\x80\x85\x0bPort\n\xa0\x80\x0bFee\n\x3d\x8c\x0bOslo\n\xa0\x80\x0b1\n\x47\x8c\x0bEly\n\xa5\x80\x8b2", "Tides")
+	isCommon("warm") // a worker that is slow over one input is taken to hang
 	f.Fuzz(func(t *testing.T, text, title string) {
 		var pages []pdfPage
 		for words := range strings.SplitSeq(text, "\f") {

@@ -26,6 +26,9 @@ func divide(rows []row) (titles []row, header row, body []row) {
 	if n+1 == len(top) { // a list, not titles
 		n = 0
 	}
+	if len(columns) == 2 && !top[n].head && len(top[n].spans) == 0 && n+1 < len(top) && isValue(top[n].cell(columns[1])) {
+		return rows[:n], row{at: top[n].at}, rows[n:] // names beside their values, with no header
+	}
 	h := heading{names: slices.Clone(top[n].cells), columns: columns}
 	taken := 1
 	for last := top[n]; ; taken++ {
@@ -38,6 +41,12 @@ func divide(rows []row) (titles []row, header row, body []row) {
 		last = rest[0]
 	}
 	return rows[:n], row{at: top[n].at, cells: h.names}, rows[n+taken:]
+}
+
+// isValue reports whether a cell is an amount or a long text, which no column is named by.
+func isValue(cell string) bool {
+	const longestName = 80
+	return len(cell) > longestName || isNumber(cell) && !isYear(cell) && !strings.ContainsAny(cell, "-/:") && strings.Count(cell, ".") < 2 && lettersOf(cell) == ""
 }
 
 // isTitle reports whether the first row is above the header: it is one cell across the
@@ -178,7 +187,7 @@ func (h *heading) continuesInto(upper row, rest []row, rows int) bool {
 		// Numbers can be labels too, under a group and beside a cell that spans both rows.
 		return names || e.clashes == 0 && (e.figures == 0 && e.unlabelled == 0 || h.name(stub) != "" && open)
 	case names:
-		return e.groups > 1 || e.clashes == 0 && e.shared > 0
+		return e.groups > 1 || e.clashes == 0 && (e.shared > 0 || e.labels > 1 && 2*upperFilled > filled)
 	}
 	return e.figures == 0 && e.clashes == 0 && e.shared > 0 && (e.groups > 1 || lower.cell(stub) == "")
 }

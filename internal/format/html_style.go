@@ -52,6 +52,7 @@ func (s *styler) apply(parent *html.Node, inherited look, font string) {
 				continue
 			}
 			l = look{cmp.Or(shiftOf(n, style), l.shift), l.struck || isStruck(n, style)}
+			spellLayout(n, style)
 			s.apply(n, l, cmp.Or(style["font-family"], attr(n, "face"), font))
 		default:
 		}
@@ -64,22 +65,47 @@ func (s *styler) apply(parent *html.Node, inherited look, font string) {
 	}
 }
 
+// spellLayout puts spaces where only a style keeps text apart, so that 12 above 34 is
+// not 1234, and gives a list the letters that its style does.
+func spellLayout(n *html.Node, style declarations) {
+	space := func() *html.Node { return &html.Node{Type: html.TextNode, Data: " "} }
+	kind := map[string]string{"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A", "lower-roman": "i", "upper-roman": "I"}
+	if n.DataAtom == atom.Ol && kind[style["list-style-type"]] != "" {
+		n.Attr = slices.Insert(n.Attr, 0, html.Attribute{Key: "type", Val: kind[style["list-style-type"]]})
+	}
+	if n.FirstChild == nil || is(atom.Pre, atom.Code)(n) || is(atom.Pre, atom.Code)(n.Parent) {
+		return
+	}
+	switch style["display"] {
+	case "flex", "grid":
+		for c := n.FirstChild.NextSibling; c != nil; c = c.NextSibling {
+			n.InsertBefore(space(), c)
+		}
+		fallthrough
+	case "block", "table-cell", "list-item":
+		n.InsertBefore(space(), n.FirstChild)
+		n.AppendChild(space())
+	}
+}
+
 func (s *styler) hides(n *html.Node, style declarations) bool {
 	switch {
 	case attr(n, "role") == "tabpanel" || is(atom.Html, atom.Body)(n) || isNote(n): // a click or a script shows these
 		return false
 	case hasClass(n, "sr-only", "visually-hidden"):
-		return !speaksForPicture(n)
+		return !speaksForPicture(n) && !speaksForLayout(n)
 	case n.FirstChild != nil && n.FirstChild == n.LastChild && localName(n.FirstChild) == "math": // a picture of it is shown
 		return false
 	}
 	zero := func(property string) bool { size, ok := style.length(property); return ok && size == 0 }
 	left, _ := style.length("left")
+	top, _ := style.length("top")
 	const offScreen = -999
 	return attr(n, "hidden") != "" && attr(n, "hidden") != "until-found" || attr(n, "aria-hidden") == "true" || n.DataAtom == atom.Template ||
 		style["display"] == "none" || style["visibility"] == "hidden" || style["visibility"] == "collapse" || style["mso-hide"] == "all" ||
-		zero("opacity") && !s.scripted || left <= offScreen && !is(atom.H1, atom.H2, atom.H3)(n) ||
-		zero("font-size") && find(n, func(*html.Node) bool { return true }) == nil // around elements, it only closes their gaps
+		zero("opacity") && !s.scripted || min(left, top) <= offScreen && !is(atom.H1, atom.H2, atom.H3)(n) ||
+		(zero("height") || zero("max-height")) && style["overflow"] == "hidden" && !s.scripted ||
+		(zero("font-size") || style["font-size"] == "1px") && find(n, func(*html.Node) bool { return true }) == nil // around elements, it only closes their gaps
 }
 
 // speaksForPicture reports whether text for screen readers stands beside an icon, as "Yes" beside a tick.
@@ -96,6 +122,22 @@ func speaksForPicture(n *html.Node) bool {
 		}
 	}
 	return false
+}
+
+// speaksForLayout reports whether text for screen readers is a sign that is otherwise
+// drawn, as the bar of a stacked fraction is.
+func speaksForLayout(n *html.Node) bool {
+	return n.FirstChild != nil && n.FirstChild.Type == html.TextNode && !strings.ContainsFunc(n.FirstChild.Data, isAlphanumeric)
+}
+
+// marksNote reports whether an element is a number that clings to a word and links
+// within its page. The style sheet that raises it is seldom at hand.
+func marksNote(n *html.Node) bool {
+	before, text := n.PrevSibling, n.FirstChild
+	if n.DataAtom != atom.A || !strings.HasPrefix(attr(n, "href"), "#") || before == nil || before.Type != html.TextNode || text == nil || !allDigits(text.Data) {
+		return false
+	}
+	return isAlphanumeric(lastRune(before.Data)) || strings.ContainsRune(".,)", lastRune(before.Data))
 }
 
 func hasClass(n *html.Node, names ...string) bool {
@@ -124,11 +166,13 @@ func isStruck(n *html.Node, style declarations) bool {
 }
 
 func shiftOf(n *html.Node, style declarations) shift {
-	align := style["vertical-align"]
+	align := cmp.Or(style["font-variant-position"], style["vertical-align"])
 	switch {
-	case n.DataAtom == atom.Sup || purpose(n) == "noteref" || n.DataAtom == atom.A && hasClass(n, "footnote-ref", "footnote-reference"):
+	case n.DataAtom == atom.Sup || purpose(n) == "noteref" || marksNote(n) || hasClass(n, "superscript") || n.DataAtom == atom.A && hasClass(n, "footnote-ref", "footnote-reference"):
 		return raised
-	case n.DataAtom == atom.Sub:
+	case n.NextSibling != nil && firstRune(n.NextSibling.Data) == '⁄' && n.FirstChild != nil && allDigits(n.FirstChild.Data): // a numerator
+		return raised
+	case n.DataAtom == atom.Sub || hasClass(n, "subscript"):
 		return lowered
 	case style == nil || !is(atom.Span, atom.A, atom.Small, atom.Font, atom.I, atom.Em, atom.B)(n):
 		return 0

@@ -47,6 +47,9 @@ func readMail(ctx context.Context, f file, w *writer) error {
 	l := letter{w, ctx, f}
 	subject := l.field(m, "Subject")
 	w.title = subject
+	if subject == "" && m.Header.Has("From") {
+		subject = "(no subject)" // or it would stand under the message before it
+	}
 	w.heading(1, subject)
 	for _, name := range []string{"From", "To", "Cc", "Bcc", "Date"} {
 		value := l.field(m, name)
@@ -67,6 +70,9 @@ func unwrapped(f file) []byte {
 		if text, err := f.text(); err == nil {
 			f.data = []byte(text)
 		}
+	}
+	if !bytes.Contains(f.data, []byte("\n")) {
+		f.data = bytes.ReplaceAll(f.data, []byte("\r"), []byte("\n"))
 	}
 	return bytes.TrimLeft(bytes.TrimPrefix(f.data, []byte("\ufeff")), "\r\n")
 }

@@ -85,6 +85,7 @@ One long line.
 attachment "bad.docx" was not read: it is not what its extension says`
 	checkHas(t, "a.eml", sampleMail, want)
 	checkHas(t, "a.EML", "\ufeff"+strings.ReplaceAll(sampleMail, "\n", "\r\n"), want)
+	checkHas(t, "mac.eml", strings.ReplaceAll(sampleMail, "\n", "\r"), want)
 	checkHas(t, "cut.eml", sampleMail[:strings.Index(sampleMail, "RGlz")+10], "~~4~~", "cut off")
 	checkHas(t, "deep.eml", strings.Repeat("Content-Type: message/rfc822\n\n", 20), "within more than 8 other files")
 	if got := extract(t, "a.eml", sampleMail).Title; got != "Café prices" {
@@ -114,4 +115,5 @@ From June too.
 
 Good.`)
 	checkHas(t, "a.mbox", sampleMailbox, "message 2 was not read")
+	checkHas(t, "list.mbox", sampleMailbox+"\nFrom al at example.org  Mon Mar  4 10:00:00 2024\nFrom: Al\n\nAgreed.\n", "Good.\n\n# (no subject)\n\nFrom: Al\n")
 }

@@ -11,9 +11,9 @@ import (
 )
 
 // postmark is the line before each message of a mailbox (RFC 4155). Its time tells it
-// from a line of text that the mailbox has failed to escape.
+// from a line of text that the mailbox has failed to escape. Mailman writes "al at example.org".
 var postmark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^From (?:\S* +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d:\d\d.*|-?)\s*$`)
+	return regexp.MustCompile(`^From (?:(?:\S*|\S+ at \S+|".*"\S*) +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d:\d\d.*|-?)\s*$`)
 })
 
 func isPostmark(line []byte) bool {

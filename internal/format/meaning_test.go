@@ -27,7 +27,7 @@ var (
 	styledWord = "<p>" + inOffice(`<rPr><vertAlign val="superscript"/></rPr>`, `<rPr><position val="-6"/></rPr>`, `<rPr><rStyle val="Old"/></rPr>`,
 		textRun("<rPr><vanish/></rPr>", "secret"), `<rPr><rFonts ascii="Symbol"/><strike val="0"/></rPr>`) + "</p>"
 	styledSlide = "<sp><p>" + inOffice(`<rPr baseline="30000"/>`, `<rPr baseline="-25000"/>`, `<rPr strike="dblStrike"/>`, "", `<rPr strike="noStrike"><latin typeface="Symbol"/></rPr>`) +
-		`</p></sp><sp><cNvPr hidden="1"/>` + para("", "secret") + "</sp>"
+		`</p></sp><sp><cNvPr hidden="1"/>` + para("secret") + "</sp>"
 	styledCell = inOffice(`<rPr><vertAlign val="superscript"/></rPr>`, `<rPr><vertAlign val="subscript"/></rPr>`, `<rPr><strike/></rPr>`, "", `<rPr><rFont val="Symbol"/></rPr>`)
 )
 
@@ -53,17 +53,39 @@ func TestEveryFormatSpellsLooksAlike(t *testing.T) {
 
 func TestShiftedTextCannotBeMisread(t *testing.T) {
 	for markup, want := range map[string]string{
-		"10<sup>-3</sup> x<sup>n+1</sup> x<sup>2</sup>y":   "10^-3 x^(n+1) x^(2)y",
-		"101<sub>2</sub> V<sub>max</sub> Na<sup>+</sup>":   "101_2 V_max Na^+",
-		"21<sup>st</sup> Acme<sup>™</sup> 7<sup>[3]</sup>": "21st Acme™ 7[3]",
-		"1<sup>1</sup>/<sub>2</sub> or <sup>3</sup>⁄4":     "1 1/2 or 3/4",
-		`1998<a role="doc-noteref">2</a>.`:                 "1998^2.",
-		"<del>80</del><ins>70</ins> <s>a <b>b</b> </s>c":   "~~80~~70 ~~a b~~ c",
-		"<del><p>one<p>two</del>":                          "~~one~~\n\n~~two~~",
+		"10<sup>-3</sup> x<sup>n+1</sup> x<sup>2</sup>y":        "10^-3 x^(n+1) x^(2)y",
+		"101<sub>2</sub> V<sub>max</sub> Na<sup>+</sup>":        "101_2 V_max Na^+",
+		"21<sup>st</sup> Acme<sup>™</sup> 7<sup>[3]</sup>":      "21st Acme™ 7[3]",
+		"1<sup>1</sup>/<sub>2</sub> or <sup>3</sup>⁄4":          "1 1/2 or 3/4",
+		`1998<a role="doc-noteref">2</a>.`:                      "1998^2.",
+		"<del>80</del><ins>70</ins> <s>a <b>b</b> </s>c":        "~~80~~70 ~~a b~~ c",
+		`1998<a href="#n2">2</a> and [<a href="#n3">3</a>]`:     "1998^2 and [3]",
+		`5<b>1</b>⁄<b>2</b> or <i>1<i class=sr-only>/</i>2</i>`: "5 1/2 or 1/2",
+		`<p style="display:flex"><b>12</b><b>34</b>`:            "12 34",
+		`<style>b{display:block}</style><b>12</b><b>34</b>`:     "12 34",
+		"<del><p>one<p>two</del>":                               "~~one~~\n\n~~two~~",
 	} {
 		checkHas(t, "a.html", markup, want)
 	}
 }
+
+func TestTextThatCannotBeSeenIsLeftOut(t *testing.T) {
+	for name, data := range map[string]string{
+		"a.html":   `<p>Paid by <b style="font-size:1px">secret</b> <b style="position:absolute;top:-9999px">secret</b> <b style="max-height:0;overflow:hidden">secret</b> card`,
+		"a.docx":   docx("<p>"+textRun("", "Paid by ")+textRun(`<rPr><sz val="2"/></rPr>`, "secret")+textRun("", "card")+"</p>", ""),
+		"a.pdf":    pdfFile("", "", coveredText),
+		"side.pdf": pdfFile("", "", "0 1 -1 0 612 0 cm "+coveredText+"\f/Rotate 90"),
+	} {
+		if got := oneLine(extract(t, name, data).Text); got != "Paid by card" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+	checkHas(t, "outlined.pdf", pdfFile("", "", "1 g 2 Tr "+textAt(72, 700, 30, "Sale")), "Sale")
+}
+
+// coveredText has words under black, on black, under white and too small, and one on yellow.
+var coveredText = textAt(72, 500, 10, "Paid by", "secret", "secret") + "70 486 40 11 re f 1 g 70 474 40 11 re f 0 g 70 462 40 11 re f " +
+	textAt(72, 464, 10, "secret") + "q 1 1 0 rg 70 450 40 11 re f Q " + textAt(72, 452, 10, "card") + textAt(72, 440, 1, "secret")
 
 func TestEquations(t *testing.T) {
 	r := func(text string) string { return textRun("", text) }
@@ -103,7 +125,7 @@ func TestWordFieldsAndForms(t *testing.T) {
 		field("", `EQ \f(3,4)`, "") + field("", `SYMBOL 179 \f "Symbol"`, "") + `<r><sym font="Wingdings" char="F0FC"/></r>` +
 		`<sdt><sdtPr><showingPlcHdr/></sdtPr><sdtContent>` + textRun("", "Click here") + `</sdtContent></sdt>` +
 		`<del><r><footnoteReference id="5"/></r></del><r><rPr><vertAlign val="superscript"/></rPr><footnoteReference id="9"/></r></p>`
-	notes := `<footnote id="5">` + para("", "Deleted.") + `</footnote><footnote id="9">` + para("", "Kept.") + `</footnote>`
+	notes := `<footnote id="5">` + para("Deleted.") + `</footnote><footnote id="9">` + para("Kept.") + `</footnote>`
 	if got, want := extract(t, "a.docx", docx(body, notes)).Text, "☒ ☐ Blue Ann 3/4 ≥ ✓[^1]\n\n# Notes\n\n[^1]: Kept.\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -143,6 +165,7 @@ func TestNumberFormats(t *testing.T) {
 		{`h:mm AM/PM`, "45351.75", "2024-02-29 18:00:00"},
 		{`dd.mm.yyyy`, "45351", "2024-02-29"},
 		{`;;;`, "99", ""},
+		{`General`, "4111111111111111", "4111111111111111"},
 	} {
 		if got := parseFormat(c[0]).show(c[1], false); got != c[2] {
 			t.Errorf("%s shows %s as %q, want %q", c[0], c[1], got, c[2])
@@ -161,6 +184,16 @@ func TestChartsKeepTheirDatesAndUnits(t *testing.T) {
 	const want = "| 2024-02-29 | £12 |  |\n| 2025 H2 |  | 3 |"
 	checkHas(t, "a.pptx", pptx("", `<graphicFrame><chart r:id="chart1"/></graphicFrame>`, datedChart), want)
 	checkHas(t, "a.docx", docx(`<p`+linking+`><r><chart r:id="styles0"/></r></p>`, datedChart), want)
+}
+
+func TestTextBoxesOfASheet(t *testing.T) {
+	checkHas(t, "a.xlsx", parts{
+		"xl/workbook.xml":            `<workbook` + linking + `><sheets><sheet name="Fees" r:id="worksheet0"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": rels("worksheet=0.xml"),
+		"xl/0.xml":                   `<worksheet><cols><col min="2" max="2" width="0"/></cols>` + sheetRow(1, "Port", "Fee") + "</worksheet>",
+		"xl/_rels/0.xml.rels":        rels("drawing=d.xml"),
+		"xl/d.xml":                   "<wsDr><sp>" + para("Before tax") + "</sp></wsDr>",
+	}.zip(), "## Fees\n\nBefore tax\n\n| Port | Fee (hidden column) |")
 }
 
 func TestHiddenPartsAreLabelledOrLeftOut(t *testing.T) {

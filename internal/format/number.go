@@ -253,8 +253,12 @@ func (s formatSection) showFraction(n float64) string {
 	return withExact(s.around(text), n, shown)
 }
 
-// decimal rounds to the 15 digits that Excel shows, so that 0.1+0.2 is 0.3.
+// decimal rounds to the 15 digits that Excel shows, so that 0.1+0.2 is 0.3. A whole
+// number may be an id, and keeps all that it has.
 func decimal(n float64) string {
+	if n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+		return strconv.FormatFloat(n, 'f', 0, 64)
+	}
 	short := strconv.FormatFloat(n, 'g', 15, 64)
 	if size := math.Abs(n); size < 1e-9 || size >= 1e21 {
 		return short

@@ -58,9 +58,22 @@ func writePDF(pages []pdfPage, outline []pdfium.Bookmark, w *writer) error {
 	markHeadings(lines, outline)
 	t := reflower{writer: w, leading: usualLeading(lines), words: vocabularyOf(lines)}
 	for len(lines) > 0 && w.err == nil {
-		w.at = numbered("page", lines[0].page)
+		n := slices.IndexFunc(lines, func(l pdfLine) bool { return l.grid != nil })
+		if n < 0 {
+			t.write(lines)
+			break
+		}
+		t.write(lines[:n])
+		lines = t.grid(lines[n:])
+	}
+	return nil
+}
+
+func (t *reflower) write(lines []pdfLine) {
+	for len(lines) > 0 && t.err == nil {
+		t.at = numbered("page", lines[0].page)
 		if rows, rest := detectTable(lines); rows != nil {
-			w.table(rows)
+			t.table(rows)
 			lines = rest
 		} else if lines[0].level > 0 {
 			lines = t.heading(lines)
@@ -68,7 +81,6 @@ func writePDF(pages []pdfPage, outline []pdfium.Bookmark, w *writer) error {
 			lines = t.paragraph(lines)
 		}
 	}
-	return nil
 }
 
 // With --skip-text, ocrmypdf would pass over a scan that has a stamp or a page number.

@@ -54,12 +54,16 @@ func upperRows(lines []pdfLine, full pdfLine) (rows []row) {
 		if labels[0].left < columns[0].right && labels[0].right < columns[1].left {
 			r.cells[0], labels = labels[0].text, labels[1:]
 		}
+		names := columns
+		if last := lines[len(lines)-1].cells; i < len(lines)-1 && len(last) == len(columns)-1 { // the first column is named elsewhere
+			names = slices.Concat(columns[:1], last)
+		}
 		switch {
 		case len(labels) == 0 && i > 0: // the first column's name, between the other rows
 			rows[0].cells[0] = strings.TrimSpace(rows[0].cells[0] + " " + r.cells[0])
 		case len(labels) == 0 || i > 0 && r.cells[0] != "" && rows[0].cells[0] != "":
 			return nil
-		case r.place(labels, columns, len(l.cells) == 1):
+		case r.place(labels, columns, repeatedColumns(labels, names), len(l.cells) == 1):
 			rows = append(rows, r)
 		default:
 			return nil
@@ -81,15 +85,18 @@ func mayBeLabels(l pdfLine) bool {
 
 // place gives each label its columns, and reports whether all had a place. One that is
 // alone could be a caption, and must be exactly in place.
-func (r *row) place(labels, columns []pdfCell, alone bool) bool {
+func (r *row) place(labels, columns []pdfCell, repeats []span, alone bool) bool {
 	// Labels that start where a column does are left to the table to spread.
 	flush := !slices.ContainsFunc(labels, func(c pdfCell) bool { return math.Abs(c.left-columns[nearestColumn(columns, c)].left) > 1 })
 	first := 1
 	if r.cells[0] == "" && !alone && labels[0].left < columns[1].left-2*columns[1].size {
 		first = 0
 	}
-	for _, c := range labels {
+	for k, c := range labels {
 		s, ok := framedColumns(c, labels, columns)
+		if !ok && repeats != nil {
+			s, ok = repeats[k], true
+		}
 		if i := nearestColumn(columns, c); !ok && (flush || len(labels) >= len(columns)-1) {
 			s, ok = span{i, i}, true
 		} else if !ok {
@@ -109,6 +116,22 @@ func (r *row) place(labels, columns []pdfCell, alone bool) bool {
 		}
 	}
 	return true
+}
+
+// repeatedColumns returns each label's columns if the same names repeat under them all, or nil.
+func repeatedColumns(labels, columns []pdfCell) (spans []span) {
+	for first := 1; first < len(columns) && len(labels) > 1; first++ {
+		names := columns[first:]
+		width := len(names) / len(labels)
+		if width < 2 || len(names)%len(labels) != 0 || !slices.EqualFunc(names[width:], names[:len(names)-width], func(a, b pdfCell) bool { return a.text == b.text }) {
+			continue
+		}
+		for i := first; i < len(columns); i += width {
+			spans = append(spans, span{i, i + width - 1})
+		}
+		return spans
+	}
+	return nil
 }
 
 // framedColumns returns the columns within a label's frame, if that is its own.

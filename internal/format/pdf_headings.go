@@ -71,7 +71,7 @@ func looksLikeHeading(run []pdfLine, body float64) bool {
 	for _, l := range run {
 		// A gap may part a heading from its number, but any other makes it a row.
 		size += len(l.text)
-		if len(l.cells) > 2 || len(l.cells) == 2 && !startsNumbered(l.text) {
+		if l.grid != nil || len(l.cells) > 2 || len(l.cells) == 2 && !startsNumbered(l.text) {
 			return false
 		}
 		letters += len(lettersOf(l.text))

@@ -23,6 +23,7 @@ type pdfCell struct {
 	bold           bool       // at both ends
 	frame          [2]float64 // the left and right of the lines that are drawn around or under it, if any
 	filled         bool       // it holds a form's value
+	grid           *pdfGrid   // the table that it stands for, if any
 }
 
 // A pdfLine is the text on one baseline, with its page and its role.
@@ -48,12 +49,34 @@ func lineOf(cells []pdfCell, page int) pdfLine {
 
 // linesOf returns a page's lines in the order that the file draws them.
 func linesOf(page pdfium.Page, number int) (lines []pdfLine) {
-	for words := withFields(withFractions(withRoots(page.Words, page.Rules), page.Rules), page.Fields); len(words) > 0; {
+	drawn := latticeOf(page)
+	loose := drawn.loose(page.Rules)
+	words := withFields(withFractions(withRoots(page.Words, loose), loose), page.Fields)
+	read := func(words []pdfium.Word) []pdfLine { return textLines(words, page, loose, number) }
+	tables := tablesOf(drawn, words, read)
+	placed := make([]bool, len(tables))
+	start := 0
+	for i, w := range words {
+		t := slices.IndexFunc(tables, func(g *pdfGrid) bool { return g.cellOf(w) != nil })
+		if t < 0 {
+			continue
+		}
+		lines, start = append(lines, read(words[start:i])...), i+1
+		if !placed[t] {
+			lines, placed[t] = append(lines, tables[t].line(number)), true
+		}
+	}
+	return append(lines, read(words[start:])...)
+}
+
+// textLines makes lines of words, which the loose rules may strike.
+func textLines(words []pdfium.Word, page pdfium.Page, loose []pdfium.Rect, number int) (lines []pdfLine) {
+	for len(words) > 0 {
 		n := lineLength(words)
 		var cells []pdfCell
 		for rest := words[:n]; len(rest) > 0; {
 			m := cellLength(rest, page.Borders)
-			if c := cellOf(rest[:m], strikers(rest[:m], words[:n], page.Rules)); c.text != "" {
+			if c := cellOf(rest[:m], strikers(rest[:m], words[:n], loose)); c.text != "" {
 				c.frame = frameOf(c, page)
 				cells = append(cells, c)
 			}
@@ -77,7 +100,7 @@ func lineLength(words []pdfium.Word) int {
 		size := max(w.Size, base.Size)
 		// An index may stand under a power, and so to the left of where that ends.
 		back := w.Left < before.Left && (w.Size > smaller*base.Size || w.Left < before.Left-3*size || before.Size > smaller*base.Size)
-		if w.Turned != base.Turned || w.Gap == pdfium.Break && (w.Turned || back || math.Abs(w.Y-base.Y) > 0.65*size) {
+		if w.Turned != base.Turned || leaps(base, before, w) || w.Gap == pdfium.Break && (w.Turned || back || math.Abs(w.Y-base.Y) > 0.65*size) {
 			return i
 		}
 		if shiftFrom(base, w) == 0 {
@@ -85,6 +108,14 @@ func lineLength(words []pdfium.Word) int {
 		}
 	}
 	return len(words)
+}
+
+// leaps reports whether a word starts a line where PDFium finds no break: far back in
+// another column, or right below a lone digit.
+func leaps(base, before, w pdfium.Word) bool {
+	back := w.Right < before.Left-3*w.Size && direction(before.Text+w.Text) < 0 && strings.ContainsFunc(w.Text, isAlphanumeric)
+	below := before == base && before.Y-w.Y > 0.9*w.Size && w.Size == before.Size && gapBetween(before, w) < 0 && !isUnspaced(firstRune(w.Text))
+	return !w.Turned && (back || below)
 }
 
 func gapBetween(a, b pdfium.Word) float64 { return max(b.Left-a.Right, a.Left-b.Right) }
@@ -119,7 +150,7 @@ func shiftFrom(base, w pdfium.Word) shift {
 		return 0
 	case up > 0.15:
 		return raised
-	case up < -0.07:
+	case up < -0.07 && (w.Gap != pdfium.Space || gapBetween(base, w) < base.Size/5): // an index clings to its base
 		return lowered
 	}
 	return 0

@@ -17,7 +17,11 @@ type pdfBlock struct {
 }
 
 func blockOf(l pdfLine, drawn int) pdfBlock {
-	return pdfBlock{box{l.left, -l.y - 0.6*l.size, l.right, -l.y}, []pdfLine{l}, drawn}
+	bottom := l.y
+	if l.grid != nil {
+		bottom = l.grid.ys[0] + slack
+	}
+	return pdfBlock{box{l.left, -l.y - 0.6*l.size, l.right, -bottom}, []pdfLine{l}, drawn}
 }
 
 // A pdfOrder puts one page's lines in reading order, whatever order they were drawn in.
@@ -43,7 +47,7 @@ func (o pdfOrder) order(lines []pdfLine) (ordered []pdfLine) {
 	for _, b := range (layout[pdfBlock]{byRows: o.byRows, across: across, ends: endsSection, rest: asDrawn, rightToLeft: balance > 0}).order(blocks) {
 		ordered = append(ordered, b.lines...)
 	}
-	return append(ordered, turned...)
+	return append(gridsApart(ordered), turned...)
 }
 
 // ruledOff reports whether a table's rule runs between two lines. An underline is no wider than its text.
@@ -57,6 +61,9 @@ func (o pdfOrder) ruledOff(above, l pdfLine) bool {
 func (b pdfBlock) continuesWith(l pdfLine) bool {
 	above := b.lines[len(b.lines)-1]
 	drop := above.y - l.y
+	if len(l.cells) > 1 && l.cells[0].right < b.left { // a row of which the block is one cell
+		return false
+	}
 	return 0 < drop && drop < 1.9*min(l.size, above.size) && l.left < b.right && b.left < l.right && sameSize(above, l)
 }
 
@@ -154,18 +161,22 @@ func linesPairUp(left, right []pdfLine) bool {
 func sameBaseline(a, b pdfLine) bool { return math.Abs(a.y-b.y) < 0.3*min(a.size, b.size) }
 
 // across orders a table by its rows. Cells of several lines stay whole, unless they
-// are entire columns.
+// are entire columns, or lists of figures.
 func across(blocks []pdfBlock) (rows []pdfBlock) {
 	columns, bands := columnsOf(blocks), bandsOf(blocks)
 	inCells := len(bands) > 2 || turns(columns[0], slices.Concat(columns[1:]...)) > 2
 	for _, band := range bands {
-		if inCells && slices.ContainsFunc(band, func(b pdfBlock) bool { return len(b.lines) > 1 }) {
+		if inCells && slices.ContainsFunc(band, func(b pdfBlock) bool { return len(b.lines) > 1 }) && !slices.ContainsFunc(band, listsFigures) {
 			rows = append(rows, asDrawn(band)...)
 		} else {
 			rows = append(rows, pdfBlock{lines: byBaseline(linesIn(band))})
 		}
 	}
 	return rows
+}
+
+func listsFigures(b pdfBlock) bool {
+	return len(b.lines) > 1 && !slices.ContainsFunc(b.lines, func(l pdfLine) bool { return !isNumber(l.text) })
 }
 
 // byBaseline makes one line of those that stand side by side.

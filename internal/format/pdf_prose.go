@@ -49,7 +49,7 @@ func (t *reflower) paragraph(lines []pdfLine) []pdfLine {
 	t.end()
 	for rest := lines[0].text; ; lines = lines[1:] {
 		if len(lines) == 1 || t.endsParagraph(lines) {
-			t.prose(text.String() + rest)
+			t.prose(strings.ReplaceAll(text.String()+rest, "~~ ~~", " "))
 			t.end()
 			return lines[1:]
 		}
@@ -87,7 +87,10 @@ func (t *reflower) endsParagraph(lines []pdfLine) bool {
 
 // isRow reports whether a line is of a table or a form, and so runs on into no other.
 func isRow(l pdfLine) bool {
-	return l.filled || len(l.cells) > 2 || len(l.cells) == 2 && (strings.HasSuffix(l.cells[0].text, ":") || isNumber(l.cells[1].text))
+	if c := l.cells; len(c) == 2 && !l.filled {
+		return strings.HasSuffix(c[0].text, ":") || isNumber(c[1].text) || c[1].left-c[0].right > 5*l.size
+	}
+	return l.filled || len(l.cells) > 2
 }
 
 func sameSize(a, b pdfLine) bool { return math.Abs(a.size-b.size) < 0.08*max(a.size, b.size) }

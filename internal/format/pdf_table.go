@@ -65,6 +65,7 @@ func rowsUnder(lines []pdfLine, full int) (rows []row, rest []pdfLine) {
 		return nil, lines
 	}
 	header := lines[:full+1]
+	columns := slices.Clone(heads) // as wide as their cells so far, which a centred head is not
 	n, repeats := full, false
 	for ; n < len(lines); n++ {
 		l := lines[n]
@@ -72,11 +73,18 @@ func rowsUnder(lines []pdfLine, full int) (rows []row, rest []pdfLine) {
 		if repeats = (newPage || repeats) && slices.ContainsFunc(header, func(h pdfLine) bool { return h.text == l.text }); repeats {
 			continue
 		}
-		cells := alignCells(heads, l.cells)
+		cells := alignCells(columns, l.cells)
+		if cells == nil {
+			cells = alignCells(heads, l.cells)
+		}
 		if cells == nil || l.level != 0 || n > full && !newPage && (l.y >= lines[n-1].y || lines[n-1].y-l.y > 4*l.size) {
 			break
 		}
 		rows = append(rows, row{at: numbered("page", l.page), cells: cells})
+		for _, c := range l.cells {
+			column := &columns[nearestColumn(columns, c)]
+			column.left, column.right = min(column.left, c.left), max(column.right, c.right)
+		}
 	}
 	return rows, lines[n:]
 }

@@ -93,8 +93,8 @@ func fractionAt(words []pdfium.Word, from, at int, bar pdfium.Rect) (start, end 
 	return 0, 0, fraction
 }
 
-// withFields puts each value of a form beside its label. One that has none on its own
-// line goes by the name that the form gives it.
+// withFields puts each value of a form beside its label. One that has none near it
+// goes by the name that the form gives it.
 func withFields(words []pdfium.Word, fields []pdfium.Field) []pdfium.Word {
 	if len(fields) == 0 {
 		return words
@@ -107,6 +107,14 @@ func withFields(words []pdfium.Word, fields []pdfium.Field) []pdfium.Word {
 			value.Text = strings.TrimSpace(checkbox(f.Checked) + " " + value.Text)
 			if i >= 0 && words[i].Left >= f.Left { // which names the choice
 				value.Text = checkbox(f.Checked)
+			}
+		}
+		if i < 0 && !f.Box && f.Name != "" {
+			if i = captionOf(f, words); i >= 0 {
+				if isAlphanumeric(lastRune(words[i].Text)) {
+					words[i].Text += ":"
+				}
+				value.Left, value.Right, f.Left = words[i].Right, words[i].Right, math.Inf(1)
 			}
 		}
 		if i < 0 {
@@ -158,6 +166,22 @@ func labelOf(f pdfium.Field, words []pdfium.Word) int {
 		}
 	}
 	return best
+}
+
+// captionOf returns the last word of the text that starts just above or below a field's left end, or -1.
+func captionOf(f pdfium.Field, words []pdfium.Word) int {
+	best, least := -1, math.Inf(1)
+	for i, w := range words {
+		distance := max(w.Y-f.Top, f.Bottom-w.Y-0.7*w.Size)
+		if !w.Turned && math.Abs(w.Left-f.Left) < 1.5*w.Size && distance < min(least, 1.2*w.Size) {
+			best, least = i, distance
+		}
+	}
+	if best < 0 {
+		return -1
+	}
+	line := words[best:][:lineLength(words[best:])]
+	return best + cellLength(line, nil) - 1
 }
 
 // readableName returns a field's name, unless it was made by a program: "Text12", "f1_01[0]".

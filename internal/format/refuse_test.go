@@ -41,7 +41,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"unended.docx": {docx("<p>", ""), "damaged"},
 		"swells.docx":  {zipDeclaring(maxUnpacked+1, 0), "unpacks to more than 256 MB"},
 		"lies.docx":    {zipDeclaring(3, 0), "damaged"},
-		"run.docx":     {docx(para("", strings.Repeat(long, 9)), ""), "run of text of more than 8 MB"},
+		"run.docx":     {docx(para(strings.Repeat(long, 9)), ""), "run of text of more than 8 MB"},
 		"deep.docx":    {docx(strings.Repeat("<sdt>", maxDepth), ""), "nests more than 512"},
 		"deep.html":    {strings.Repeat("<div>", 2*maxDepth), "nests more than 512"},
 		"span.docx":    {docx(`<tbl><tr><tc/><tc><tcPr><gridSpan val="2000000000"/></tcPr></tc></tr></tbl>`, ""), "million cells"},

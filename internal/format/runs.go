@@ -12,6 +12,7 @@ type font struct {
 	position       string // "superscript", "subscript" or "baseline"
 	struck, hidden toggle
 	doubly         toggle // struck twice
+	size           string // in half points, in Word
 	name           string
 	symbols        string // the font of a slide's private characters
 }
@@ -39,7 +40,8 @@ func fontOf(p *node) font {
 		struck:   toggleOf(p.child("strike")),
 		doubly:   toggleOf(p.child("dstrike")),
 		hidden:   toggleOf(p.child("vanish")),
-		name:     cmp.Or(p.child("rFonts").attr("ascii"), p.child("rFonts").attr("asciiTheme"), p.child("rFont").attr("val"), p.child("name").attr("val"), p.child("latin").attr("typeface")),
+		size:     p.child("sz").attr("val"),
+		name:     cmp.Or(p.child("rFonts").attr("ascii"), p.child("rFonts").attr("asciiTheme"), p.child("rFonts").attr("hAnsi"), p.child("rFont").attr("val"), p.child("name").attr("val"), p.child("latin").attr("typeface")),
 		symbols:  p.child("sym").attr("typeface"),
 	}
 	// Word moves text by half points. A point or so only lines it up with a picture.
@@ -63,7 +65,7 @@ func fontOf(p *node) font {
 func (f font) over(style font) font {
 	return font{
 		cmp.Or(f.position, style.position), cmp.Or(f.struck, style.struck), cmp.Or(f.hidden, style.hidden),
-		cmp.Or(f.doubly, style.doubly), cmp.Or(f.name, style.name), cmp.Or(f.symbols, style.symbols),
+		cmp.Or(f.doubly, style.doubly), cmp.Or(f.size, style.size), cmp.Or(f.name, style.name), cmp.Or(f.symbols, style.symbols),
 	}
 }
 

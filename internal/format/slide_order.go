@@ -135,7 +135,8 @@ func shapesPairUp(left, right []placedShape) bool {
 			steps++
 		}
 		narrow := a.right-a.left < 0.6*(b.right-b.left)
-		if narrow || strings.HasSuffix(a.text, ":") && !strings.HasSuffix(b.text, ":") || isNumber(a.text) != isNumber(b.text) {
+		brief := strings.Count(a.text, " ") < 2 && strings.Count(b.text, " ") > 3 && len(pair[0]) == 1
+		if narrow || brief || strings.HasSuffix(a.text, ":") && !strings.HasSuffix(b.text, ":") || isNumber(a.text) != isNumber(b.text) {
 			labels++
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestEveryFormatJoinsAHeaderOfTwoRows(t *testing.T) {
-	cell := func(properties, text string) string { return "<tc" + properties + para("", text) + "</tc>" }
+	cell := func(properties, text string) string { return "<tc" + properties + para(text) + "</tc>" }
 	plain := func(texts ...string) (row string) {
 		for _, text := range texts {
 			row += cell(">", text)
@@ -34,6 +34,11 @@ func TestEveryFormatJoinsAHeaderOfTwoRows(t *testing.T) {
 		"above.csv":  "Port,2024,,2025,\n,In,Out,In,Out\nOslo,1,2,3,4\n",
 		"below.csv":  "Calls\n,2024,,2025,\nPort,In,Out,In,Out\nOslo,1,2,3,4\n",
 		"pandas.csv": ",2024,2024,2025,2025\n,In,Out,In,Out\nPort,,,,\nOslo,1,2,3,4\n",
+		"ruled.pdf": pdfFile("", "", "66 712 m 366 712 l S 126 696 m 366 696 l S 66 682 m 366 682 l S 66 668 m 366 668 l S "+
+			"126 712 m 126 668 l S 186 696 m 186 668 l S 246 712 m 246 668 l S 306 696 m 306 668 l S "+
+			pdfRow(700, "Port", "2024", "", "2025")+pdfRow(686, "", "In", "Out", "In", "Out")+pdfRow(672, "Oslo", "1", "2", "3", "4")),
+		"askew.pdf": pdfFile("", "", textAt(72, 700, 10, "Port")+textAt(136, 700, 10, "2024")+textAt(256, 700, 10, "2025")+
+			pdfRow(686, "", "In", "Out", "In", "Out")+pdfRow(672, "Oslo", "1", "2", "3", "4")+pdfRow(658, "Ely", "5", "6", "7", "8")),
 		"a.pdf": pdfFile("", "", textAt(72, 700, 10, "Port")+textAt(158, 700, 10, "2024")+textAt(278, 700, 10, "2025")+
 			pdfRow(686, "", "In", "Out", "In", "Out")+pdfRow(672, "Oslo", "1", "2", "3", "4")+pdfRow(658, "Ely", "5", "6", "7", "8")),
 	} {
@@ -48,6 +53,9 @@ func TestHeadersEndWhereDataStarts(t *testing.T) {
 		"Port,Calls,,Tons,\n,2024,2025,2024,2025\nOslo,1,2,3,4":             "| Port | Calls 2024 | Calls 2025 | Tons 2024 | Tons 2025 |",
 		"Port,2024,,,\n,H1,,H2,\n,In,Out,In,Out\nOslo,1,2,3,4\nEly,1,2,3,4": "| Port | 2024 H1 In | 2024 H1 Out | 2024 H2 In | 2024 H2 Out |",
 		"Who,Maths,Art\nAl,absent,ill\nBo,3,4\nCy,5,6":                      "| Who | Maths | Art |",
+		"Pear,0.75\nPlum,1.20":                                              "|  |  |",
+		"Fruit,2024\nPlum,1.20":                                             "| Fruit | 2024 |",
+		"Call,,Cost\nPort,Day,Fee\nOslo,2024-02-29,1":                       "| Call Port | Call Day | Cost Fee |",
 		"A,B\nn/a,n/a\n1,2\n3,4":                                            "| A | B |",
 		"Who,Score,\n,3,4\nBo,5,6\nCy,7,8":                                  "| Who | Score |  |",
 		"Report,,,May\nPort,In,Out,Net\nOslo,1,2,3":                         "| Port | In | Out | Net |",
@@ -87,9 +95,9 @@ func TestSlidesAreReadByWhereTheirShapesStand(t *testing.T) {
 		for i, p := range texts {
 			frame := fmt.Sprintf(`<xfrm><off x="%d" y="%d"/><ext cx="%d" cy="5"/>`, p.x, p.y, p.width)
 			if i%2 == 0 {
-				shapes += "<sp><spPr>" + frame + "</xfrm></spPr>" + para("", p.text) + "</sp>"
+				shapes += "<sp><spPr>" + frame + "</xfrm></spPr>" + para(p.text) + "</sp>"
 			} else { // in a group with a space of its own
-				shapes += "<grpSp><grpSpPr>" + frame + `<chExt cx="9" cy="9"/></xfrm></grpSpPr><sp><spPr><xfrm><ext cx="9" cy="9"/></xfrm></spPr>` + para("", p.text) + "</sp></grpSp>"
+				shapes += "<grpSp><grpSpPr>" + frame + `<chExt cx="9" cy="9"/></xfrm></grpSpPr><sp><spPr><xfrm><ext cx="9" cy="9"/></xfrm></spPr>` + para(p.text) + "</sp></grpSp>"
 			}
 		}
 		return pptx(shapes, "", "")
@@ -97,6 +105,7 @@ func TestSlidesAreReadByWhereTheirShapesStand(t *testing.T) {
 	for _, texts := range [][]placed{
 		{{5, 10, 90, "Rules"}, {5, 20, 40, "Do"}, {5, 30, 40, "Walk"}, {5, 36, 40, "Sit"}, {50, 20, 40, "Never"}, {50, 30, 40, "Run"}, {5, 60, 90, "Thanks"}},
 		{{5, 20, 15, "Owner"}, {25, 21, 50, "Ann"}, {5, 30, 15, "Due"}, {25, 29, 50, "Friday"}},
+		{{5, 20, 40, "Do"}, {50, 20, 40, "Keep to the marked paths"}, {5, 40, 40, "Never"}, {50, 40, 40, "Light a fire in the woods"}},
 		{{5, 20, 40, "1. Mix"}, {50, 20, 40, "2. Rest"}, {5, 40, 40, "3. Bake"}, {50, 40, 40, "4. Eat"}},
 	} {
 		checkOrder(t, "a.pptx", texts, slide)
@@ -157,6 +166,43 @@ func TestPDFForms(t *testing.T) {
 	if got, want := oneLine(extract(t, "a.pdf", file).Text), "Name: Ann Lee ☒ Resident Country: Norway Typed on ~~not~~ valid"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+const printedForm = "72 398 9 9 re S 132 398 9 9 re S 132 398 m 141 407 l S BT /F 10 Tf 86 400 Td (Owns) Tj 60 0 Td (Rents) Tj ET "
+
+func TestPDFFormsWithCaptionsOrPrintedBoxes(t *testing.T) {
+	checkHas(t, "a.pdf", pdfFile("", "", printedForm), "☐ Owns ☒ Rents")
+	checkHas(t, "bullets.pdf", pdfFile("", "", strings.Replace(printedForm, "l S", "l n", 1)), "Owns Rents")
+	fields := "\f/Annots[<</Subtype/Widget/FT/Tx/T(Text1)/V(Ann)/Rect[72 676 200 696]>><</Subtype/Widget/FT/Tx/T(Text2)/V(Ely)/Rect[300 676 400 696]>>]"
+	for _, y := range []int{700, 666} {
+		checkHas(t, "a.pdf", pdfFile("/AcroForm<</Fields[]>>", "", textAt(72, y, 10, "Full name")+textAt(300, y, 10, "Town")+fields), "Full name: Ann Town: Ely")
+	}
+}
+
+// framedRow draws three cells, each with a frame and the lines of a text.
+func framedRow(top int, texts ...string) (row string) {
+	for i, text := range texts {
+		row += fmt.Sprintf("%d %d 100 30 re S ", 70+100*i, top-30) + textAt(75+100*i, top-12, 10, strings.Split(text, "\n")...)
+	}
+	return row
+}
+
+var ruledHeader = framedRow(700, "Port", "Depth at\nlow tide", "Note")
+var ruledTable = ruledHeader + framedRow(670, "Oslo", "9", "Closed to navi-\ngation") + framedRow(640, "Ely", "", "Locks")
+
+func TestPDFTablesWhoseCellsAreDrawn(t *testing.T) {
+	more := ruledHeader + framedRow(670, "Rye", "2", "") + framedRow(640, "Hull", "7", "")
+	checkChunks(t, "a.pdf", pdfFile("", "", textAt(72, 500, 10, "Below.")+ruledTable), `
+{page 1 1 0 0} []
+| Port | Depth at low tide | Note |
+|-|-|-|
+| Oslo | 9 | Closed to navigation |
+| Ely |  | Locks |
+
+Below.`)
+	checkHas(t, "long.pdf", pdfFile("", "", ruledTable, more), "| Ely |  | Locks |\n| Rye | 2 |  |")
+	// Only every other row is ruled.
+	checkHas(t, "partly.pdf", pdfFile("", "", framedRow(700, "Port", "In", "Out")+framedRow(670, "Oslo\nEly", "1\n2", "3\n4")+framedRow(640, "All", "3", "7")), "| Ely | 2 | 4 |")
 }
 
 func TestPDFPagesThatAreScannedOrHideText(t *testing.T) {

@@ -64,7 +64,7 @@ func (t *wordText) element(in *inline, n *node, f font) bool {
 	case "fldSimple":
 		return f.hidden != "on" && writeField(in, n.attr("instr"), f)
 	case "t", "sym", "noBreakHyphen", "footnoteReference", "endnoteReference":
-		if f.hidden == "on" {
+		if f.hidden == "on" || (f.size == "1" || f.size == "2") && strings.TrimSpace(n.value()) != "" { // a point or less cannot be read
 			t.hidden = t.hidden || strings.TrimSpace(n.value()) != ""
 			return true
 		}

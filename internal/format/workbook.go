@@ -68,20 +68,39 @@ func (b *workbook) sheet(a *archive, sheet *node, part string) error {
 	}
 	b.merge(rows, root)
 	rows, columns := b.hide(rows, hiddenRows, root, name)
-	if len(rows) == 0 {
-		return b.err
+	boxes, err := textBoxes(a, part)
+	if err != nil || len(rows) == 0 && boxes == nil {
+		return cmp.Or(err, b.err)
 	}
 	if hidden {
 		b.hidden = append(b.hidden, fmt.Sprintf("sheet %.40q", name))
 		name += " (hidden sheet)"
 	}
 	b.heading(2, name)
+	for _, text := range boxes {
+		b.paragraph(text)
+	}
 	for len(rows) > 0 {
 		n := tableLength(rows)
 		b.labelledTable(rows[:n], columns)
 		rows = rows[n:]
 	}
 	return b.err
+}
+
+// textBoxes returns the text that is drawn on a sheet, such as "Prices exclude VAT".
+func textBoxes(a *archive, sheet string) (texts []string, err error) {
+	links, err := a.links(sheet)
+	if err != nil {
+		return nil, err
+	}
+	drawing, err := a.optional(links.byType["drawing"])
+	for shape := range drawing.all("sp") {
+		if text := shape.lines(); strings.TrimSpace(text) != "" && !isSet(shape.first("cNvPr").attr("hidden")) {
+			texts = append(texts, text)
+		}
+	}
+	return texts, err
 }
 
 // rows returns those of a sheet that are not empty, the numbers of the hidden ones
@@ -102,7 +121,7 @@ func (b *workbook) rows(a *archive, name string) (rows []row, hidden []int, shee
 		}
 		if len(r.cells) > 0 {
 			rows = append(rows, r)
-			if isSet(n.attr("hidden")) {
+			if isSet(n.attr("hidden")) || n.attr("ht") == "0" {
 				hidden = append(hidden, r.at.FirstRow)
 			}
 		}
@@ -143,7 +162,7 @@ func (b *workbook) hide(rows []row, hiddenRows []int, sheet *node, name string) 
 	columns := map[int]bool{}
 	last := 0
 	for c := range sheet.child("cols").all("col") {
-		for i := max(c.number("min"), last+1); isSet(c.attr("hidden")) && i <= min(c.number("max"), maxColumn); i++ {
+		for i := max(c.number("min"), last+1); (isSet(c.attr("hidden")) || c.attr("width") == "0") && i <= min(c.number("max"), maxColumn); i++ {
 			columns[i-1], last = true, i
 		}
 	}

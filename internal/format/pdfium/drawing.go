@@ -18,12 +18,21 @@ const (
 
 	// maxRuleHeight allows for PDFium's bounds of a stroke, which are twice as thick as it.
 	maxRuleHeight = 4
+	maxBoxSide    = 18 // of a box to tick
 )
 
 // A drawing is what lies around and behind a page's text.
 type drawing struct {
 	pictures []Rect
 	fills    []Rect // that are not white
+	blacks   []Rect
+	covers   []Rect // fills over text
+	ticks    []Rect // any small shapes
+	// Text is measured only once a fill is drawn after it.
+	texts      []Rect
+	unmeasured []func() Rect
+	pixels     []byte
+	painted    bool
 	// Whether any text is drawn with no ink, and any with.
 	inkless, inked bool
 	seen           int
@@ -58,6 +67,7 @@ func (p *pageReader) readObject(object references.FPDF_PAGEOBJECT, toPage matrix
 	case enums.FPDF_PAGEOBJ_TEXT:
 		inkless := p.isInkless(object)
 		p.inkless, p.inked = p.inkless || inkless, p.inked || !inkless
+		p.unmeasured = append(p.unmeasured, bounds)
 	case enums.FPDF_PAGEOBJ_IMAGE:
 		p.pictures = append(p.pictures, bounds())
 	case enums.FPDF_PAGEOBJ_SHADING:
@@ -80,19 +90,53 @@ func (p *pageReader) readObject(object references.FPDF_PAGEOBJECT, toPage matrix
 func (p *pageReader) readPath(object references.FPDF_PAGEOBJECT, at Rect) {
 	p.Shapes++
 	mode, _ := try(p.FPDFPath_GetDrawMode, requests.FPDFPath_GetDrawMode{PageObject: object})
+	height, width := at.Top-at.Bottom, at.Right-at.Left
 	filled := mode.FillMode != enums.FPDF_FILLMODE_NONE
 	if filled {
 		fill, ok := try(p.FPDFPageObj_GetFillColor, requests.FPDFPageObj_GetFillColor{PageObject: object})
 		c := fill.FillColor
 		filled = !ok || !isWhite(c.R, c.G, c.B)
+		if min(height, width) > maxRuleHeight {
+			p.noteCover(at, ok && max(c.R, c.G, c.B) < 32)
+		}
 	}
-	switch height := at.Top - at.Bottom; {
-	case height <= maxRuleHeight && at.Right-at.Left > height && (filled || mode.Stroke):
+	switch {
+	case !filled && !mode.Stroke:
+	case height <= maxRuleHeight && width > height:
 		p.Rules = append(p.Rules, at)
-	case at.Right-at.Left <= maxRuleHeight && (filled || mode.Stroke):
+	case width <= maxRuleHeight:
 		p.Borders = append(p.Borders, at)
-	case filled || mode.Stroke && mode.FillMode == enums.FPDF_FILLMODE_NONE && height < p.Height/10: // a banner may be one thick stroke
-		p.fills = append(p.fills, at)
+	default:
+		if filled || mode.FillMode == enums.FPDF_FILLMODE_NONE && height < p.Height/10 { // a banner may be one thick stroke
+			p.fills = append(p.fills, at)
+		}
+		small := max(height, width) < maxBoxSide
+		if mode.Stroke && (!filled || !small) && p.hasFourSides(object) {
+			p.Frames = append(p.Frames, at)
+		} else if small {
+			p.ticks = append(p.ticks, at)
+		}
+	}
+}
+
+func (p *pageReader) hasFourSides(path references.FPDF_PAGEOBJECT) bool {
+	points, _ := try(p.FPDFPath_CountSegments, requests.FPDFPath_CountSegments{PageObject: path})
+	return points.Count == 5
+}
+
+// noteCover keeps a filled shape that may hide text: it is black, or is drawn over some.
+func (p *pageReader) noteCover(at Rect, black bool) {
+	if black {
+		p.blacks = append(p.blacks, at)
+	}
+	for _, bounds := range p.unmeasured {
+		p.texts = append(p.texts, bounds())
+	}
+	p.unmeasured = nil
+	if slices.ContainsFunc(p.texts, func(t Rect) bool {
+		return t.Left < at.Right-maxRuleHeight && at.Left+maxRuleHeight < t.Right && at.holds(at.Left, (t.Top+t.Bottom)/2)
+	}) {
+		p.covers = append(p.covers, at)
 	}
 }
 
@@ -101,22 +145,4 @@ func isWhite(r, g, b uint) bool { return min(r, g, b) >= 250 }
 func (p *pageReader) isInkless(text references.FPDF_PAGEOBJECT) bool {
 	mode, _ := try(p.FPDFTextObj_GetTextRenderMode, requests.FPDFTextObj_GetTextRenderMode{PageObject: text})
 	return mode.TextRenderMode == enums.FPDF_TEXTRENDERMODE_INVISIBLE
-}
-
-// shows reports whether a reader sees a word: it is on the paper, and is in ink that
-// stands out. Text without ink over a picture is what OCR has read there.
-func (p *pageReader) shows(w Word, in ink) bool {
-	x, y := (w.Left+w.Right)/2, w.Y+w.Size/3
-	over := func(things []Rect) bool {
-		return p.partial || slices.ContainsFunc(things, func(r Rect) bool { return r.holds(x, y) })
-	}
-	switch {
-	case w.Right < 0 || w.Left > p.paper.Right || w.Y+w.Size < 0 || w.Y-w.Size > p.paper.Top:
-		return w.Left > p.paper.Right && w.Gap != Break && len(p.Words) > 0 && p.Words[len(p.Words)-1].Y == w.Y // a line that runs over the edge
-	case in == noInk:
-		return !p.inked || over(p.pictures)
-	case in == whiteInk:
-		return over(p.pictures) || over(p.fills)
-	}
-	return true
 }

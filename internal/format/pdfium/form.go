@@ -1,6 +1,8 @@
 package pdfium
 
 import (
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/klippa-app/go-pdfium/enums"
@@ -137,6 +139,26 @@ func (p *pageReader) chosen(a references.FPDF_ANNOTATION) (labels []string) {
 		}
 	}
 	return labels
+}
+
+// readDrawnBoxes finds the boxes of a form that was printed: small empty squares beside
+// words. Unless one is ticked, they may be bullets.
+func (p *pageReader) readDrawnBoxes() {
+	var boxes []Field
+	for _, r := range p.Frames {
+		within := func(w Word) bool { return r.holds((w.Left+w.Right)/2, w.Y+w.Size/3) }
+		beside := func(w Word) bool {
+			return r.holds(r.Left, w.Y+w.Size/3) && max(w.Left-r.Right, r.Left-w.Right) < 2*w.Size && !strings.ContainsFunc(w.Text, runsLeftwards)
+		}
+		if width := r.Right - r.Left; width > maxBoxSide || math.Abs(r.Top-r.Bottom-width) > 1 || slices.ContainsFunc(p.Words, within) || !slices.ContainsFunc(p.Words, beside) {
+			continue
+		}
+		ticked := slices.ContainsFunc(p.ticks, func(t Rect) bool { return r.holds((t.Left+t.Right)/2, (t.Top+t.Bottom)/2) })
+		boxes = append(boxes, Field{Rect: r, Box: true, Checked: ticked})
+	}
+	if slices.ContainsFunc(boxes, func(f Field) bool { return f.Checked }) && !slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Box }) {
+		p.Fields = append(p.Fields, boxes...)
+	}
 }
 
 func (p *pageReader) addField(f Field) {

@@ -20,7 +20,9 @@ type Page struct {
 	Rules []Rect
 	// Borders are the thin upright ones.
 	Borders []Rect
-	Fields  []Field
+	// Frames are the outlines that have four sides.
+	Frames []Rect
+	Fields []Field
 	// Pictured is the share of the page that pictures cover, and Shapes counts what else is drawn.
 	Pictured float64
 	Shapes   int
@@ -106,6 +108,7 @@ func (r *reader) readPage(index int) (Page, error) {
 	p.readDrawing()
 	p.readAnnotations()
 	p.readWords()
+	p.readDrawnBoxes()
 	query(p, p.FPDFText_ClosePage, requests.FPDFText_ClosePage{TextPage: p.text})
 	return p.Page, p.err
 }

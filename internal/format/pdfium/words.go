@@ -94,7 +94,7 @@ func (p *pageReader) readWords() {
 				r.gap = Break
 			}
 		case i == start:
-		case unicode.Is(unicode.Latin, p.chars[i-1]) && unicode.In(c, unicode.Arabic, unicode.Hebrew):
+		case unicode.Is(unicode.Latin, p.chars[i-1]) && runsLeftwards(c):
 			// Where the direction of writing turns, PDFium puts the space on the wrong side.
 			r.word(start, i)
 			start, r.gap = i, Space
@@ -105,6 +105,8 @@ func (p *pageReader) readWords() {
 	}
 	r.word(start, len(p.chars))
 }
+
+func runsLeftwards(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.Hebrew) }
 
 // word adds the characters from start up to end, in as many parts as they need.
 func (r *wordReader) word(start, end int) {
