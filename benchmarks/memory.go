@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,13 +20,21 @@ import (
 // sessions with that evidence are among the first five recalled. The path is
 // that of locomo10.json (Maharana et al. 2024) or of its folder.
 func LoCoMo(ctx context.Context, server *client.Client, path string, opts Options) (*Report, error) {
-	return runMemorySuite(ctx, "locomo", dataset.LoCoMo, server, path, opts)
+	return runMemorySuite(ctx, memorySuite{"locomo", dataset.LoCoMo, memoryRun.measure, []int{1000, 2000, 4000}}, server, path, opts)
 }
 
 // LongMemEval reports the same figures as [LoCoMo]. The path is that of
 // longmemeval_s.json (Wu et al. 2024) or of its folder.
 func LongMemEval(ctx context.Context, server *client.Client, path string, opts Options) (*Report, error) {
-	return runMemorySuite(ctx, "longmemeval", dataset.LongMemEval, server, path, opts)
+	return runMemorySuite(ctx, memorySuite{"longmemeval", dataset.LongMemEval, memoryRun.measure, []int{1000, 2000, 4000}}, server, path, opts)
+}
+
+// A memorySuite is a data set of conversations, and how its questions are scored.
+type memorySuite struct {
+	name    string
+	read    func(path string) (dataset.Histories, error)
+	measure func(memoryRun, context.Context, system, memoryQuestion) ([]measurement, error)
+	budgets []int
 }
 
 // A memoryRun is a run of a suite of conversations.
@@ -42,10 +51,8 @@ type memoryQuestion struct {
 	user, half string
 }
 
-func runMemorySuite(ctx context.Context, suite string, read func(string) (dataset.Histories, error),
-	server *client.Client, path string, opts Options,
-) (*Report, error) {
-	base, err := newRun(ctx, suite, server, opts, true, 1000, 2000, 4000)
+func runMemorySuite(ctx context.Context, suite memorySuite, server *client.Client, path string, opts Options) (*Report, error) {
+	base, err := newRun(ctx, suite.name, server, opts, true, suite.budgets...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +61,7 @@ func runMemorySuite(ctx context.Context, suite string, read func(string) (datase
 	if r.counter, err = budget.NewCounter(model); err != nil {
 		return nil, err
 	}
-	data, err := read(path)
+	data, err := suite.read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +71,7 @@ func runMemorySuite(ctx context.Context, suite string, read func(string) (datase
 
 	var questions []memoryQuestion
 	for i, h := range data.All {
-		user := dataset.Name(suite, h.Sessions)
+		user := dataset.Name(suite.name, h.Sessions)
 		for _, q := range h.Questions {
 			questions = append(questions, memoryQuestion{q, &h, user, halves[i%2]})
 		}
@@ -82,8 +89,8 @@ func runMemorySuite(ctx context.Context, suite string, read func(string) (datase
 	tasks := make([]task, len(questions))
 	for i, q := range questions {
 		tasks[i] = task{
-			id: q.ID, groups: []string{"all", q.half, q.Type},
-			measure: func(ctx context.Context, s system) ([]measurement, error) { return r.measure(ctx, s, q) },
+			id: q.ID, groups: appendNew([]string{"all", q.half}, cmp.Or(q.Type, "all")),
+			measure: func(ctx context.Context, s system) ([]measurement, error) { return suite.measure(r, ctx, s, q) },
 		}
 	}
 	if err := r.evaluate(ctx, tasks); err != nil {
@@ -104,12 +111,7 @@ func (r memoryRun) measure(ctx context.Context, s system, q memoryQuestion) ([]m
 	}
 	var out, verdicts []measurement
 	for _, size := range r.Budgets {
-		var p prompt
-		if s.baseline {
-			p, err = r.baselinePrompt(q, turns, size, s.name == "recent")
-		} else {
-			p, err = r.assemble(ctx, s, size, &winnowv1.AssembleRequest{User: q.user, Query: q.Text, Now: timestamppb.New(q.Now)})
-		}
+		p, err := r.promptFor(ctx, s, q, turns, size)
 		if err != nil {
 			return nil, err
 		}
@@ -130,4 +132,12 @@ func (r memoryRun) measure(ctx context.Context, s system, q memoryQuestion) ([]m
 	anyFound, allFound := metric.Recall(sessions, q.EvidenceIn, 5)
 	out = append(out, measurement{"any-session@5", anyFound}, measurement{"all-sessions@5", allFound})
 	return append(out, verdicts...), nil
+}
+
+// promptFor returns a system's prompt for a question. A baseline fills it with turns, in their order.
+func (r memoryRun) promptFor(ctx context.Context, s system, q memoryQuestion, turns []turnRef, size int) (prompt, error) {
+	if s.baseline {
+		return r.baselinePrompt(q, turns, size, s.name == "recent")
+	}
+	return r.assemble(ctx, s, size, &winnowv1.AssembleRequest{User: q.user, Query: q.Text, Now: timestamppb.New(q.Now)})
 }

@@ -24,6 +24,16 @@ type Piece struct {
 	// that all the pieces share.
 	Value float64
 
+	// ID, unless 0, is what other pieces name this one by. A name that no piece has is ignored.
+	ID int64
+	// Later names the piece without which this one is not shown, since that says what has
+	// become of it.
+	Later int64
+	// Within names the piece whose text holds this one's, at the byte Offset. If both are
+	// chosen, only that one is shown.
+	Within int64
+	Offset int
+
 	// Pieces of one Kind and Group whose Positions differ by one are neighbours,
 	// and are shown as one text, joined by the Lead of the second. A Lead with more
 	// than 100 bytes besides white space, such as skipped markup, keeps them apart.
@@ -31,7 +41,8 @@ type Piece struct {
 	Position int
 	Lead     string
 
-	// A Passage is cited by its Label, and placed by the rest.
+	// A Passage is cited by its Label, and placed by the rest. A Turn or a Fact has a
+	// Source if it is not the user's own, and is shown under that name.
 	Label  string
 	Source string
 	Trail  []string
@@ -47,8 +58,10 @@ type Piece struct {
 	// it is about.
 	Time    time.Time
 	Speaker string
-	// Continues marks a part of a long Turn other than the first.
-	Continues bool
+	// Continues marks a part of a Turn other than its start, and Unfinished one other than its end.
+	Continues, Unfinished bool
+	// Superseded marks a Turn that states what is known to hold no longer.
+	Superseded bool
 }
 
 // maxLead is about the size of the header that joining two passages saves.
@@ -57,5 +70,5 @@ const maxLead = 100
 // follows reports whether p comes directly after before in their source.
 func (p Piece) follows(before Piece) bool {
 	return p.Kind == before.Kind && p.Group == before.Group && p.Unit == before.Unit && p.Position == before.Position+1 &&
-		len(strings.TrimSpace(p.Lead)) <= maxLead
+		p.Within == 0 && before.Within == 0 && len(strings.TrimSpace(p.Lead)) <= maxLead
 }

@@ -23,6 +23,7 @@ const (
 	NoRoom    Reason = "no room left"
 	Duplicate Reason = "the same text is already chosen"
 	Held      Reason = "the prompt already holds it"
+	Overtaken Reason = "there is no room for the later statement on its subject"
 )
 
 // Selection is what [Select] chose.
@@ -60,26 +61,34 @@ const (
 )
 
 // Select chooses pieces by value for each token that they would add, headings
-// included, until nothing more fits.
+// included, until nothing more fits. A piece's later one is chosen before it.
 func Select(pieces []Piece, opts SelectOptions) Selection {
 	s := selector{
-		pieces: pieces, opts: opts, room: opts.Tokens,
+		pieces: pieces, opts: opts, room: opts.Tokens, candidates: make([]candidate, len(pieces)),
 		taken: map[location]*Piece{}, paid: map[heading]bool{}, texts: map[string]bool{},
 	}
-	remaining := make([]candidate, len(pieces))
+	named := map[int64]*candidate{}
+	remaining := make([]*candidate, len(pieces))
 	for i, p := range pieces {
-		remaining[i] = candidate{index: i, shared: sharedText(p), own: ownText(p)}
+		s.candidates[i] = candidate{index: i, shared: sharedText(p), own: ownText(p)}
+		remaining[i], named[p.ID] = &s.candidates[i], &s.candidates[i]
+	}
+	delete(named, 0)
+	for i, c := range remaining {
+		if c.later, c.within = named[pieces[i].Later], named[pieces[i].Within]; c.within != nil {
+			c.within.holds = append(c.within.holds, c)
+		}
 	}
 	for len(remaining) > 0 {
-		// Taking a piece makes its neighbours cheaper, so the best is sought anew each time.
-		best, bestRate := 0, -1.0
-		for i, c := range remaining {
-			if rate := pieces[c.index].Value / float64(1+s.cost(c, estimate)); rate > bestRate {
-				best, bestRate = i, rate
-			}
+		// Taking a piece makes its neighbours cheaper, so the order is then made anew.
+		for _, c := range remaining {
+			c.rate = s.rate(c)
 		}
-		s.consider(remaining[best])
-		remaining = slices.Delete(remaining, best, best+1)
+		slices.SortFunc(remaining, func(a, b *candidate) int { return cmp.Or(cmp.Compare(b.rate, a.rate), a.index-b.index) })
+		for i, chosen := 0, len(s.chosen); i < len(remaining) && len(s.chosen) == chosen; i++ {
+			s.consider(remaining[i])
+		}
+		remaining = slices.DeleteFunc(remaining, func(c *candidate) bool { return c.decided })
 	}
 	return s.finish()
 }
@@ -89,6 +98,14 @@ type candidate struct {
 	index  int
 	shared []heading // paid for once, by the first piece under them
 	own    string    // its heading, unless it joins a neighbour
+
+	later, within *candidate
+	holds         []*candidate // those that are within it
+
+	rate float64
+	// A candidate is known if the prompt has its text: it was taken, or need not be.
+	decided, known, taken bool
+	cost                  int // when it was taken
 }
 
 type location struct {
@@ -102,20 +119,39 @@ type selector struct {
 	opts   SelectOptions
 	room   int
 
-	chosen  []int       // in the order taken
-	costs   map[int]int // of each chosen piece, when it was taken
-	omitted []Omission
-	taken   map[location]*Piece
-	paid    map[heading]bool
-	texts   map[string]bool
+	candidates []candidate // one for each piece
+	chosen     []int       // in the order taken
+	omitted    []Omission
+	taken      map[location]*Piece
+	paid       map[heading]bool
+	texts      map[string]bool
 }
 
 func estimate(text string) int { return len(text) / bytesPerToken }
 
+// rate returns the value for each token of c, with all that taking it would bring.
+func (s *selector) rate(c *candidate) float64 {
+	value, cost := s.pieces[c.index].Value, s.cost(c, estimate)
+	for _, part := range c.holds {
+		if !part.decided {
+			value += s.pieces[part.index].Value
+		}
+	}
+	if later := c.later; later != nil && !later.decided {
+		value, cost = value+s.pieces[later.index].Value, cost+s.cost(later, estimate)
+	}
+	return value / float64(1+cost)
+}
+
 // cost returns what c would add to the selection as it stands.
-func (s *selector) cost(c candidate, count func(string) int) int {
+func (s *selector) cost(c *candidate, count func(string) int) int {
 	p := &s.pieces[c.index]
 	tokens := count(p.Text)
+	for _, part := range c.holds {
+		if part.taken {
+			tokens -= count(s.pieces[part.index].Text) + count(part.own)
+		}
+	}
 	for _, heading := range c.shared {
 		if !s.paid[heading] {
 			tokens += count(heading.text)
@@ -129,45 +165,64 @@ func (s *selector) cost(c candidate, count func(string) int) int {
 			return tokens + 1 + count(strings.TrimSpace(after.Lead))
 		}
 	}
-	return tokens + count(c.own)
+	return max(tokens+count(c.own), 0)
 }
 
-func (s *selector) consider(c candidate) {
-	p := s.pieces[c.index]
-	omit := func(reason Reason) { s.omitted = append(s.omitted, Omission{c.index, reason}) }
-	if len(p.Text)/maxBytesPerToken >= s.room {
-		omit(NoRoom)
+// consider takes c or leaves it out, unless that has been decided.
+func (s *selector) consider(c *candidate) {
+	if c.decided {
 		return
 	}
-	text := strings.TrimSpace(p.Text)
-	key := repeatKey(p)
-	if len(text) >= minRepeat {
-		if s.texts[key] {
-			omit(Duplicate)
-			return
-		}
-		if slices.ContainsFunc(s.opts.Held, func(held string) bool { return strings.Contains(held, text) }) {
-			omit(Held)
-			return
+	c.decided = true
+	reason := s.objection(c)
+	// The later one is considered even if c does not fit, since it is what c stood for.
+	if reason == "" || reason == NoRoom {
+		for _, part := range append([]*candidate{c}, c.holds...) {
+			if later := part.later; later != nil {
+				if s.consider(later); !later.known && reason == "" {
+					reason = Overtaken
+				}
+			}
 		}
 	}
-	cost := s.cost(c, s.opts.Counter.Text)
-	if cost > s.room {
-		omit(NoRoom)
+	if reason == "" {
+		if c.cost = s.cost(c, s.opts.Counter.Text); c.cost > s.room {
+			reason = NoRoom
+		}
+	}
+	if c.known = reason != NoRoom && reason != Overtaken; reason != "" {
+		s.omitted = append(s.omitted, Omission{c.index, reason})
 		return
 	}
 
-	s.room -= cost
-	if s.costs == nil {
-		s.costs = map[int]int{}
-	}
+	p := &s.pieces[c.index]
+	c.taken = true
+	s.room -= c.cost
 	s.chosen = append(s.chosen, c.index)
-	s.costs[c.index] = cost
-	s.taken[location{p.Kind, p.Group, p.Position}] = &s.pieces[c.index]
-	s.texts[key] = true
+	s.taken[location{p.Kind, p.Group, p.Position}] = p
+	s.texts[repeatKey(*p)] = true
 	for _, heading := range c.shared {
 		s.paid[heading] = true
 	}
+}
+
+// objection returns a reason to leave c out that needs no counting, or "".
+func (s *selector) objection(c *candidate) Reason {
+	p := s.pieces[c.index]
+	text := strings.TrimSpace(p.Text)
+	switch {
+	case c.within != nil && c.within.taken:
+		return Duplicate
+	case len(p.Text)/maxBytesPerToken >= s.room && len(c.holds) == 0 && p.Within == 0:
+		return NoRoom
+	case len(text) < minRepeat && p.Within == 0:
+		return ""
+	case s.texts[repeatKey(p)] && len(c.holds) == 0:
+		return Duplicate
+	case slices.ContainsFunc(s.opts.Held, func(held string) bool { return strings.Contains(held, text) }):
+		return Held
+	}
+	return ""
 }
 
 // repeatKey is equal for pieces that say the same. The same words from someone
@@ -175,7 +230,7 @@ func (s *selector) consider(c candidate) {
 func repeatKey(p Piece) string {
 	key := strings.Join(strings.Fields(p.Text), " ")
 	if p.Kind != Passage {
-		key += "\n" + p.Speaker + "\n" + day(p.Time)
+		key += "\n" + p.Speaker + "\n" + day(p.Time) + "\n" + p.Source
 	}
 	return key
 }
@@ -184,32 +239,50 @@ func repeatKey(p Piece) string {
 // whole is counted, and the last pieces taken are dropped until it fits.
 func (s *selector) finish() Selection {
 	for {
-		blocks := arrange(s.pieces, s.chosen)
+		shown := slices.DeleteFunc(slices.Clone(s.chosen), s.isCovered)
+		blocks := arrange(s.pieces, shown)
 		text := render(s.pieces, blocks)
 		tokens := s.opts.Counter.Text(text)
 		if tokens <= s.opts.Tokens || len(s.chosen) == 0 {
+			for _, i := range s.chosen {
+				if s.isCovered(i) {
+					s.omitted = append(s.omitted, Omission{i, Duplicate})
+				}
+			}
 			return Selection{Text: text, Tokens: tokens, Blocks: s.apportion(blocks, tokens), Omitted: s.omitted}
 		}
 		for over := tokens - s.opts.Tokens; over > 0 && len(s.chosen) > 0; {
 			last := s.chosen[len(s.chosen)-1]
 			s.chosen = s.chosen[:len(s.chosen)-1]
-			over -= s.costs[last]
+			s.candidates[last].taken = false
+			over -= s.candidates[last].cost
 			s.omitted = slices.Insert(s.omitted, 0, Omission{last, NoRoom})
 		}
 	}
+}
+
+// isCovered reports whether a piece lies within another that has been taken.
+func (s *selector) isCovered(piece int) bool {
+	within := s.candidates[piece].within
+	return within != nil && within.taken
 }
 
 // apportion divides the text's tokens among its blocks, so that they add up.
 func (s *selector) apportion(blocks []Block, tokens int) []Block {
 	total := 0
 	for _, i := range s.chosen {
-		total += s.costs[i]
+		total += s.candidates[i].cost
 	}
 	spent := 0
 	given := 0
 	for b := range blocks {
 		for _, i := range blocks[b].Pieces {
-			spent += s.costs[i]
+			spent += s.candidates[i].cost
+			for _, part := range s.candidates[i].holds {
+				if part.taken {
+					spent += part.cost
+				}
+			}
 		}
 		blocks[b].Tokens = tokens*spent/cmp.Or(total, 1) - given
 		given += blocks[b].Tokens

@@ -2,11 +2,11 @@ package memory
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/winnow/winnow/chat"
@@ -40,13 +40,13 @@ type ArchivedSession struct {
 	Parent string
 	// Format is empty if there is only task state so far.
 	Format chat.Format
-	// Length is the position of its next turn, and Extracted that of the first
-	// which has not been read for facts.
-	Length, Extracted int
-	Turns             []Turn // in order
-	Copies            []Copy
-	Task              Task
-	Checkpoints       []Checkpoint
+	// Length is the position of its next turn. Extracted is that of the first which has
+	// not been read for facts, and Noticed of the first not read for lasting sentences.
+	Length, Extracted, Noticed int
+	Turns                      []Turn // in order
+	Copies                     []Copy
+	Task                       Task
+	Checkpoints                []Checkpoint
 }
 
 // Copy is a turn that a fork shares with the session in which it was said.
@@ -69,6 +69,7 @@ type line struct {
 	Format    chat.Format `json:"format,omitempty"`
 	Length    int         `json:"length,omitempty"`
 	Extracted int         `json:"extracted,omitempty"`
+	Noticed   int         `json:"noticed,omitempty"`
 	Position  *int        `json:"position,omitempty"`
 
 	Key       string `json:"key,omitempty"`
@@ -77,6 +78,9 @@ type line struct {
 	Source    string `json:"source,omitempty"`
 	Pinned    bool   `json:"pinned,omitempty"`
 	Withdrawn bool   `json:"withdrawn,omitempty"`
+
+	Salience float64         `json:"salience,omitempty"`
+	Metadata json.RawMessage `json:"metadata,omitempty"`
 
 	Time    timestamp `json:"time,omitzero"`
 	Learned timestamp `json:"learned,omitzero"`
@@ -87,15 +91,14 @@ type line struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 }
 
-// A timestamp is a time whose JSON decoding gives a readable error.
+// A timestamp is a time in any spelling that [ParseTime] takes, and in UTC unless it names a zone.
 type timestamp struct{ time.Time }
 
-func (s *timestamp) UnmarshalJSON(data []byte) error {
-	// RFC 3339 allows a space for the T, and Python and SQL write one.
-	if s.Time.UnmarshalJSON(bytes.Replace(data, []byte(" "), []byte("T"), 1)) != nil {
-		return errorf(ErrInvalid, `%.40s is not a time in RFC 3339 form, such as "2024-05-08T13:56:00Z"`, data)
+func (s *timestamp) UnmarshalJSON(data []byte) (err error) {
+	if string(data) != "null" {
+		s.Time, err = ParseTime(strings.Trim(string(data), `"`), time.UTC)
 	}
-	return nil
+	return err
 }
 
 // Export writes all that is stored of an owner as JSON Lines. It holds no ids, so
@@ -119,7 +122,7 @@ func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
 
 	write(line{Type: "user", User: owner.User, Version: exportVersion})
 	for _, s := range a.Sessions {
-		write(line{Type: "session", Session: s.Name, Parent: s.Parent, Format: s.Format, Length: s.Length, Extracted: s.Extracted})
+		write(line{Type: "session", Session: s.Name, Parent: s.Parent, Format: s.Format, Length: s.Length, Extracted: s.Extracted, Noticed: s.Noticed})
 		for _, c := range s.Copies {
 			write(line{Type: "copy", Session: s.Name, Of: c.Of, Position: &c.Position, Pinned: c.Pinned})
 		}
@@ -137,6 +140,7 @@ func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
 		l := line{
 			Type: "fact", Key: f.Key, Text: f.Text, Source: f.Source, Pinned: f.Pinned, Withdrawn: f.Withdrawn,
 			Time: timestamp{f.Time}, Learned: timestamp{f.Learned}, Expires: timestamp{f.Expires},
+			Salience: f.Salience, Metadata: []byte(f.Metadata),
 		}
 		if f.Turn != 0 {
 			l.Session = f.Session

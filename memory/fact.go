@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +14,8 @@ import (
 
 // The limits of one owner's facts.
 const (
-	// MaxFacts is far above the few thousand that years of conversation give.
+	// MaxFacts is far above the few thousand that years of conversation give. Sentences
+	// that [Memory.Notice] keeps do not count, since they are bounded by the turns.
 	MaxFacts = 50_000
 	// MaxPinnedBytes keeps the profile, which no prompt may leave out, near 1,000 tokens.
 	MaxPinnedBytes = 4096
@@ -33,6 +35,13 @@ type Fact struct {
 	Pinned bool
 	// Expires, unless zero, is when it is deleted.
 	Expires time.Time
+	// Metadata is a JSON object of the caller's, or empty.
+	Metadata string
+	// Salience is 0 but for a sentence that [Memory.Notice] kept. There it says, up to 1,
+	// how likely that is to matter whatever is asked.
+	Salience float64
+	// Item is the id under which it is searched, if the store says.
+	Item int64
 
 	// Time is when it became true, and Learned when that was stored.
 	Time, Learned time.Time
@@ -79,6 +88,12 @@ func (f Fact) check() error {
 	case len(f.Text) > maxFactBytes || len(f.Quote) > maxFactBytes:
 		return errorf(ErrInvalid, "text: it has %d bytes, and a fact may have %d: store a longer text as a turn or a document",
 			max(len(f.Text), len(f.Quote)), maxFactBytes)
+	case len(f.Metadata) > maxFactBytes:
+		return errorf(ErrInvalid, "metadata: it has %d bytes, and the limit is %d", len(f.Metadata), maxFactBytes)
+	case f.Metadata != "" && (f.Metadata[0] != '{' || !json.Valid([]byte(f.Metadata))):
+		return errorf(ErrInvalid, "metadata: it must be a JSON object")
+	case f.Salience < 0 || f.Salience > 1:
+		return errorf(ErrInvalid, "salience: it must be from 0 to 1")
 	}
 	return cmp.Or(checkName("key", f.Key), checkName("source", f.Source), checkTime("time", f.Time), checkTime("expires", f.Expires))
 }

@@ -47,10 +47,10 @@ func TestWhatIsForgottenCannotBeReadAndLeavesTheDisk(t *testing.T) {
 	gone.do("tasks/update", fields{"session": "unstarted", "state": fields{"goal": "find a bettong"}})
 	ofTurn, ofSession, ofUser := p.receipt("numbat"), p.receipt("bilby"), gone.receipt("nothing")
 
-	p.same(p.do("forget", fields{"ids": []string{fact, p.recall("numbat", "id")}}).Raw, `{"facts":1,"turns":2,"sessions":0}`)
-	p.same(p.do("forget", fields{"session": "two"}).Raw, `{"facts":0,"turns":3,"sessions":2}`)
-	p.same(gone.do("forget", fields{"all": true}).Raw, `{"facts":1,"turns":1,"sessions":2}`)
-	p.same(gone.do("forget", fields{"all": true}).Raw, `{"facts":0,"turns":0,"sessions":0}`)
+	p.same(p.do("forget", fields{"ids": []string{fact, p.recall("numbat", "id")}}).Get("{facts,turns,sessions}").Raw, `{"facts":1,"turns":2,"sessions":0}`)
+	p.same(p.do("forget", fields{"session": "two"}).Get("{facts,turns,sessions}").Raw, `{"facts":0,"turns":3,"sessions":2}`)
+	p.same(gone.do("forget", fields{"all": true}).Get("{facts,turns,sessions}").Raw, `{"facts":1,"turns":1,"sessions":2}`)
+	p.same(gone.do("forget", fields{"all": true}).Get("{facts,turns,sessions}").Raw, `{"facts":0,"turns":0,"sessions":0}`)
 
 	p.same(p.recall("keeps", "text")+", "+p.recall("saw", "text"), "keeps a wombat, I saw a dingo")
 	p.same(gone.facts(nil)+gone.do("sessions/list", fields{}).Get("sessions").Raw, "[]")

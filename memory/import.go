@@ -140,7 +140,7 @@ func decodeLine(data []byte) (l line, err error) {
 	} else if err != nil {
 		return l, errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}
-	if p := cmp.Or(l.Position, new(0)); min(*p, l.Length, l.Extracted, l.Version) < 0 || max(*p, l.Length, l.Version) > maxPosition {
+	if p := cmp.Or(l.Position, new(0)); min(*p, l.Length, l.Extracted, l.Noticed, l.Version) < 0 || max(*p, l.Length, l.Version) > maxPosition {
 		return l, fmt.Errorf("a position, length or version must be from 0 to %d", maxPosition)
 	}
 	return l, cmp.Or(checkName("user", l.User), checkName("session", l.Session), checkName("name", l.Name))
@@ -210,7 +210,9 @@ func (in *importer) addSession(l line) error {
 			return err
 		}
 	}
-	s := &ArchivedSession{Name: l.Session, Parent: l.Parent, Format: l.Format, Length: l.Length, Extracted: min(l.Extracted, l.Length)}
+	s := &ArchivedSession{
+		Name: l.Session, Parent: l.Parent, Format: l.Format, Length: l.Length, Extracted: min(l.Extracted, l.Length), Noticed: min(l.Noticed, l.Length),
+	}
 	in.sessions[s.Name] = s
 	in.Sessions = append(in.Sessions, s)
 	in.lines[turnRef{s.Name, -1}] = in.number
@@ -256,13 +258,16 @@ func (in *importer) addFact(l line) error {
 		Text: l.Text, Key: l.Key, Pinned: l.Pinned, Expires: l.Expires.Time, Source: l.Source, Withdrawn: l.Withdrawn,
 		Time: l.Time.Time, Learned: cmp.Or(l.Learned.Time, l.Time.Time),
 	}
+	if string(l.Metadata) != "null" {
+		f.Metadata = string(l.Metadata)
+	}
 	if l.Session != "" {
 		if l.Position == nil || in.lines[turnRef{l.Session, *l.Position}] == 0 {
 			return errors.New("the fact is drawn from a turn that no earlier line holds")
 		}
 		f.Session = l.Session
 		f.Position = *l.Position
-		f.Quote = l.Quote
+		f.Quote, f.Salience = l.Quote, l.Salience
 	}
 	f, err := in.memory.cleanFact(f)
 	in.Facts = append(in.Facts, f)

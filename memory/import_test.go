@@ -88,7 +88,7 @@ func TestABadLineIsNamedAndNothingIsStored(t *testing.T) {
 		`{"type":"fact","txt":"x"}`:                                                         `unknown field "txt"`,
 		`{"type":"fact","text":7}`:                                                          "text: it cannot be a JSON number",
 		`{"type":"fact","text":"x"}`:                                                        "time: it is required",
-		`{"type":"fact","text":"x","time":"1/2/2020"}`:                                      "RFC 3339",
+		`{"type":"fact","text":"x","time":"1/2/2020"}`:                                      "is not a time",
 		`{"type":"fact","text":"x","session":"old",` + at + `}`:                             "no earlier line holds",
 		`{"type":"user","version":2}`:                                                       "use a newer Winnow",
 		`{"type":"turn","session":"new",` + at + `}`:                                        `declares "new"`,

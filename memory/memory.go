@@ -1,12 +1,16 @@
 // Package memory stores and recalls a user's sessions, facts and task state.
 //
 // Turns are stored as memories word for word, so a write needs no language
-// model and takes milliseconds. The work is done on reading: [Memory.Recall]
-// ranks turns with their neighbours, their session, their speaker and their date.
+// model and takes milliseconds. Afterwards [Memory.Notice] picks out the sentences in
+// which the user says something lasting. The rest is done on reading: [Memory.Recall]
+// ranks turns with their neighbours, their speaker and their date, and ties each
+// statement to the later one on its subject.
 package memory
 
 import (
 	"context"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/retrieve"
@@ -70,9 +74,14 @@ type Options struct {
 // Memory is every owner's memory. It is safe for concurrent use.
 type Memory struct {
 	store    Store
+	reader   RecallStore
 	index    Index
+	model    Model // nil if the index offers none
 	split    func(string) []Span
 	redactor Redactor
+
+	catalogs            *lru.Cache[retrieve.Scope, catalog]
+	sentences, requests *lesson
 }
 
 // New returns the memory that opts.Store holds.
@@ -80,5 +89,14 @@ func New(opts Options) *Memory {
 	if opts.Redactor == nil {
 		opts.Redactor = noRedactor{}
 	}
-	return &Memory{store: opts.Store, index: opts.Index, split: opts.Split, redactor: opts.Redactor}
+	m := &Memory{
+		store: opts.Store, reader: wholeReader{opts.Store}, index: opts.Index, split: opts.Split, redactor: opts.Redactor,
+		sentences: &lesson{samples: sentenceSamples, penalty: 1}, requests: &lesson{samples: requestSamples, queries: true, penalty: 0.5},
+	}
+	if reader, ok := opts.Store.(RecallStore); ok {
+		m.reader = reader
+	}
+	m.model, _ = opts.Index.(Model)
+	m.catalogs, _ = lru.New[retrieve.Scope, catalog](maxCatalogs) // it fails only on a size below 1
+	return m
 }

@@ -85,8 +85,12 @@ var phrases = sync.OnceValue(func() []phrase {
 			}
 			return period{subtract(start, 1, g[1]), start}
 		}},
-		{wholeWords(`(?:last|past|this|the) weekend`), func(_ []string, now time.Time) period {
-			saturday := lastWeekday(time.Saturday, now)
+		{wholeWords(`this weekend`), func(_ []string, now time.Time) period {
+			saturday := startOf("week", now).AddDate(0, 0, 5)
+			return period{saturday, saturday.AddDate(0, 0, 2)}
+		}},
+		{wholeWords(`(?:last|past|over the|at the) weekend`), func(_ []string, now time.Time) period {
+			saturday := lastWeekday(time.Sunday, now).AddDate(0, 0, -1)
 			return period{saturday, saturday.AddDate(0, 0, 2)}
 		}},
 		{wholeWords(`(?:last|past|on) (` + weekdayNames + `)`), func(g []string, now time.Time) period {

@@ -28,6 +28,8 @@ func TestPeriodOf(t *testing.T) {
 		"Last Month":                          "2024-02-01 2024-02-29",
 		"this year":                           "2024-01-01 2024-03-20",
 		"last weekend":                        "2024-03-16 2024-03-17",
+		"this weekend":                        "2024-03-23 2024-03-24",
+		"plans for the weekend":               "",
 		"last Wednesday":                      "2024-03-13 2024-03-13",
 		"on Monday":                           "2024-03-18 2024-03-18",
 		"yesterday":                           "2024-03-19 2024-03-19",

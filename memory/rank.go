@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/retrieve"
@@ -19,80 +18,71 @@ const (
 	decayBefore = 2 * day
 )
 
-// namedRelevance is what a turn gains when the query names its speaker or its time.
-const namedRelevance = 0.2
-
-var (
-	firstPerson = strings.Fields("i me my we our")
-	timeWords   = strings.Fields(`yesterday today tonight tomorrow last next ago recently week weeks weekend month months year years
-		monday tuesday wednesday thursday friday saturday sunday`)
-	secondPerson = strings.Fields("you your assistant")
-	// Beside "you", these show that a question is about the past and not a request.
-	pastWords = strings.Fields(`said told mentioned suggested recommended gave provided wrote made listed explained showed found did
-		remind previous earlier last before was were`)
+const (
+	// namedRelevance is what a turn gains when the query names its speaker or its time.
+	namedRelevance = 0.2
+	// recapWeight puts the last session above the best match of any other.
+	recapWeight = 16
+	// continuation is how far the next part of a turn may rank below the one before.
+	continuation = 1.5
 )
 
-// A ranker holds what a query says about the turns that would answer it.
-type ranker struct {
-	weights      retrieve.Weights
-	words        []string
-	named        period
-	dated        bool
-	asksWhen     bool
-	asksAboutYou bool
-}
-
-func newRanker(q Query, weights retrieve.Weights) *ranker {
-	r := &ranker{weights: weights, words: wordsOf(q.Text)}
-	r.named, r.dated = periodOf(q.Text, cmp.Or(q.Now, q.AsOf, time.Now()))
-	r.dated = r.dated && weights["time.period"] != 0
-	opening := strings.Join(r.words[:min(len(r.words), 3)], " ") + " "
-	r.asksWhen = slices.ContainsFunc([]string{"when ", "how long ", "what date ", "what day ", "which day ", "which year "},
-		func(start string) bool { return strings.HasPrefix(opening, start) })
-	r.asksAboutYou = hasAny(r.words, secondPerson) && hasAny(r.words, pastWords)
-	return r
-}
-
 // proximity is 1 for a time within the period that the query names, and decays outside it.
-func (r *ranker) proximity(from, to time.Time) float64 {
+// In a request for advice, a time is when something is to be done, and says nothing of turns.
+func (r *recall) proximity(t time.Time) float64 {
 	if !r.dated {
 		return 0
 	}
-	early := float64(r.named.start.Sub(to)) / float64(decayBefore)
-	late := float64(from.Sub(r.named.end)) / float64(decayAfter)
-	return math.Exp(-max(early, late, 0))
+	t = sameClock(t, r.found.Zone)
+	early := float64(r.named.start.Sub(t)) / float64(decayBefore)
+	late := float64(t.Sub(r.named.end)) / float64(decayAfter)
+	// Whatever else may be known, the very day comes before the next.
+	outside := 0.1 * indicator(early > 0 || late >= 0)
+	return math.Exp(-max(early, late, 0)-outside) * (1 - r.found.Intent.Advice)
+}
+
+// byPerson counts an assistant with a name as a participant, like the user.
+func (e Excerpt) byPerson() bool {
+	return e.Role == chat.User || e.Role == chat.Assistant && e.Name != ""
 }
 
 // rank adds each turn's own signals to its score, and sorts the turns. Ties go to
 // the newer.
-func (r *ranker) rank(turns []TurnHit) {
+func (r *recall) rank(turns []TurnHit) {
 	questions := map[retrieve.Ref]float64{} // by the place of their answer
 	for _, t := range turns {
 		if strings.ContainsAny(t.Text, "?？") {
 			questions[retrieve.Ref{Parent: t.Item.Parent, Position: t.Item.Position + 1}] = t.Hit.Match
 		}
 	}
-	speaker := r.namedSpeaker(turns)
-	w := r.weights
+	speaker := namedSpeaker(r.q.Text, each(turns, func(t TurnHit) string { return t.Name }))
+	w, intent := r.weights, r.found.Intent
 
 	for i := range turns {
 		t := &turns[i]
-		words := wordsOf(t.Text)
-		saysWhen := hasAny(words, timeWords)
+		p := r.profiles[t.Item.ID]
 		spoke := indicator(speaker != "" && t.Name == speaker)
-		near := r.proximity(t.Time, t.Time)
+		machine := indicator(!t.byPerson())
+		near := r.proximity(t.Time)
+		var last float64
+		if len(r.last) > 0 && t.Item.Parent == r.last[0].Item.Parent {
+			last = r.recap() * (1 - indicator(t.Role == chat.ToolRole)/2)
+		}
 		// "What did I do last Friday?" has little to match, yet it asks for just these turns.
-		t.Hit.Relevance = min(1, t.Hit.Relevance+namedRelevance*max(spoke, near))
-		t.Hit.Score += w["neighbours.answer"]*questions[retrieve.Ref{Parent: t.Item.Parent, Position: t.Item.Position}] +
+		t.Hit.Relevance = min(1, t.Hit.Relevance+namedRelevance*max(spoke, near, last))
+		t.Hit.Score += recapWeight*last +
+			w["neighbours.answer"]*questions[retrieve.Ref{Parent: t.Item.Parent, Position: t.Item.Position}] +
 			w["speaker.named"]*spoke +
+			w["speaker.assistant"]*machine*intent.personal() +
+			w["speaker.verbose"]*machine*math.Log(float64(max(t.Parts, 1))) +
 			w["time.period"]*near +
-			w["time.when"]*indicator(r.asksWhen && saysWhen) +
-			w["substance.event"]*indicator(saysWhen) +
-			w["substance.personal"]*indicator(hasAny(words, firstPerson)) +
+			w["time.when"]*intent.When*p.event +
+			w["substance.personal"]*clamp(p.lasting)*clamp(float64(len(t.Text))/minSentence)*intent.personal() +
 			w["substance.opening"]*indicator(t.Position <= 1) +
-			// An assistant with a name counts as a participant, like the user.
-			w["speaker.assistant"]*indicator(t.Role != chat.User && !r.asksAboutYou && (t.Role != chat.Assistant || t.Name == "")) +
 			w["substance.length"]*math.Log(1+float64(len(t.Text))/20)
+	}
+	if r.q.uses("neighbours") {
+		continueTurns(turns)
 	}
 	slices.SortFunc(turns, func(a, b TurnHit) int {
 		return cmp.Or(cmp.Compare(b.Hit.Score, a.Hit.Score), b.Time.Compare(a.Time), cmp.Compare(a.Item.ID, b.Item.ID))
@@ -100,35 +90,28 @@ func (r *ranker) rank(turns []TurnHit) {
 	retrieve.AlignRelevance(turns, func(t *TurnHit) *retrieve.Hit { return &t.Hit })
 }
 
-// namedSpeaker returns the one speaker whom the query names, if it names just one.
-func (r *ranker) namedSpeaker(turns []TurnHit) (named string) {
-	seen := map[string]bool{}
-	for _, t := range turns {
-		if seen[t.Name] {
-			continue
+// continueTurns lifts each part of a long turn to near the one before, since a list or an
+// explanation goes on without naming its subject again.
+func continueTurns(turns []TurnHit) {
+	slices.SortFunc(turns, func(a, b TurnHit) int { return cmp.Or(cmp.Compare(a.Turn, b.Turn), cmp.Compare(a.Index, b.Index)) })
+	for i := 1; i < len(turns); i++ {
+		if before, t := turns[i-1], &turns[i]; t.Turn == before.Turn && t.Index == before.Index+1 {
+			t.Hit.Score = max(t.Hit.Score, before.Hit.Score-continuation)
 		}
-		seen[t.Name] = true
-		if name := wordsOf(t.Name); len(name) > 0 && slices.Contains(r.words, name[0]) {
+	}
+}
+
+// namedSpeaker returns the one speaker whom a query names, if it names just one.
+func namedSpeaker(query string, speakers []string) (named string) {
+	words := wordsOf(query)
+	slices.Sort(speakers)
+	for _, speaker := range slices.Compact(speakers) {
+		if name := wordsOf(speaker); len(name) > 0 && slices.Contains(words, name[0]) {
 			if named != "" {
 				return ""
 			}
-			named = t.Name
+			named = speaker
 		}
 	}
 	return named
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
-func hasAny(words, wanted []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
-}
-
-func indicator(is bool) float64 {
-	if is {
-		return 1
-	}
-	return 0
 }

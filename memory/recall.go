@@ -3,148 +3,156 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/winnow/winnow/retrieve"
 )
 
-// Query is a question put to one owner's memory.
-type Query struct {
-	Owner
-	Text string
-	// Before holds the turns before Text; see [retrieve.Query].
-	Before []retrieve.Turn
-	// Now is what "last week" is read against, and when facts must hold; the
-	// present if zero.
-	Now time.Time
-	// AsOf, unless zero, shows the past: the facts that held then, and the turns
-	// said by then.
-	AsOf time.Time
-	// Except names a session to leave out.
-	Except string
-	// Limit is the most turns, and the most facts.
-	Limit int
-	Mode  retrieve.Mode
-	// Without names ranking signals to turn off, or is "all".
-	Without []string
-	// Weights, unless nil, ranks turns in place of [DefaultWeights].
-	Weights retrieve.Weights
-}
-
-// Found is what a search of memory found.
-type Found struct {
-	Turns []TurnHit // best first
-	Facts []FactHit // best first
-	// Items is how many items the owner has, and Embedded how many have vectors.
-	Items, Embedded int
-	Notes           []string
-}
-
-// FactHit is a fact that a search found.
-type FactHit struct {
-	Fact
-	Hit retrieve.Hit
-}
-
-// Recall finds the facts and the turns that best answer q. An owner of whom
-// nothing is stored has none.
+// Recall finds the facts, the sentences and the turns that best answer q. An owner of
+// whom nothing is stored has none.
 func (m *Memory) Recall(ctx context.Context, q Query) (Found, error) {
-	found, err := m.RecallTurns(ctx, q)
-	if err != nil {
-		return Found{}, err
-	}
-	facts, err := m.RecallFacts(ctx, q)
-	found.Facts = facts.Facts
-	found.Items = max(found.Items, facts.Items)
-	found.Embedded = max(found.Embedded, facts.Embedded)
-	for _, note := range facts.Notes {
-		if !slices.Contains(found.Notes, note) {
-			found.Notes = append(found.Notes, note)
-		}
-	}
-	return found, err
+	return m.recall(ctx, q, (*recall).readIntent, (*recall).readLast, (*recall).findFacts, (*recall).findSentences, (*recall).findTurns, (*recall).link)
 }
 
-// RecallTurns is [Memory.Recall] without the facts.
+// RecallTurns is [Memory.Recall] for the turns alone.
 func (m *Memory) RecallTurns(ctx context.Context, q Query) (Found, error) {
-	weights, err := q.weights()
-	if err != nil {
-		return Found{}, err
-	}
-	scope, err := m.store.UserScope(ctx, q.Owner)
-	if err != nil || scope == 0 {
-		return Found{}, err
-	}
-	return m.recallTurns(ctx, scope, q, weights)
+	return m.recall(ctx, q, (*recall).readIntent, (*recall).readLast, (*recall).findTurns)
 }
 
-// RecallFacts is [Memory.Recall] without the turns. If no fact holds, it searches
+// RecallFacts is [Memory.Recall] for the facts alone. If there are none, it searches
 // and counts nothing.
 func (m *Memory) RecallFacts(ctx context.Context, q Query) (Found, error) {
-	scope, err := m.store.UserScope(ctx, q.Owner)
-	if err != nil || scope == 0 {
-		return Found{}, err
-	}
-	statements, err := m.store.Statements(ctx, scope, FactFilter{})
-	facts := validAt(statements, cmp.Or(q.AsOf, q.Now, time.Now()))
-	if err != nil || len(facts) == 0 {
-		return Found{}, err
-	}
-	searcher, err := m.index.Searcher(ctx, q.Tenant)
-	if err != nil {
-		return Found{}, err
-	}
-	allowed := make(map[int64]bool, len(facts))
-	at := make(map[int64]int, len(facts))
-	for i, f := range facts {
-		allowed[f.ID] = true
-		at[f.ID] = i
-	}
-	result, err := searcher.Search(ctx, retrieve.Query{
-		Scopes: []retrieve.Scope{scope}, Text: q.Text, Before: q.Before, Limit: q.Limit, Mode: q.Mode,
-		Filter: retrieve.Filter{Parents: allowed},
-	})
-	found := Found{Items: result.Items, Embedded: result.Embedded, Notes: result.Notes}
-	for _, hit := range result.Hits[:min(len(result.Hits), q.Limit)] {
-		found.Facts = append(found.Facts, FactHit{Fact: facts[at[hit.Parent]], Hit: hit})
-	}
-	return found, err
+	return m.recall(ctx, q, (*recall).findFacts)
 }
 
-// Ranked is a fact or a turn, in an order that holds both.
-type Ranked struct {
-	Fact *FactHit
-	Turn *TurnHit
-	// Score never rises along the order.
-	Score float64
+// A recall is the working state of one query.
+type recall struct {
+	*Memory
+	q        Query
+	found    Found
+	weights  retrieve.Weights
+	scope    retrieve.Scope
+	sources  catalog
+	searcher *retrieve.Searcher
+	at       time.Time // when facts must hold
+	except   int64     // the id of q.Except, or 0
+
+	named period // the time that the question names, if dated
+	dated bool
+	// last holds the parts of the last session if a recap may be wanted, and whole those of
+	// the whole history if that is short.
+	last, whole []Excerpt
+	wholeFacts  []Fact
+	// subjects is nil unless the model is in use. profiles are by item.
+	subjects *classifier
+	profiles map[int64]profile
+	linked   bool
 }
 
-// Ranked merges the facts and the turns. Their scores come from two searches, so it
-// is relevance that compares them: a fact goes ahead of the turns that are left if
-// none of those is more relevant, and always ahead of the turn it was drawn from.
-func (f Found) Ranked() []Ranked {
-	ceilings := make([]float64, len(f.Turns)+1)
-	for i, t := range slices.Backward(f.Turns) {
-		ceilings[i] = max(ceilings[i+1], t.Hit.Relevance)
+func (m *Memory) recall(ctx context.Context, q Query, steps ...func(*recall, context.Context) error) (_ Found, err error) {
+	r := &recall{Memory: m, q: q, at: cmp.Or(q.AsOf, q.Now, time.Now()), profiles: map[int64]profile{}}
+	r.found.Zone = cmp.Or(q.Zone, time.UTC)
+	if r.weights, err = q.weights(); err != nil {
+		return Found{}, err
 	}
-	ranked := make([]Ranked, 0, len(f.Turns)+len(f.Facts))
-	placed := make([]bool, len(f.Facts))
-	place := func(next TurnHit, ceiling float64) {
-		for i, fact := range f.Facts {
-			if !placed[i] && (fact.Hit.Relevance >= ceiling || fact.Turn != 0 && fact.Turn == next.Turn) {
-				placed[i] = true
-				ranked = append(ranked, Ranked{Fact: &f.Facts[i], Score: max(fact.Hit.Score, next.Hit.Score)})
-			}
+	if r.scope, err = m.store.UserScope(ctx, q.Owner); err != nil || r.scope == 0 {
+		return r.found, err
+	}
+	if r.sources, err = m.catalog(ctx, r.scope); err != nil {
+		return Found{}, err
+	}
+	if r.except, err = r.sessionID(ctx, q.Except); err != nil {
+		return Found{}, err
+	}
+	if r.searcher, err = m.index.Searcher(ctx, q.Tenant); err != nil {
+		return Found{}, err
+	}
+	for _, step := range steps {
+		if err := step(r, ctx); err != nil {
+			return Found{}, err
 		}
 	}
-	for i, t := range f.Turns {
-		place(t, ceilings[i])
-		ranked = append(ranked, Ranked{Turn: &f.Turns[i], Score: t.Hit.Score})
+	if !r.linked {
+		r.cut(func(int64) int64 { return 0 })
 	}
-	place(TurnHit{}, 0)
-	for i := 1; i < len(ranked); i++ {
-		ranked[i].Score = min(ranked[i].Score, ranked[i-1].Score)
+	return r.found, nil
+}
+
+// sessionID returns 0 if the owner has no session of that name.
+func (r *recall) sessionID(ctx context.Context, name string) (int64, error) {
+	if name == "" {
+		return 0, nil
 	}
-	return ranked
+	s, err := r.store.Session(ctx, r.q.Owner, name)
+	if errors.Is(err, ErrNotFound) {
+		return 0, nil
+	}
+	return s.ID, err
+}
+
+// readIntent is the first use of the model. If that fails, words must do for all that
+// follows, so that a model that is down is waited for once.
+func (r *recall) readIntent(ctx context.Context) (err error) {
+	if r.model == nil || r.searcher.Embedder == nil || r.q.Mode == retrieve.KeywordOnly {
+		return nil
+	}
+	if r.found.Intent, err = r.intentOf(ctx, r.searcher.Embedder, r.q.Text); err == nil {
+		r.subjects, err = r.sentences.classifier(ctx, r.model)
+	}
+	if err != nil {
+		r.note(retrieve.WithoutVectors + err.Error())
+		r.q.Mode = retrieve.KeywordOnly
+	}
+	if len(r.q.Before) > 0 {
+		r.found.Intent.Greeting = 0 // only a conversation's first message can open it
+	}
+	return ctx.Err()
+}
+
+// search completes q with what all of a recall's searches share.
+func (r *recall) search(ctx context.Context, q retrieve.Query) ([]retrieve.Hit, error) {
+	q.Scopes, q.Text, q.Before, q.Limit, q.Mode = []retrieve.Scope{r.scope}, r.q.Text, r.q.Before, r.q.Limit, r.q.Mode
+	result, err := r.searcher.Search(ctx, q)
+	r.found.Items, r.found.Embedded = max(r.found.Items, result.Items), max(r.found.Embedded, result.Embedded)
+	r.note(result.Notes...)
+	return result.Hits, err
+}
+
+func (r *recall) note(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(r.found.Notes, note) {
+			r.found.Notes = append(r.found.Notes, note)
+		}
+	}
+}
+
+// readProfiles adds those of the items that have a vector to r.profiles.
+func (r *recall) readProfiles(ctx context.Context, items []int64) error {
+	items = slices.DeleteFunc(items, func(item int64) bool { return r.profiles[item].direction != nil })
+	if r.subjects == nil || len(items) == 0 {
+		return nil
+	}
+	vectors, err := r.model.Vectors(ctx, items)
+	for item, vector := range vectors {
+		r.profiles[item] = profileOf(r.subjects, vector)
+	}
+	return err
+}
+
+// meaning returns how near a hit is to the question, on the scale that all models share.
+func (r *recall) meaning(hit retrieve.Hit) float64 {
+	if !hit.HasVector {
+		return hit.Relevance
+	}
+	return r.searcher.Embedder.Relevance(hit.Cosine)
+}
+
+func each[From, To any](values []From, convert func(From) To) []To {
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = convert(value)
+	}
+	return converted
 }

@@ -53,14 +53,16 @@ type Remembered struct {
 	Fact, Superseded Fact
 }
 
-// Remember stores f's text, key, time, expiry, pin and source. The fact can be
+// Remember stores f's text, key, time, expiry, pin, source and metadata. The fact can be
 // recalled when it returns.
 func (m *Memory) Remember(ctx context.Context, owner Owner, f Fact) (Remembered, error) {
 	now := time.Now()
 	if !f.Expires.IsZero() && !f.Expires.After(now) {
 		return Remembered{}, errorf(ErrInvalid, "expires: %s has passed", f.Expires.Format(time.RFC3339))
 	}
-	f, err := m.cleanFact(Fact{Text: f.Text, Key: f.Key, Pinned: f.Pinned, Expires: f.Expires, Time: cmp.Or(f.Time, now), Learned: now, Source: f.Source})
+	f, err := m.cleanFact(Fact{
+		Text: f.Text, Key: f.Key, Pinned: f.Pinned, Expires: f.Expires, Time: cmp.Or(f.Time, now), Learned: now, Source: f.Source, Metadata: f.Metadata,
+	})
 	if err != nil {
 		return Remembered{}, err
 	}
@@ -99,6 +101,9 @@ func (m *Memory) cleanFact(f Fact) (Fact, error) {
 	f.Key = m.redactor.Text(strings.TrimSpace(f.Key))
 	f.Source = m.redactor.Text(f.Source)
 	f.Quote = m.redactor.Text(f.Quote)
+	if f.Metadata != "" {
+		f.Metadata = m.redactor.JSON(f.Metadata)
+	}
 	return f, f.check() // a redaction marker may be longer than the secret it replaces
 }
 

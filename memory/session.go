@@ -73,8 +73,8 @@ type Part struct {
 type Excerpt struct {
 	Part
 	Item retrieve.Ref
-	// Index counts the turn's parts from 0.
-	Index int
+	// Index counts the turn's parts from 0, and Parts is how many it has.
+	Index, Parts int
 
 	Turn     int64
 	Session  string

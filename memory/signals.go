@@ -2,8 +2,8 @@ package memory
 
 import "github.com/winnow/winnow/retrieve"
 
-// DefaultWeights returns the weights of the evidence for a turn. They are what
-// benchmarks/fit prints.
+// DefaultWeights returns the weights of the evidence for a turn. See
+// docs/benchmarks.md for how they were set.
 func DefaultWeights() retrieve.Weights {
 	return retrieve.Weights{
 		"keyword":            0.1,
@@ -14,14 +14,15 @@ func DefaultWeights() retrieve.Weights {
 		"neighbours.after1":  0.7,
 		"neighbours.answer":  1.2,  // it follows a question that matches, by that Match
 		"speaker.named":      2.4,  // the query names who said it
-		"speaker.assistant":  -5.8, // it is not a person's, and the query does not ask what the assistant said
+		"speaker.assistant":  -2,   // it is not a person's, and the query is about one
+		"speaker.verbose":    -1.5, // it is not a person's, by the logarithm of its turn's number of parts
 		"time.period":        3.8,  // it was said in or just after the time that the query names
-		"time.when":          1.6,  // the query asks when, and it says when
-		"substance.event":    0.5,  // it says when something happened
-		"substance.personal": 0.4,  // its speaker speaks of themselves
-		"substance.opening":  1.4,  // it opens its session, where people give their news
+		"time.when":          3,    // the query asks when, and it tells of an event
+		"substance.personal": 2,    // it says something lasting, and the query is about a person
+		"substance.opening":  1,    // it opens its session, where people give their news
 		"substance.length":   0.4,  // by the logarithm of its length: a longer turn holds more
-		"session":            0,    // gone, but callers may still name it
+		// These have no weight of their own, but callers may name them.
+		"sentences": 0, "latest": 0, "session": 0,
 	}
 }
 

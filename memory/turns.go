@@ -3,53 +3,90 @@ package memory
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/winnow/winnow/retrieve"
 )
 
-// TurnHit is a part of a turn that a search found.
-type TurnHit struct {
-	Excerpt
-	Hit retrieve.Hit
-}
+const (
+	// lenders is how many of the best sentences bring in the parts that hold them.
+	lenders = 30
+	// openingParts is how much of a session's start a recap draws on, however long it is.
+	openingParts = 3
+)
 
-func (m *Memory) recallTurns(ctx context.Context, scope retrieve.Scope, q Query, weights retrieve.Weights) (Found, error) {
-	sessions, err := m.store.Sessions(ctx, scope)
+func (r *recall) findTurns(ctx context.Context) error {
+	if !r.q.allows("") {
+		return nil
+	}
+	query, err := r.turnQuery(ctx)
 	if err != nil {
-		return Found{}, err
+		return err
 	}
-	sessions = slices.DeleteFunc(sessions, func(s Session) bool {
-		return s.Name == q.Except || !q.AsOf.IsZero() && s.Earliest.After(q.AsOf)
-	})
-	searcher, err := m.index.Searcher(ctx, q.Tenant)
+	hits, err := r.search(ctx, query)
 	if err != nil {
-		return Found{}, err
+		return err
 	}
-
-	r := newRanker(q, weights)
-	query := retrieve.Query{
-		Scopes: []retrieve.Scope{scope}, Text: q.Text, Before: q.Before, Limit: q.Limit, Mode: q.Mode,
-		Signals: weights.Signals(), Filter: retrieve.Filter{Parents: map[int64]bool{}}, Prefer: map[int64]bool{},
+	turns, err := r.read(ctx, hits)
+	if err != nil {
+		return err
 	}
-	for _, s := range sessions {
-		query.Filter.Parents[s.ID] = true
-		if r.proximity(s.Earliest, s.Latest) > 0.5 {
-			query.Prefer[s.ID] = true
+	if !r.q.AsOf.IsZero() {
+		turns = slices.DeleteFunc(turns, func(t TurnHit) bool { return t.Time.After(r.q.AsOf) })
+	}
+	whole := setOf(each(r.whole, func(e Excerpt) int64 { return e.Item.ID }))
+	var personal []int64
+	for i := range turns {
+		t := &turns[i]
+		t.Time, t.Whole = onClock(t.Time, r.found.Zone), whole[t.Item.ID]
+		if t.byPerson() {
+			personal = append(personal, t.Item.ID)
 		}
 	}
-	result, err := searcher.Search(ctx, query)
-	if err != nil {
-		return Found{}, err
-	}
-	turns, err := m.read(ctx, result.Hits)
-	if err != nil {
-		return Found{}, err
-	}
-	if !q.AsOf.IsZero() {
-		turns = slices.DeleteFunc(turns, func(t TurnHit) bool { return t.Time.After(q.AsOf) })
+	if err := r.readProfiles(ctx, personal); err != nil {
+		return err
 	}
 	r.rank(turns)
-	return Found{Turns: turns[:min(len(turns), q.Limit)], Items: result.Items, Embedded: result.Embedded, Notes: result.Notes}, nil
+	r.found.Turns = turns
+	r.scaleSentences()
+	return nil
+}
+
+func (r *recall) turnQuery(ctx context.Context) (q retrieve.Query, err error) {
+	q = retrieve.Query{Signals: r.weights.Signals(), Filter: retrieve.Filter{Parents: r.sources.sessions}}
+	if r.except != 0 {
+		q.Filter.Before = map[int64]int{r.except: 0}
+	}
+	if !r.q.AsOf.IsZero() {
+		begun, err := r.reader.SessionsWithin(ctx, r.scope, time.Time{}, r.q.AsOf)
+		if err != nil {
+			return q, err
+		}
+		q.Filter.Parents = setOf(begun)
+	}
+	if r.dated {
+		near, err := r.reader.SessionsWithin(ctx, r.scope, r.named.start.Add(-decayBefore*3/4), r.named.end.Add(decayAfter*3/4))
+		if err != nil {
+			return q, err
+		}
+		q.Prefer = setOf(near)
+	}
+	if len(r.last) > 0 {
+		opening := make([]retrieve.Ref, openingParts)
+		for i := range opening {
+			opening[i] = retrieve.Ref{Parent: r.last[0].Item.Parent, Position: i}
+		}
+		if q.Include, err = r.searcher.Record.Locate(ctx, opening); err != nil {
+			return q, err
+		}
+	}
+	for _, e := range slices.Concat(r.last, r.whole) {
+		q.Include = append(q.Include, e.Item)
+	}
+	for _, s := range r.found.Sentences[:min(len(r.found.Sentences), lenders)] {
+		q.Include = append(q.Include, s.In.Item)
+	}
+	return q, nil
 }
 
 // read leaves out the hits that have been forgotten since the indexes were asked.

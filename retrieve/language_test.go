@@ -96,7 +96,7 @@ func TestFunctionWordsAreThoseOfTheQuerysLanguage(t *testing.T) {
 		"Los Angeles de novo et al":             "Los Angeles de novo et al",
 		"What is the MIT licence, and the WHO?": "MIT licence WHO",
 	} {
-		if got, want := contentTerms(query), termsOf(content, func(string) bool { return true }); !slices.Equal(got, want) {
+		if got, want := ContentTerms(query), termsOf(content, func(string) bool { return true }); !slices.Equal(got, want) {
 			t.Errorf("%q has the terms %q, want %q", query, got, want)
 		}
 	}

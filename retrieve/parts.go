@@ -82,7 +82,7 @@ func partsOf(text string, besideLog bool) []string {
 	slices.SortStableFunc(parts, func(a, b string) int {
 		return cmp.Or(cmp.Compare(priority(b), priority(a)), cmp.Compare(len(b), len(a)))
 	})
-	says := func(part string) bool { return len(contentTerms(part)) >= minPartTerms }
+	says := func(part string) bool { return len(ContentTerms(part)) >= minPartTerms }
 	var kept []string
 	for _, part := range parts {
 		if part = strings.TrimSpace(part); len(kept) < maxParts && says(part) && !slices.Contains(kept, part) {

@@ -87,6 +87,11 @@ func (p *pool) addPostings(ctx context.Context, terms, names []queryTerm, postin
 	if len(p.Prefer) > 0 {
 		p.addBest(p.depth, func(ref Ref) bool { return p.Prefer[ref.Parent] && p.Filter.Allows(ref) })
 	}
+	for _, ref := range p.Include {
+		if p.Filter.Allows(ref) {
+			p.add(ref)
+		}
+	}
 	if len(p.defines) > 0 {
 		var defining idSet
 		for id := range p.defines {

@@ -47,11 +47,11 @@ func (p *Probe) AddMessage(text string) {
 		}
 	}
 	p.asks = p.asks || asked.Len() > 0
-	terms := contentTerms(asked.String())
+	terms := ContentTerms(asked.String())
 	for _, term := range terms {
 		p.add(term, diluted(askedTerms, len(terms)))
 	}
-	terms = contentTerms(told.String())
+	terms = ContentTerms(told.String())
 	for _, term := range terms {
 		p.add(term, diluted(toldTerms, len(terms))*min(1, float64(len(term))/longTerm))
 	}

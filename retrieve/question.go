@@ -48,7 +48,7 @@ func readingsOf(text string, before []Turn) []reading {
 	}
 	// A new subject in a word or two, or in another language than the items', has too
 	// few matching terms to outweigh the old one.
-	if len(readings) == 1 && len(before) > 0 && len(contentTerms(typed)) > 0 {
+	if len(readings) == 1 && len(before) > 0 && len(ContentTerms(typed)) > 0 {
 		readings = append(readings, newReading(typed, ""))
 	}
 	if pasted != "" {
@@ -61,13 +61,13 @@ func readingsOf(text string, before []Turn) []reading {
 }
 
 func newReading(text, earlier string) reading {
-	terms := contentTerms(text)
+	terms := ContentTerms(text)
 	if over := len(terms) - maxQueryTerms; over > 0 {
 		terms = slices.Delete(terms, maxQueryTerms/2, maxQueryTerms/2+over) // the ends of a long text say most
 	}
 	r := reading{text: text, earlier: earlier}
 	r.add(terms, 1, maxQueryTerms)
-	r.add(contentTerms(earlier), earlierWeight, float64(min(max(len(terms), 1), earlierTotal)))
+	r.add(ContentTerms(earlier), earlierWeight, float64(min(max(len(terms), 1), earlierTotal)))
 	if len(r.terms) == 0 {
 		r.add(termsOf(text, func(string) bool { return true }), 1, maxQueryTerms) // "to be or not to be"
 	}

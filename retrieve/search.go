@@ -49,6 +49,8 @@ type Query struct {
 	// Prefer holds parents that the caller will favour. Their best items are
 	// returned even if others crowd them out.
 	Prefer map[int64]bool
+	// Include holds items that are candidates however little they match, if Filter allows them.
+	Include []Ref
 	// Hurry skips embedding candidates on demand, and uses the vectors that exist.
 	Hurry bool
 }

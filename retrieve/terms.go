@@ -42,9 +42,9 @@ func (it Item) Terms() (counts map[string]int, length int) {
 	return counts, length
 }
 
-// contentTerms returns the distinct terms of text, without the function words of the
+// ContentTerms returns the distinct terms of text, without the function words of the
 // language that it seems to be in.
-func contentTerms(text string) []string {
+func ContentTerms(text string) []string {
 	var guess languageGuess
 	scan(text, func(word string) { guess.add(analyze(word).function) })
 	l := guess.best()

@@ -84,8 +84,8 @@ func TestArabicHasTheSameTermsWithAnyVowelMarks(t *testing.T) {
 			}
 		}
 		text := string(marked)
-		if got, _ := (Item{Text: text}).Terms(); !maps.Equal(got, want) || !slices.Equal(contentTerms(text), contentTerms(plain)) {
-			t.Errorf("%q has the terms %v and looks for %q, want %v", text, got, contentTerms(text), want)
+		if got, _ := (Item{Text: text}).Terms(); !maps.Equal(got, want) || !slices.Equal(ContentTerms(text), ContentTerms(plain)) {
+			t.Errorf("%q has the terms %v and looks for %q, want %v", text, got, ContentTerms(text), want)
 		}
 	}
 }

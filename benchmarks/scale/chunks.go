@@ -12,9 +12,11 @@ import (
 	"github.com/winnow/winnow/internal/model/embed"
 	"github.com/winnow/winnow/internal/record"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
+	"github.com/winnow/winnow/retrieve"
 )
 
 const (
+	tenant     = "default"
 	collection = "scale"
 	root       = "synthetic"
 	queries    = 300
@@ -27,7 +29,8 @@ func prepareChunks(ctx context.Context, s *server, size int) ([]figure, []step, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := writeRandomVectors(ctx, s.data); err != nil {
+	err = writeRandomVectors(ctx, s.data, func(db *record.DB) (retrieve.Scope, error) { return db.CollectionScope(ctx, tenant, collection) })
+	if err != nil {
 		return nil, nil, err
 	}
 
@@ -88,7 +91,7 @@ func ingestChunks(ctx context.Context, s *server, size int) ([]figure, error) {
 }
 
 // writeRandomVectors writes to the record of a stopped server, as if the built-in model had.
-func writeRandomVectors(ctx context.Context, data string) error {
+func writeRandomVectors(ctx context.Context, data string, scopeOf func(*record.DB) (retrieve.Scope, error)) error {
 	model, err := embed.Open(ctx, embed.Config{})
 	if err != nil {
 		return err
@@ -102,7 +105,7 @@ func writeRandomVectors(ctx context.Context, data string) error {
 		return err
 	}
 	defer db.Close()
-	scope, err := db.CollectionScope(ctx, "default", collection)
+	scope, err := scopeOf(db)
 	if err != nil {
 		return err
 	}

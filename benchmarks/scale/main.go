@@ -3,6 +3,7 @@
 //
 //	go run ./benchmarks/scale chunks 100000 1000000
 //	go run ./benchmarks/scale users 1 2000
+//	go run ./benchmarks/scale memory 2000 20000
 //
 // Each size gets a column, and the largest is compared with the smallest.
 package main
@@ -39,7 +40,7 @@ type step struct {
 // measured on the way, and the steps to time.
 type suite func(ctx context.Context, s *server, size int) ([]figure, []step, error)
 
-var suites = map[string]suite{"chunks": prepareChunks, "users": prepareUsers}
+var suites = map[string]suite{"chunks": prepareChunks, "users": prepareUsers, "memory": prepareMemory}
 
 func main() {
 	program := flag.String("winnow", "winnow", "the `program` to measure")
@@ -55,7 +56,7 @@ func main() {
 
 func run(ctx context.Context, out io.Writer, program string, args []string) error {
 	if len(args) < 2 || suites[args[0]] == nil {
-		return errors.New("usage: scale [-winnow PROGRAM] chunks|users SIZE [SIZE]")
+		return errors.New("usage: scale [-winnow PROGRAM] chunks|users|memory SIZE [SIZE]")
 	}
 	var sizes []int
 	for _, arg := range args[1:] {

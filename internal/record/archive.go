@@ -18,11 +18,11 @@ func (db *DB) Dump(ctx context.Context, owner memory.Owner) (a memory.Archive, e
 		if err := q.each(func(scan scanner) error {
 			s := new(memory.ArchivedSession)
 			var id int64
-			err := scan(&s.Name, &id, &s.Format, &s.Length, &s.Extracted, &s.Parent)
+			err := scan(&s.Name, &id, &s.Format, &s.Length, &s.Extracted, &s.Noticed, &s.Parent)
 			a.Sessions = append(a.Sessions, s)
 			ids = append(ids, id)
 			return err
-		}, `SELECT n.name, coalesce(s.source, 0), coalesce(s.format, ''), coalesce(s.length, 0), coalesce(s.extracted, 0),
+		}, `SELECT n.name, coalesce(s.source, 0), coalesce(s.format, ''), coalesce(s.length, 0), coalesce(s.extracted, 0), coalesce(s.noticed, 0),
 				coalesce((SELECT name FROM sessions WHERE source = s.parent), '')
 			FROM (`+sessionNames+`) n LEFT JOIN sessions s ON s.scope = ?1 AND s.name = n.name ORDER BY 2, 1`, scope); err != nil {
 			return err
@@ -140,7 +140,8 @@ func (l *loader) loadTurns(from *memory.ArchivedSession) error {
 		turns = turns[run:]
 	}
 	l.grown[from] = s.ID
-	_, err = l.exec(`UPDATE sessions SET length = ?, extracted = greatest(extracted, ?) WHERE source = ?`, from.Length, from.Extracted, s.ID)
+	_, err = l.exec(`UPDATE sessions SET length = ?, extracted = greatest(extracted, ?), noticed = greatest(noticed, ?) WHERE source = ?`,
+		from.Length, from.Extracted, from.Noticed, s.ID)
 	return err
 }
 

@@ -27,7 +27,7 @@ type table struct {
 }
 
 // derived tables are not copied: a record starts with them, or triggers and indexes fill them.
-var derived = []string{"meta", "deletions", "log", "lengths", "totals"}
+var derived = []string{"meta", "deletions", "log", "lengths", "totals", "model_cache"}
 
 // A batch of rows is loaded at once. One row may have megabytes.
 const batchRows, batchBytes = 1000, 8 << 20

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -49,7 +50,8 @@ func (db *DB) PutFact(ctx context.Context, owner memory.Owner, f memory.Fact) (p
 			return err
 		}
 		put = memory.Put{Scope: scope, ID: f.ID, Repeated: known.ID != 0}
-		if _, err := q.exec(`UPDATE facts SET expires = ? WHERE source = ?`, nullTime(f.Expires), f.ID); err != nil {
+		if _, err := q.exec(`UPDATE facts SET expires = ?, metadata = coalesce(nullif(?, ''), metadata) WHERE source = ?`,
+			nullTime(f.Expires), f.Metadata, f.ID); err != nil {
 			return err
 		}
 		if err := w.restate(f); err != nil {
@@ -79,12 +81,16 @@ func (w factWriter) ensure(f, known memory.Fact) (id int64, err error) {
 		if id, err = addSource(w.querier, w.scope); err != nil {
 			return 0, err
 		}
-		if _, err = w.exec(`INSERT INTO facts VALUES (?, ?, ?, ?, ?, FALSE, ?)`,
-			id, w.scope, f.Key, f.Subject(), w.gist(f.Text), nullTime(f.Expires)); err == nil {
+		if _, err = w.exec(`INSERT INTO facts VALUES (?, ?, ?, ?, ?, FALSE, ?, ?, ?)`,
+			id, w.scope, f.Key, f.Subject(), w.gist(f.Text), nullTime(f.Expires), f.Metadata, int(math.Round(f.Salience*thousandths))); err == nil {
 			err = w.index(id, f)
 		}
 	case known.Key == "" && f.Key != "":
 		err = w.setKey(id, f.Key)
+	}
+	if err == nil && known.ID != 0 {
+		// A sentence that was only noticed is now a fact like any other.
+		_, err = w.exec(`UPDATE facts SET salience = 0 WHERE source = ? AND salience > 0`, id)
 	}
 	if err != nil {
 		return 0, err
@@ -138,9 +144,10 @@ func (w factWriter) pin(id int64, pinned bool) error {
 
 // addStatement adds a statement of f, unless it is there.
 func (w factWriter) addStatement(f memory.Fact) (added bool, err error) {
-	n, err := w.exec(`INSERT INTO statements (fact, time, learned, origin, turn, quote, withdrawn)
-		VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?) ON CONFLICT DO NOTHING`,
-		f.ID, f.Time.UnixMicro(), f.Learned.UnixMicro(), f.Source, f.Turn, f.Quote, f.Withdrawn)
+	_, zone := f.Time.Zone()
+	n, err := w.exec(`INSERT INTO statements (fact, time, zone, learned, origin, turn, quote, withdrawn)
+		VALUES (?, ?, ?, ?, ?, nullif(?, 0), ?, ?) ON CONFLICT DO NOTHING`,
+		f.ID, f.Time.UnixMicro(), zone, f.Learned.UnixMicro(), f.Source, f.Turn, f.Quote, f.Withdrawn)
 	return n > 0, err
 }
 
@@ -158,7 +165,7 @@ func (w factWriter) restate(f memory.Fact) error {
 }
 
 func (w factWriter) count() (n int, err error) {
-	err = w.row(`SELECT count(*) FROM facts WHERE scope = ?`, w.scope)(&n)
+	err = w.row(`SELECT count(*) FROM facts WHERE scope = ? AND salience = 0`, w.scope)(&n)
 	return n, err
 }
 

@@ -28,7 +28,7 @@ func (db *DB) ForkSession(ctx context.Context, owner memory.Owner, name, as stri
 			`INSERT INTO turns (source, position, time, zone, role, name, pinned, message, origin)
 				SELECT ?2, position, time, zone, role, name, pinned, message, coalesce(origin, id) FROM turns WHERE source = ?1 AND position < ?3`,
 			// Facts are drawn from the copied turns where they were said.
-			`UPDATE sessions SET parent = ?1, length = ?3, extracted = ?3 WHERE source = ?2`,
+			`UPDATE sessions SET parent = ?1, length = ?3, extracted = ?3, noticed = ?3 WHERE source = ?2`,
 		); err != nil {
 			return err
 		}

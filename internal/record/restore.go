@@ -76,8 +76,8 @@ func cutSession(q querier, owner memory.Owner, s memory.Session, position int, n
 	if err := execAll(q, args,
 		`INSERT INTO turns (source, position, time, zone, role, name, pinned, message, origin)
 			SELECT ?3, position, time, zone, role, name, pinned, message, coalesce(origin, id) FROM turns WHERE source = ?1 AND position < ?2`,
-		`UPDATE sessions SET (parent, length, items, extracted) = (SELECT source, length, items, greatest(extracted, ?2) FROM sessions WHERE source = ?1)
-			WHERE source = ?3`,
+		`UPDATE sessions SET (parent, length, items, extracted, noticed) =
+			(SELECT source, length, items, greatest(extracted, ?2), greatest(noticed, ?2) FROM sessions WHERE source = ?1) WHERE source = ?3`,
 	); err != nil || s.Length <= position {
 		return err
 	}
@@ -101,7 +101,7 @@ func cutSession(q querier, owner memory.Owner, s memory.Session, position int, n
 		`DELETE FROM items WHERE id IN (SELECT p.item FROM turns t CROSS JOIN turn_parts p ON p.turn = t.id WHERE t.source = ?3)`,
 		`UPDATE task_checkpoints SET session = (SELECT name FROM sessions WHERE source = ?3)
 			WHERE (scope, session) = (SELECT scope, name FROM sessions WHERE source = ?1) AND position > ?2`,
-		`UPDATE sessions SET length = ?2, extracted = least(extracted, ?2) WHERE source = ?1`,
+		`UPDATE sessions SET length = ?2, extracted = least(extracted, ?2), noticed = least(noticed, ?2) WHERE source = ?1`,
 	); err != nil {
 		return err
 	}

@@ -47,7 +47,8 @@ func (db *DB) Sessions(ctx context.Context, scope retrieve.Scope) ([]memory.Sess
 // HoldsMore implements [memory.SessionStore].
 func (db *DB) HoldsMore(ctx context.Context, owner memory.Owner, session int64) (bool, error) {
 	return found(db.read(ctx).row(`SELECT 1 FROM scopes u CROSS JOIN sources s ON s.scope = u.id
-		WHERE u.tenant = ? AND u.kind = ? AND u.name = ? AND s.id != ? LIMIT 1`, owner.Tenant, userScope, owner.User, session)(new(int)))
+		WHERE u.tenant = ? AND u.kind = ? AND u.name = ? AND s.id != ?
+			AND NOT EXISTS (SELECT 1 FROM facts WHERE source = s.id AND salience > 0) LIMIT 1`, owner.Tenant, userScope, owner.User, session)(new(int)))
 }
 
 func createSession(q querier, owner memory.Owner, s memory.Session) (memory.Session, error) {

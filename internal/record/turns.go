@@ -100,19 +100,28 @@ func (db *DB) PinTurn(ctx context.Context, session int64, position int, pinned b
 
 // zoned returns a stored time as it was on the clock where it was given.
 func zoned(micros int64, zone int) time.Time {
+	if zone == 0 {
+		return time.UnixMicro(micros).UTC()
+	}
 	return time.UnixMicro(micros).In(time.FixedZone("", zone))
+}
+
+// excerptColumns are those of an item i, its row p of turn_parts, its turn t and its session s.
+const excerptColumns = `i.id, i.source, i.position, i.lead, i.text, p.part,
+	(SELECT part + 1 FROM turn_parts WHERE turn = t.id ORDER BY item DESC LIMIT 1), t.id, t.position, t.time, t.zone, t.role, t.name, s.name`
+
+func scanExcerpt(scan scanner, e *memory.Excerpt) error {
+	var micros int64
+	var zone int
+	err := scan(&e.Item.ID, &e.Item.Parent, &e.Item.Position, &e.Lead, &e.Text, &e.Index, &e.Parts,
+		&e.Turn, &e.Position, &micros, &zone, &e.Role, &e.Name, &e.Session)
+	e.Time = zoned(micros, zone)
+	return err
 }
 
 // Excerpts implements [memory.SessionStore].
 func (db *DB) Excerpts(ctx context.Context, items []int64) ([]memory.Excerpt, error) {
-	return all(db.read(ctx), func(scan scanner, e *memory.Excerpt) error {
-		var micros int64
-		var zone int
-		err := scan(&e.Item.ID, &e.Item.Parent, &e.Item.Position, &e.Lead, &e.Text, &e.Index,
-			&e.Turn, &e.Position, &micros, &zone, &e.Role, &e.Name, &e.Session)
-		e.Time = zoned(micros, zone)
-		return err
-	}, `SELECT i.id, i.source, i.position, i.lead, i.text, p.part, t.id, t.position, t.time, t.zone, t.role, t.name, s.name
+	return all(db.read(ctx), scanExcerpt, `SELECT `+excerptColumns+`
 		FROM list(?) j CROSS JOIN items i ON i.id = j.value CROSS JOIN turn_parts p ON p.item = i.id
 		CROSS JOIN turns t ON t.id = p.turn CROSS JOIN sessions s ON s.source = i.source`, list(items))
 }

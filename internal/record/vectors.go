@@ -113,3 +113,17 @@ func restoreVectors(q querier, item int64, vectors keptVectors) error {
 	}
 	return nil
 }
+
+// Cached implements [engine.Record].
+func (db *DB) Cached(ctx context.Context, space, name string) (data []byte, err error) {
+	_, err = found(db.read(ctx).row(`SELECT data FROM model_cache WHERE space = ? AND name = ?`, space, name)(&data))
+	return data, err
+}
+
+// Cache implements [engine.Record].
+func (db *DB) Cache(ctx context.Context, space, name string, data []byte) error {
+	return db.write(ctx, ofAll, func(q querier) error {
+		_, err := q.exec(`INSERT INTO model_cache VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, space, name, data)
+		return err
+	})
+}

@@ -20,6 +20,10 @@ type Question struct {
 	// lists the sessions that hold the answer, as indexes of [History.Sessions].
 	Answer     string
 	EvidenceIn []int
+	// Needs stands in place of Evidence as in a [Message], and Stale quotes what once
+	// answered the question and no longer does.
+	Needs [][]string
+	Stale []string
 }
 
 // Chunking reads a folder with questions_df.csv and the files that it names,

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,7 @@ func init() { register(newAssemble) }
 
 func newAssemble(e *env) *cobra.Command {
 	var s scope
-	req := &winnowv1.AssembleRequest{}
+	req := &winnowv1.AssembleRequest{TimeZone: offsetOf(time.Now())}
 	cmd := &cobra.Command{
 		Use:     "assemble QUERY",
 		GroupID: groupUse,
@@ -38,7 +39,7 @@ there is one. Nothing is appended to it.`,
 			req.User = ""
 		}
 		// Beside a user's memory, documents are searched only if they are named.
-		if req.User != "" && !given("collection") && !given("from") {
+		if (req.User != "" || len(req.SharedUsers) > 0) && !given("collection") && !given("from") {
 			s.collections = nil
 		} else if err := e.prepare(ctx, c, &s); err != nil {
 			return err
@@ -83,6 +84,7 @@ there is one. Nothing is appended to it.`,
 	userFlag(cmd, &req.User)
 	cmd.Flag("user").Usage = "bring in the memory of the user of this `name`"
 	cmd.Flag("user").DefValue = ""
+	sharedFlag(cmd, &req.SharedUsers)
 	cmd.Flags().StringVarP(&req.Session, "session", "s", "", "continue the user's session of this `name`")
 	cmd.Flags().Float64Var(&req.MinRelevance, "min-relevance", 0, "leave out passages and memories whose `relevance`, from 0 to 1, is lower")
 	cmd.Flags().StringSliceVar(&req.PassageMetadata, "passage-metadata", nil, "show the metadata of these `keys` with each passage, such as url,version")

@@ -76,6 +76,18 @@ var suites = []suite{
 		example: "data/longmemeval --system keywords,bm25 --answer-model gpt-4o-mini",
 		run:     benchmarks.LongMemEval, flags: conversationFlags,
 	},
+	{
+		use: "people PATH", short: "Needs met from a user's own chats, with stale prompts and waste",
+		example: "data/everyday --budget 300,600",
+		run:     benchmarks.People,
+		flags:   func(f *pflag.FlagSet, o *benchmarks.Options) { promptFlags(f, o, 600) },
+	},
+	{
+		use: "preferences PATH", short: "Evidence of a stated preference, for a request that does not name it",
+		example: "data/preferences --half held-out",
+		run:     benchmarks.Preferences,
+		flags:   func(f *pflag.FlagSet, o *benchmarks.Options) { promptFlags(f, o, 1000) },
+	},
 }
 
 func halfFlag(f *pflag.FlagSet, o *benchmarks.Options) {

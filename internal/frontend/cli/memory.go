@@ -24,16 +24,27 @@ func userFlag(cmd *cobra.Command, user *string) {
 }
 
 // timeFlag adds a flag that takes a date or a time, in the local zone unless it names one.
-func timeFlag(cmd *cobra.Command, at **timestamppb.Timestamp, name, usage string) {
+// It sets any zones to that time's offset.
+func timeFlag(cmd *cobra.Command, at **timestamppb.Timestamp, name, usage string, zones ...*string) {
 	cmd.Flags().Func(name, usage, func(s string) error {
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
-			if t, err := time.ParseInLocation(layout, strings.TrimSpace(s), time.Local); err == nil {
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+			if t, err := time.ParseInLocation(layout, strings.Replace(strings.TrimSpace(s), " ", "T", 1), time.Local); err == nil {
 				*at = timestamppb.New(t)
+				for _, zone := range zones {
+					*zone = offsetOf(t)
+				}
 				return nil
 			}
 		}
 		return errors.New("write it as 2024-05-08, or as 2024-05-08T13:56:00Z")
 	})
+}
+
+// offsetOf returns "" for UTC, which may be only the machine's zone, and not the user's.
+func offsetOf(t time.Time) string { return strings.TrimPrefix(t.Format("Z07:00"), "Z") }
+
+func sharedFlag(cmd *cobra.Command, users *[]string) {
+	cmd.Flags().StringSliceVar(users, "shared-users", nil, "also read the memories of these `users`, such as a team or a project")
 }
 
 func localDay(t *timestamppb.Timestamp) string {
@@ -45,6 +56,7 @@ func localDay(t *timestamppb.Timestamp) string {
 
 func newRemember(e *env) *cobra.Command {
 	req := &winnowv1.RememberRequest{}
+	var metadata pairs
 	cmd := &cobra.Command{
 		Use:     "remember TEXT",
 		GroupID: groupUse,
@@ -53,7 +65,7 @@ func newRemember(e *env) *cobra.Command {
 		Example: "  winnow remember \"Is allergic to peanuts\" --user ada --pin\n  winnow remember \"Lives in Lisbon\" --user ada --key city --time 2024-03-01",
 		Args:    needs("a fact"),
 		RunE: e.run(func(ctx context.Context, c *client.Client, args []string) error {
-			req.Text = strings.Join(args, " ")
+			req.Text, req.Metadata = strings.Join(args, " "), metadata.proto()
 			reply, err := c.Remember(ctx, req)
 			if err != nil {
 				return err
@@ -64,10 +76,11 @@ func newRemember(e *env) *cobra.Command {
 	}
 	userFlag(cmd, &req.User)
 	cmd.Flags().StringVarP(&req.Key, "key", "k", "", "what the fact is about, such as \"city\"")
-	timeFlag(cmd, &req.Time, "time", "the `time` when it became true (default: now)")
+	timeFlag(cmd, &req.Time, "time", "the `time` when it became true (default: now)", &req.TimeZone)
 	timeFlag(cmd, &req.Expires, "expires", "the `time` at which to delete it")
 	cmd.Flags().BoolVar(&req.Pinned, "pin", false, "put it in every prompt of the user")
 	cmd.Flags().StringVar(&req.Source, "source", "", "a `note` of where it came from")
+	cmd.Flags().Var(&metadata, "metadata", "metadata for recall's --filter (repeatable)")
 	cmd.Flags().BoolVar(&req.Wait, "wait", false, "return only when it has its vector")
 	return cmd
 }
@@ -88,7 +101,8 @@ func printRemembered(out *output, reply *winnowv1.RememberResponse) {
 }
 
 func newRecall(e *env) *cobra.Command {
-	req := &winnowv1.RecallRequest{}
+	req := &winnowv1.RecallRequest{TimeZone: offsetOf(time.Now())}
+	var filter filterFlag
 	cmd := &cobra.Command{
 		Use:     "recall QUERY",
 		GroupID: groupUse,
@@ -96,7 +110,7 @@ func newRecall(e *env) *cobra.Command {
 		Example: "  winnow recall \"where does she live?\" --user ada\n  winnow recall \"where does she live?\" --user ada --as-of 2023-01-01",
 		Args:    needs("a query"),
 		RunE: e.run(func(ctx context.Context, c *client.Client, args []string) error {
-			req.Query = strings.Join(args, " ")
+			req.Query, req.Filter = strings.Join(args, " "), filter.proto()
 			reply, err := c.Recall(ctx, req)
 			if err != nil {
 				return err
@@ -117,8 +131,11 @@ func newRecall(e *env) *cobra.Command {
 	}
 	userFlag(cmd, &req.User)
 	cmd.Flags().Int32VarP(&req.Limit, "limit", "n", 10, "the most memories to show")
-	timeFlag(cmd, &req.AsOf, "as-of", "show what was true, and had been said, at this `time`")
-	timeFlag(cmd, &req.Now, "now", "read \"last week\" against this `time`")
+	timeFlag(cmd, &req.AsOf, "as-of", "show what was true, and had been said, at this `time`", &req.TimeZone)
+	timeFlag(cmd, &req.Now, "now", "read \"last week\" against this `time`", &req.TimeZone)
+	sharedFlag(cmd, &req.SharedUsers)
+	filter.add(cmd, "recall")
+	cmd.Flag("filter").Usage = strings.Replace(cmd.Flag("filter").Usage, "documents", "facts", 1)
 	return cmd
 }
 
@@ -126,6 +143,12 @@ func printMemory(out *output, m *winnowv1.Memory) {
 	about := cmp.Or(m.GetKey(), m.GetKind())
 	if m.GetFact() == nil {
 		about = fmt.Sprintf("%s in %s #%d", m.GetSpeaker(), m.GetSession(), m.GetPosition())
+	}
+	if m.GetSharedUser() != "" {
+		about += " · shared by " + m.GetSharedUser()
+	}
+	if m.GetSuperseded() {
+		about += " · since changed"
 	}
 	about = fmt.Sprintf("%s · %s · relevance %.2f", localDay(m.GetTime()), safeLine(about), m.GetScores().GetRelevance())
 	out.printf("%s  %s\n    %s\n", out.cyan(m.GetId()), out.dim(about), strings.ReplaceAll(safeText(m.GetText()), "\n", "\n    "))
@@ -138,7 +161,7 @@ func newForget(e *env) *cobra.Command {
 		GroupID: groupStore,
 		Short:   "Delete facts, turns, a session, or all that is stored of a user",
 		Long:    "Delete facts, turns, a session, or all that is stored of a user, with whatever was derived from them.",
-		Example: "  winnow forget f12 t340 --user ada\n  winnow forget --all --user ada",
+		Example: "  winnow forget f12 t340 --user ada\n  winnow forget f12 --with-turns --user ada\n  winnow forget --all --user ada",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if req.GetSession() == "" && !req.GetAll() {
 				return needs("ids, --session or --all")(cmd, args)
@@ -160,14 +183,24 @@ func newForget(e *env) *cobra.Command {
 			if reply.GetFacts()+reply.GetTurns()+reply.GetSessions() == 0 {
 				e.note(fmt.Sprintf("user %q has no such memory", req.GetUser()))
 			}
-			return e.show(reply, func(out *output) {
-				out.printf("Forgot %s, %s and %s.\n", plural(reply.GetFacts(), "fact"), plural(reply.GetTurns(), "turn"), plural(reply.GetSessions(), "session"))
-			})
+			defer e.note(reply.GetNotes()...)
+			return e.show(reply, func(out *output) { printForgotten(out, reply) })
 		}),
 	}
 	userFlag(cmd, &req.User)
 	cmd.Flags().StringVarP(&req.Session, "session", "s", "", "forget the session of this `name`")
 	cmd.Flags().BoolVar(&req.All, "all", false, "forget all that is stored of the user")
+	cmd.Flags().BoolVar(&req.WithTurns, "with-turns", false, "also forget the turns that state the facts")
 	cmd.MarkFlagsMutuallyExclusive("session", "all")
 	return cmd
+}
+
+func printForgotten(out *output, reply *winnowv1.ForgetResponse) {
+	out.printf("Forgot %s, %s and %s.\n", plural(reply.GetFacts(), "fact"), plural(reply.GetTurns(), "turn"), plural(reply.GetSessions(), "session"))
+	for _, m := range reply.GetLeft() {
+		out.printf("Left %s: %s\n", out.cyan(m.GetId()), safeLine(m.GetText()))
+	}
+	for _, f := range reply.GetRestored() {
+		out.printf("%s holds again: %s\n", out.cyan(f.GetId()), safeLine(f.GetText()))
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/winnow/winnow/internal/index/vector"
@@ -56,6 +57,7 @@ const (
 type backfiller struct {
 	record backfillRecord
 	model  embed.Model
+	reader *atomic.Pointer[Reader]
 	log    *slog.Logger
 
 	queue    *queue
@@ -64,8 +66,8 @@ type backfiller struct {
 	demand   demand
 }
 
-func newBackfiller(record backfillRecord, model embed.Model, log *slog.Logger) *backfiller {
-	return &backfiller{record: record, model: model, log: log, queue: newQueue(), demand: newDemand()}
+func newBackfiller(record backfillRecord, model embed.Model, reader *atomic.Pointer[Reader], log *slog.Logger) *backfiller {
+	return &backfiller{record: record, model: model, reader: reader, log: log, queue: newQueue(), demand: newDemand()}
 }
 
 // Add says that a scope has new items.
@@ -141,6 +143,8 @@ func (b *backfiller) work(ctx context.Context, spare bool) {
 		}
 		if err == nil && len(items) > 0 {
 			err = b.embed(ctx, items)
+		} else if err == nil {
+			err = b.read(ctx, j)
 		}
 		if err == nil || ctx.Err() != nil {
 			b.queue.release(j, err, 0)
@@ -182,6 +186,22 @@ func (b *backfiller) claim(ctx context.Context, spare bool) (j *job, items []ret
 		items = slices.DeleteFunc(items, func(item retrieve.Item) bool { return !slices.Contains(claimed, item.ID) })
 	}
 	return j, items, nil, nil
+}
+
+// read runs a step of the reader on a scope that has no more items to hand out. Workers
+// take turns at it, since each would read the same.
+func (b *backfiller) read(ctx context.Context, j *job) error {
+	reader := b.reader.Load()
+	if reader == nil {
+		return nil
+	}
+	j.reading.Lock()
+	defer j.reading.Unlock()
+	more, err := (*reader)(ctx, j.tenant, j.scope)
+	if more && err == nil {
+		b.queue.add(j.target)
+	}
+	return err
 }
 
 func (b *backfiller) embed(ctx context.Context, items []retrieve.Item) error {

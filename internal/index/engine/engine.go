@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/winnow/winnow/internal/index/follow"
@@ -21,6 +22,7 @@ type Record interface {
 	retrieve.Record
 	follow.Log
 	backfillRecord
+	modelRecord
 	// Exclusive is a [follow.Lock].
 	Exclusive(ctx context.Context, name string, f func() error) error
 	Scopes(ctx context.Context, tenant string) ([]retrieve.Scope, error)
@@ -85,6 +87,7 @@ type Engine struct {
 	reranker       *loader[*embed.Reranker]
 	log            *slog.Logger
 	durableVectors bool
+	reader         atomic.Pointer[Reader]
 
 	stop context.CancelFunc
 	work sync.WaitGroup
@@ -104,6 +107,9 @@ func Start(opts Options) *Engine {
 		}
 		e.space.run = func(ctx context.Context, s *space) {
 			e.work.Go(func() { s.follower.Run(ctx, e.log) })
+			if index, ok := s.index.(evicter); ok {
+				e.work.Go(func() { evictIdle(ctx, index) })
+			}
 			s.backfill.Run(ctx)
 		}
 	}

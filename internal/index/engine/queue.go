@@ -22,6 +22,7 @@ type job struct {
 	err     error // why some items failed
 	retryAt time.Time
 	ended   chan struct{} // closed when the pass ends or fails
+	reading sync.Mutex
 }
 
 // A queue shares workers between tenants in turn, and within a tenant between

@@ -32,6 +32,8 @@ type space struct {
 	follower *follow.Follower
 	backfill *backfiller
 	queries  *lru.Cache[[sha256.Size]byte, []float32]
+	// computing is held by [Engine.Once]. It is a channel, so that waiting can be cancelled.
+	computing chan struct{}
 }
 
 func (e *Engine) openSpace(ctx context.Context, opts Options, progress embed.Progress) (*space, error) {
@@ -44,7 +46,7 @@ func (e *Engine) openSpace(ctx context.Context, opts Options, progress embed.Pro
 		}
 		return nil, err
 	}
-	s := &space{model: model, index: opts.Vectors(model.Space()), backfill: newBackfiller(e.record, model, e.log)}
+	s := &space{model: model, index: opts.Vectors(model.Space()), backfill: newBackfiller(e.record, model, &e.reader, e.log), computing: make(chan struct{}, 1)}
 	s.follower = follow.New("vector", e.record, s.index, e.record.Exclusive)
 	if s.queries, err = lru.New[[sha256.Size]byte, []float32](recentQueries); err != nil {
 		return nil, err

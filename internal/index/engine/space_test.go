@@ -28,7 +28,7 @@ func TestQueriesAreEmbeddedTogetherAndOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	m := &watched{Model: model}
-	s := &space{backfill: newBackfiller(nil, m, nil)}
+	s := &space{backfill: newBackfiller(nil, m, nil, nil)}
 	if s.queries, err = lru.New[[sha256.Size]byte, []float32](recentQueries); err != nil {
 		t.Fatal(err)
 	}

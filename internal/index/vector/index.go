@@ -1,7 +1,7 @@
 // Package vector searches one model's vectors in memory.
 //
 // The vectors are stored in the record. A scope's are loaded when it is first
-// searched, and follow the log from then on.
+// searched, and follow the log from then on, until it has been idle for some minutes.
 package vector
 
 import (
@@ -10,6 +10,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/winnow/winnow/internal/index/follow"
 	"github.com/winnow/winnow/retrieve"
@@ -45,7 +47,12 @@ type scope struct {
 	mu     sync.RWMutex
 	loaded bool
 	table  table
+	used   atomic.Int64 // when it was last searched, in Unix nanoseconds
 }
+
+// A scope is idle after minIdle, and idlePerVector for each of its vectors, since a
+// large one is slow to load again.
+const minIdle, idlePerVector = 5 * time.Minute, 5 * time.Millisecond
 
 // New returns an index of the record's vectors of one space.
 func New(record Record, space string) *Index {
@@ -117,6 +124,19 @@ func (x *Index) Reset(context.Context) error {
 	return nil
 }
 
+// Evict drops the scopes that are idle at a time, to be loaded again when they are next searched.
+func (x *Index) Evict(now time.Time) {
+	for id, entry := range x.scopes.Range {
+		s := entry.(*scope)
+		s.mu.RLock()
+		limit := minIdle + idlePerVector*time.Duration(len(s.table.refs))
+		s.mu.RUnlock()
+		if now.Sub(time.Unix(0, s.used.Load())) > limit {
+			x.scopes.Delete(id)
+		}
+	}
+}
+
 func (x *Index) lookup(id retrieve.Scope) *scope {
 	s, _ := x.scopes.Load(id)
 	found, _ := s.(*scope)
@@ -128,6 +148,7 @@ func (x *Index) read(ctx context.Context, scopes []retrieve.Scope, use func(*tab
 	for _, id := range scopes {
 		entry, _ := x.scopes.LoadOrStore(id, new(scope))
 		s := entry.(*scope)
+		s.used.Store(time.Now().UnixNano())
 		s.mu.RLock()
 		if !s.loaded {
 			s.mu.RUnlock()

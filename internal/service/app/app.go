@@ -86,6 +86,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 
 	a.Corpus = corpus.New(a.db, a.engine, a.redactor)
 	a.Memory = memory.New(memory.Options{Store: a.db, Index: a.engine, Split: splitTurn, Redactor: a.redactor})
+	a.engine.SetReader(a.Memory.Notice)
 	receipts := receipt.New(a.db, a.Memory)
 	if model := a.chatModel(opts.Config.Chat); model != nil {
 		a.facts = &extract.Worker{Memory: a.Memory, Model: model, Source: opts.Config.Chat.Model, Claim: a.db.Claim, Log: a.log}

@@ -48,6 +48,7 @@ type Index interface {
 // Request is what a prompt is to be made from. See winnow.v1.AssembleRequest.
 type Request struct {
 	Tenant, User, Session string
+	SharedUsers           []string
 
 	Model      string
 	Budget     int  // 0 for the model's own
@@ -76,6 +77,7 @@ type Request struct {
 	Without     []string
 	PreferNewer string
 	Now         time.Time
+	Zone        *time.Location // nil for that of the user's latest turn
 
 	MinRelevance    float64
 	PassageMetadata []string
@@ -232,7 +234,7 @@ func (a *Assembler) readMemory(ctx context.Context, j *job) (err error) {
 		return nil
 	}
 	j.asked = j.question()
-	j.searches = len(j.Collections) > 0
+	j.searches = len(j.Collections)+len(j.SharedUsers) > 0
 	if j.User != "" && !j.searches {
 		if j.searches, err = a.Memory.HoldsMore(ctx, j.ref.Owner, j.ref.Session); err != nil {
 			return err

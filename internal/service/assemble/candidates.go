@@ -17,7 +17,7 @@ type candidate struct {
 	result
 }
 
-// A result is what a search found: a [passage], a [pastTurn] or a [fact].
+// A result is what a search found: a [passage], a [pastTurn], a [sentence] or a [fact].
 type result interface {
 	hit() retrieve.Hit
 	// receiptPiece returns a new piece for the receipt, which says where the result is from.
@@ -41,7 +41,8 @@ func pick(candidates []candidate, indexes []int) []candidate {
 // gather searches every source that the request names, and returns what is
 // relevant enough to compete for room.
 func (a *Assembler) gather(ctx context.Context, j *job, q question, window []chat.Message, room int) (_ []candidate, err error) {
-	if len(j.Collections) == 0 && j.User == "" {
+	owners := j.owners()
+	if len(j.Collections)+len(owners) == 0 {
 		return nil, nil
 	}
 	if q.text == "" {
@@ -49,14 +50,13 @@ func (a *Assembler) gather(ctx context.Context, j *job, q question, window []cha
 		return nil, nil
 	}
 	defer telemetry.Span(ctx, "retrieve").End()
-	var facts, turns, passages []candidate
-	if j.User != "" {
-		if facts, err = a.facts(ctx, j, q); err != nil {
+	var all, passages []candidate
+	recalled := make([]recollection, len(owners))
+	for i, user := range owners {
+		if recalled[i], err = a.memories(ctx, j, user, q, window, room); err != nil {
 			return nil, err
 		}
-		if turns, err = a.memories(ctx, j, q, window, room); err != nil {
-			return nil, err
-		}
+		all = slices.Concat(all, recalled[i].facts, recalled[i].said)
 	}
 	if len(j.Collections) > 0 {
 		if passages, err = a.passages(ctx, j, q, room); err != nil {
@@ -64,18 +64,21 @@ func (a *Assembler) gather(ctx context.Context, j *job, q question, window []cha
 		}
 	}
 	// The model is asked only if it has just answered, so one that is down is not waited for again.
-	if j.Query == "" && slices.ContainsFunc(slices.Concat(facts, turns, passages), func(c candidate) bool { return c.hit().HasVector }) {
+	if j.Query == "" && slices.ContainsFunc(append(all, passages...), func(c candidate) bool { return c.hit().HasVector }) {
 		searcher, err := a.Index.Searcher(ctx, j.Tenant)
 		if err != nil {
 			return nil, err
 		}
 		j.smallTalk = searcher.SmallTalk(ctx, q.text)
 	}
-	memories := append(j.admitFacts(facts), j.admit(turns)...)
-	if j.User != "" && len(memories) == 0 {
+	var memories []candidate
+	for _, r := range recalled {
+		memories = append(memories, j.admitMemories(r)...)
+	}
+	if len(owners) > 0 && len(memories) == 0 {
 		j.noteNothing("memory")
 	}
-	passages = j.admit(passages)
+	passages = j.admitPassages(passages)
 	if len(j.Collections) > 0 && len(passages) == 0 {
 		j.noteNothing("passage")
 	}

@@ -13,7 +13,7 @@ import (
 // the rest. Those of the best that an earlier insert holds count against the room but
 // are not shown again, so asking twice adds no filler.
 func (j *job) choose(w *window, planned []*insert, candidates []candidate, tokens int) (*insert, []rejection) {
-	day := j.Now.Format("Monday 2 January 2006")
+	day := j.Now.In(cmp.Or(j.Zone, j.Now.Location())).Format("Monday 2 January 2006")
 	today := "Today is " + day + ".\n"
 	dated := slices.ContainsFunc(w.inserts, func(in *insert) bool { return in.Day == day })
 	if !dated && slices.ContainsFunc(candidates, isMemory) {

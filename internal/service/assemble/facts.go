@@ -7,11 +7,7 @@ import (
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
-	"github.com/winnow/winnow/retrieve"
 )
-
-// maxFacts is how many facts compete for room.
-const maxFacts = 100
 
 // profile returns the user's pinned facts for the stable prefix, or "". It shows no
 // dates, so that it changes only when what it says does.
@@ -86,37 +82,4 @@ func fenced(introduction string, lines []string) string {
 		return ""
 	}
 	return introduction + strings.TrimSuffix(budget.Fence(strings.Join(lines, "\n")), "\n")
-}
-
-// facts returns the facts that hold at j.Now and are not in the profile, best first.
-func (a *Assembler) facts(ctx context.Context, j *job, q question) ([]candidate, error) {
-	found, err := a.Memory.RecallFacts(ctx, memory.Query{
-		Owner: memory.Owner{Tenant: j.Tenant, User: j.User}, Text: q.text, Before: q.before, Now: j.Now, Limit: maxFacts, Mode: j.Mode,
-	})
-	if err != nil {
-		return nil, err
-	}
-	// The search of turns has counted the user's items, facts among them.
-	j.addCoverage(0, 0, found.Notes)
-
-	var candidates []candidate
-	for i := range found.Facts {
-		if f := (fact{&found.Facts[i]}); !f.Pinned {
-			candidates = append(candidates, candidate{f.piece(), f})
-		}
-	}
-	return candidates, nil
-}
-
-// A fact is a [result] from the user's facts.
-type fact struct{ *memory.FactHit }
-
-func (f fact) hit() retrieve.Hit { return f.Hit }
-
-func (f fact) piece() budget.Piece {
-	return budget.Piece{Kind: budget.Fact, Text: f.Text, Group: f.ID, Time: f.Time, Speaker: f.Key}
-}
-
-func (f fact) receiptPiece() *winnowv1.Piece {
-	return &winnowv1.Piece{Section: "memories", Label: memory.FactID(f.ID), Session: f.Session, Position: int32(f.Position)}
 }

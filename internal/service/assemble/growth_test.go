@@ -122,7 +122,7 @@ func TestACheckpointKeepsWhatCameBeforeIt(t *testing.T) {
 
 func TestForgettingSomethingElseCostsNothing(t *testing.T) {
 	d := helped(t, newClaude)
-	d.append("old", chat.OpenAI, `{"role":"user","content":"Zebras gallop."}`)
+	d.append("old", chat.OpenAI, `{"role":"user","content":"`+strings.Repeat("Zebras gallop. ", 1000)+`"}`) // too long to be shown whole
 	d.ask("How do I reset the router?")
 	d.answer("Hm.", "ok")
 	d.call()

@@ -159,7 +159,7 @@ func (a *Assembler) askedLast(ctx context.Context, j *job) (bool, error) {
 func (j *job) settings() []byte {
 	settings, _ := json.Marshal([]any{ // strings and finite numbers always marshal
 		j.addsNothing, j.byCost, j.Budget, j.TailBudget, slices.Sorted(slices.Values(j.Collections)), j.Filter,
-		j.MinRelevance, j.PassageMetadata, j.Rerank, j.Mode, j.Without, j.PreferNewer,
+		j.MinRelevance, j.PassageMetadata, j.Rerank, j.Mode, j.Without, slices.Sorted(slices.Values(j.SharedUsers)), j.PreferNewer,
 	})
 	return settings
 }

@@ -135,7 +135,8 @@ func pieceOf(run ...candidate) shownPiece {
 	}
 	for _, c := range run {
 		piece.Relevance = max(piece.Relevance, c.hit().Relevance)
-		if c.Kind != budget.Fact { // a fact's text is found by its label, and only until it expires
+		// The text of the user's own fact is found by its label, and only until it expires.
+		if f, ok := c.result.(fact); !ok || f.shared != "" && f.Expires.IsZero() {
 			piece.Items = append(piece.Items, c.hit().ID)
 		}
 	}

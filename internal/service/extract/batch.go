@@ -55,13 +55,13 @@ func newBatch(r memory.Reading, size int) batch {
 	var asked string
 	for _, t := range r.Turns {
 		if t.Message.Role() == chat.Assistant {
-			asked = ownWords(t.Message.Text())
+			asked = memory.OwnWords(t.Message.Text())
 			asked = strings.ToValidUTF8(asked[max(len(asked)-maxContextBytes, 0):], "")
 		}
 		if !t.Message.FromUser() || t.Position < r.From {
 			continue
 		}
-		words := clip(ownWords(t.Message.Text()), maxBatchBytes)
+		words := clip(memory.OwnWords(t.Message.Text()), maxBatchBytes)
 		if words == "" {
 			continue
 		}

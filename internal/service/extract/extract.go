@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -135,6 +136,7 @@ func (w *Worker) ask(ctx context.Context, owner memory.Owner, b batch) ([]memory
 // known returns the facts that hold or, of many, those nearest to what was said.
 func (w *Worker) known(ctx context.Context, owner memory.Owner, b batch) ([]memory.Fact, error) {
 	facts, err := w.Memory.Facts(ctx, memory.FactQuery{Owner: owner})
+	facts = slices.DeleteFunc(facts, func(f memory.Fact) bool { return f.Salience > 0 }) // the user's own sentences are what it is to read
 	if err != nil || len(facts) <= maxKnown {
 		return facts, err
 	}

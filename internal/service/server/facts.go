@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -12,9 +13,11 @@ import (
 
 func (s *memories) Remember(ctx context.Context, r *winnowv1.RememberRequest) (*winnowv1.RememberResponse, error) {
 	owner := ownerOf(ctx, r.User)
-	done, err := s.Memory.Remember(ctx, owner, memory.Fact{
-		Text: r.Text, Key: r.Key, Time: fromTime(r.Time), Expires: fromTime(r.Expires), Pinned: r.Pinned, Source: r.Source,
-	})
+	fact, err := fromRemember(r)
+	if err != nil {
+		return nil, err
+	}
+	done, err := s.Memory.Remember(ctx, owner, fact)
 	if err != nil {
 		return nil, err
 	}
@@ -26,6 +29,18 @@ func (s *memories) Remember(ctx context.Context, r *winnowv1.RememberRequest) (*
 		reply.Notes = s.Engine.AwaitVectors(ctx, owner.Tenant, done.Scope)
 	}
 	return reply, nil
+}
+
+func fromRemember(r *winnowv1.RememberRequest) (memory.Fact, error) {
+	f := memory.Fact{Text: r.Text, Key: r.Key, Time: fromTime(r.Time), Expires: fromTime(r.Expires), Pinned: r.Pinned, Source: r.Source}
+	zone, err := fromZone(r.TimeZone)
+	if zone != nil {
+		f.Time = cmp.Or(f.Time, time.Now()).In(zone)
+	}
+	if err == nil && r.Metadata != nil {
+		f.Metadata, err = fromStruct("metadata", r.Metadata)
+	}
+	return f, err
 }
 
 func (s *memories) ListFacts(ctx context.Context, r *winnowv1.ListFactsRequest) (*winnowv1.ListFactsResponse, error) {
@@ -57,6 +72,9 @@ func toFact(f memory.Fact) *winnowv1.Fact {
 	fact := &winnowv1.Fact{
 		Id: memory.FactID(f.ID), Text: f.Text, Key: f.Key, Time: timestamppb.New(f.Time), Learned: toTime(f.Learned), Expires: toTime(f.Expires),
 		Pinned: f.Pinned, Withdrawn: f.Withdrawn, Source: f.Source,
+	}
+	if f.Metadata != "" {
+		fact.Metadata = toStruct(f.Metadata)
 	}
 	if f.SupersededBy != 0 {
 		fact.Until = timestamppb.New(f.Until)

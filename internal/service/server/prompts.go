@@ -102,7 +102,7 @@ func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleR
 		Query: r.Query, Collections: r.Collections, Rerank: r.Rerank, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
 		Now: time.Now(), Store: r.Store == nil || *r.Store, PassageMetadata: r.PassageMetadata, MinRelevance: r.MinRelevance,
 		CacheControl: []byte(r.CacheControl), DropThinking: r.DropThinking, Margin: r.Margin, RecordedIn: r.RecordedIn,
-		WriteSummaries: r.WriteSummaries, PreferNewer: r.Ranking.GetPreferNewer(),
+		WriteSummaries: r.WriteSummaries, SharedUsers: r.SharedUsers, PreferNewer: r.Ranking.GetPreferNewer(),
 	}
 	if request.Format, err = s.formatOf(ctx, r.Format, ownerOf(ctx, r.User), r.Session); err != nil {
 		return request, err
@@ -115,6 +115,9 @@ func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleR
 	}
 	if r.Now != nil {
 		request.Now = r.Now.AsTime()
+	}
+	if request.Zone, err = fromZone(r.TimeZone); err != nil {
+		return request, err
 	}
 	if r.ToolChoice != "" {
 		request.ToolChoice = []byte(r.ToolChoice)

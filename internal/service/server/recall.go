@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
+	_ "time/tzdata" // zones are known by name even where the system has none
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/internal/service/filter"
 	"github.com/winnow/winnow/internal/service/users"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -21,21 +25,76 @@ type memories struct {
 }
 
 func (s *memories) Recall(ctx context.Context, r *winnowv1.RecallRequest) (*winnowv1.RecallResponse, error) {
-	limit := cmp.Or(int(r.Limit), defaultHits)
-	found, err := s.Memory.Recall(ctx, memory.Query{
-		Owner: ownerOf(ctx, r.User), Text: r.Query, Now: fromTime(r.Now), AsOf: fromTime(r.AsOf),
-		Limit: limit, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
-	})
+	q, err := fromRecall(r)
 	if err != nil {
 		return nil, err
 	}
-	ranked := found.Ranked()
-	recalled := each(ranked[:min(len(ranked), limit)], toMemory)
-	relevant := func(m *winnowv1.Memory) bool { return m.Scores.GetRelevance() >= retrieve.Relevant }
-	if len(recalled) > 0 && !slices.ContainsFunc(recalled, relevant) {
-		found.Notes = append(found.Notes, nothingRelevant)
+	reply := new(winnowv1.RecallResponse)
+	var items, embedded int
+	users := append([]string{r.User}, r.SharedUsers...)
+	for i, user := range users {
+		if slices.Contains(users[:i], user) {
+			continue
+		}
+		q.Owner = ownerOf(ctx, user)
+		found, err := s.Memory.Recall(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		recalled := each(found.Ranked(), toMemory)
+		if i == 0 {
+			q.Zone = found.Zone
+		} else {
+			for _, m := range recalled {
+				m.SharedUser = user
+			}
+		}
+		reply.Memories = mergeMemories(reply.Memories, recalled, q.Limit)
+		reply.Notes = append(reply.Notes, found.Notes...)
+		items, embedded = items+found.Items, embedded+found.Embedded
 	}
-	return &winnowv1.RecallResponse{Memories: recalled, Coverage: toCoverage(found.Items, found.Embedded), Notes: found.Notes}, nil
+	reply.Coverage, reply.Notes = toCoverage(items, embedded), slices.Compact(reply.Notes)
+	relevant := func(m *winnowv1.Memory) bool { return m.Scores.GetRelevance() >= retrieve.Relevant }
+	if len(reply.Memories) > 0 && !slices.ContainsFunc(reply.Memories, relevant) {
+		reply.Notes = append(reply.Notes, nothingRelevant)
+	}
+	return reply, nil
+}
+
+func fromRecall(r *winnowv1.RecallRequest) (q memory.Query, err error) {
+	q = memory.Query{
+		Text: r.Query, Now: fromTime(r.Now), AsOf: fromTime(r.AsOf),
+		Limit: cmp.Or(int(r.Limit), defaultHits), Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
+	}
+	if q.Zone, err = fromZone(r.TimeZone); err != nil {
+		return q, err
+	}
+	text, err := fromStruct("filter", r.Filter)
+	if err != nil {
+		return q, err
+	}
+	parsed, err := filter.Parse(text)
+	if !parsed.IsEmpty() {
+		q.Filter = parsed.Match
+	}
+	return q, err
+}
+
+// mergeMemories returns the best of two users' lists. It keeps the order of each, and
+// compares them by relevance, since their scores come from different searches.
+func mergeMemories(a, b []*winnowv1.Memory, limit int) (merged []*winnowv1.Memory) {
+	for len(merged) < limit && len(a)+len(b) > 0 {
+		from := &a
+		if len(a) == 0 || len(b) > 0 && b[0].Scores.GetRelevance() > a[0].Scores.GetRelevance() {
+			from = &b
+		}
+		next := (*from)[0]
+		if n := len(merged); n > 0 {
+			next.Score = min(next.Score, merged[n-1].Score)
+		}
+		merged, *from = append(merged, next), (*from)[1:]
+	}
+	return merged
 }
 
 func toMemory(r memory.Ranked) *winnowv1.Memory {
@@ -48,7 +107,7 @@ func toMemory(r memory.Ranked) *winnowv1.Memory {
 	t := r.Turn
 	return &winnowv1.Memory{
 		Id: memory.TurnID(t.Turn), Kind: "turn", Text: t.Text, Time: timestamppb.New(t.Time), Score: r.Score, Scores: toScores(t.Hit),
-		Session: t.Session, Position: int32(t.Position), Speaker: t.Speaker(),
+		Session: t.Session, Position: int32(t.Position), Speaker: t.Speaker(), Superseded: t.Superseded,
 	}
 }
 
@@ -58,12 +117,22 @@ func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winn
 		return nil, err
 	}
 	selection.Session, selection.All = r.Session, r.All
-	gone, err := s.Memory.Forget(ctx, ownerOf(ctx, r.User), selection)
+	gone, err := s.Memory.Retract(ctx, ownerOf(ctx, r.User), selection, r.WithTurns)
 	if gone.Turns > 0 || r.All {
 		s.resent.forget(ownerOf(ctx, r.User))
 		s.Assembler.EvictSessions(ownerOf(ctx, r.User))
 	}
-	return &winnowv1.ForgetResponse{Facts: int32(gone.Facts), Turns: int32(gone.Turns), Sessions: int32(gone.Sessions)}, err
+	reply := &winnowv1.ForgetResponse{
+		Facts: int32(gone.Facts), Turns: int32(gone.Turns), Sessions: int32(gone.Sessions),
+		Left: each(gone.Left, toMemory), Restored: each(gone.Restored, toFact), Notes: gone.Notes,
+	}
+	if left := each(reply.Left, (*winnowv1.Memory).GetId); len(left) > 0 {
+		reply.Notes = append(reply.Notes, "these say the same or nearly, and can still be recalled: "+strings.Join(left, " "))
+	}
+	if restored := each(reply.Restored, (*winnowv1.Fact).GetId); len(restored) > 0 {
+		reply.Notes = append(reply.Notes, "these hold again, since what corrected them has gone: "+strings.Join(restored, " "))
+	}
+	return reply, err
 }
 
 func (s *memories) ListUsers(ctx context.Context, r *winnowv1.ListUsersRequest) (*winnowv1.ListUsersResponse, error) {
@@ -86,6 +155,22 @@ func fromTime(t *timestamppb.Timestamp) time.Time {
 		return time.Time{}
 	}
 	return t.AsTime()
+}
+
+// fromZone reads an offset or a zone's name. It returns nil for none.
+func fromZone(name string) (*time.Location, error) {
+	if name == "" {
+		return nil, nil
+	}
+	if t, err := time.Parse("Z07:00", name); err == nil {
+		_, offset := t.Zone()
+		return time.FixedZone("", offset), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fault.Invalid.Errorf(`time_zone: %q is neither an offset such as "-08:00" nor a name such as "Europe/Lisbon"`, name)
+	}
+	return zone, nil
 }
 
 // toTime leaves out the zero time.

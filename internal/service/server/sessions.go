@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -104,9 +106,11 @@ func parseTurn(format chat.Format, raw []byte) (turn memory.Turn, err error) {
 	if err := message.CheckRead(); err != nil {
 		return turn, err
 	}
-	message, time := message.Take("time")
-	if time != nil && json.Unmarshal(time, &turn.Time) != nil {
-		return turn, fmt.Errorf(`time: %.40s is not in RFC 3339 form, such as "2024-05-08T13:56:00Z"`, time)
+	message, said := message.Take("time")
+	if said != nil && string(said) != "null" {
+		if turn.Time, err = memory.ParseTime(strings.Trim(string(said), `"`), time.UTC); err != nil {
+			return turn, fmt.Errorf("time: %w", err)
+		}
 	}
 	message, pinned := message.Take("pinned")
 	if pinned != nil && json.Unmarshal(pinned, &turn.Pinned) != nil {

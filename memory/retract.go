@@ -1,0 +1,178 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/winnow/winnow/retrieve"
+)
+
+// Retracted says what a deletion took, and what became of the subjects that it touched.
+type Retracted struct {
+	Counts
+	// Left holds the turns and facts that remain, and say the same as a selected fact or nearly.
+	Left []Ranked
+	// Restored holds the facts that hold again, since what corrected them has gone.
+	Restored []Fact
+	Notes    []string
+}
+
+const (
+	// maxTraced is how many deleted facts are searched for, and tracedHits how much is read of each search.
+	maxTraced, tracedHits = 20, 200
+	// nearlySame is the likeness from which one statement may be another in other words.
+	nearlySame = 0.95
+)
+
+// Retract is [Memory.Forget] that also says what it left and what it brought back. With
+// turns set, it takes the turns that state the selected facts too: those that they were
+// drawn from, and those that hold their text word for word.
+func (m *Memory) Retract(ctx context.Context, owner Owner, s Selection, turns bool) (done Retracted, err error) {
+	if turns && len(s.Facts) == 0 {
+		return done, errorf(ErrInvalid, "with_turns: it needs the id of a fact")
+	}
+	scope, err := m.store.UserScope(ctx, owner)
+	if err != nil {
+		return done, err
+	}
+	var before []Fact
+	if !s.All {
+		if before, err = m.store.Statements(ctx, scope, FactFilter{}); err != nil {
+			return done, err
+		}
+	}
+	ids := setOf(s.Facts)
+	selected := slices.DeleteFunc(slices.Clone(before), func(f Fact) bool { return !ids[f.ID] })
+	if turns {
+		stating, err := m.stating(ctx, owner, selected)
+		if err != nil {
+			return done, err
+		}
+		s.Turns = slices.Concat(s.Turns, stating)
+	}
+	if done.Counts, err = m.Forget(ctx, owner, s); err != nil || len(before) == 0 {
+		return done, err
+	}
+
+	after, err := m.store.Statements(ctx, scope, FactFilter{})
+	if err != nil {
+		return done, err
+	}
+	now := time.Now()
+	held, holds := validAt(before, now), validAt(after, now)
+	done.Restored = without(holds, held)
+	// The selected facts go first, since only they are traced to what is left of them.
+	gone := slices.Concat(selected, without(without(held, holds), selected))
+	gone = slices.CompactFunc(gone, func(a, b Fact) bool { return a.ID == b.ID })
+	if len(selected) > 0 && len(gone) > maxTraced {
+		done.Notes = append(done.Notes, fmt.Sprintf("only the first %d facts were searched for in what is left", maxTraced))
+	}
+	for _, f := range gone[:min(len(gone), maxTraced)] {
+		if err := m.trace(ctx, owner, f, ids[f.ID], &done); err != nil {
+			// The deletion is done, and must not seem to have failed.
+			done.Notes = append(done.Notes, "what is left could not be searched for: "+err.Error())
+			break
+		}
+	}
+	return done, nil
+}
+
+// without returns those of the facts whose ids are not among the others'.
+func without(facts, others []Fact) []Fact {
+	ids := setOf(each(others, func(f Fact) int64 { return f.ID }))
+	return slices.DeleteFunc(slices.Clone(facts), func(f Fact) bool { return ids[f.ID] })
+}
+
+// stating returns the turns that state some facts.
+func (m *Memory) stating(ctx context.Context, owner Owner, statements []Fact) (turns []int64, err error) {
+	searched := map[int64]bool{}
+	for _, f := range statements {
+		if f.Turn != 0 {
+			turns = append(turns, f.Turn)
+		}
+		if searched[f.ID] {
+			continue
+		}
+		searched[f.ID] = true
+		found, err := m.RecallTurns(ctx, Query{Owner: owner, Text: f.Text, Limit: tracedHits, Mode: retrieve.KeywordOnly, Without: []string{"all"}})
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range found.Turns {
+			if holdsWords(t.Text, f.Text) {
+				turns = append(turns, t.Turn)
+			}
+		}
+	}
+	return turns, nil
+}
+
+// holdsWords reports whether text has all of a phrase's words in a row.
+func holdsWords(text, phrase string) bool {
+	spaced := func(s string) string { return " " + strings.Join(wordsOf(s), " ") + " " }
+	if unspaced := len(wordsOf(phrase)) == 1 && len(phrase) > 2*len([]rune(phrase)); unspaced {
+		return strings.Contains(spaced(text), strings.TrimSpace(spaced(phrase)))
+	}
+	return len(wordsOf(phrase)) > 0 && strings.Contains(spaced(text), spaced(phrase))
+}
+
+// trace searches for a deleted fact, and adds what it finds to done.
+func (m *Memory) trace(ctx context.Context, owner Owner, gone Fact, selected bool, done *Retracted) error {
+	q := Query{Owner: owner, Text: gone.Text, Limit: tracedHits, Without: []string{"time"}}
+	_, err := m.recall(ctx, q, (*recall).readIntent, (*recall).findFacts, (*recall).findSentences, (*recall).findTurns, func(r *recall, ctx context.Context) error {
+		all, err := r.statements(ctx)
+		if err != nil {
+			return err
+		}
+		was := &statement{text: gone.Text, keyed: gone.Key != "", time: gone.Time, turn: gone.Turn, learned: gone.Learned}
+		if r.subjects != nil {
+			// If the model fails now, words must do.
+			if vectors, err := r.model.Embed(ctx, []string{gone.Text}, false); err == nil {
+				was.profile = profileOf(r.subjects, vectors[0])
+			}
+		}
+		done.addTraces(r.found, all, was, selected)
+		return nil
+	})
+	return err
+}
+
+// addTraces takes what a search for a deleted statement found.
+func (done *Retracted) addTraces(found Found, all []*statement, was *statement, selected bool) {
+	var latest *statement // of those on its subject
+	same := map[int64]bool{}
+	for _, s := range all {
+		like := likeness(was, s)
+		hasWords := len(was.words()) > 0 && len(shared(was.words(), s.words())) == len(was.words())
+		earlier := was.after(s)
+		same[s.hit.ID] = hasWords || like >= nearlySame && !(earlier && s.lasting) || s.turn != 0 && s.turn == was.turn && !s.lasting
+		if s.lasting && like >= sameSubject && !same[s.hit.ID] && !(s.keyed && was.keyed) && (latest == nil || s.after(latest)) {
+			latest = s
+		}
+	}
+	facts := slices.Concat(found.Facts, each(found.Sentences, func(s SentenceHit) FactHit { return s.FactHit }))
+	for i, f := range facts {
+		switch {
+		case selected && same[f.Hit.ID]:
+			done.leave(Ranked{Fact: &facts[i]})
+		case latest != nil && f.Hit.ID == latest.hit.ID && was.after(latest):
+			done.Restored = append(without(done.Restored, []Fact{f.Fact}), f.Fact)
+		}
+	}
+	for i, t := range found.Turns {
+		if selected && (same[t.Hit.ID] || holdsWords(t.Text, was.text)) {
+			done.leave(Ranked{Turn: &found.Turns[i]})
+		}
+	}
+}
+
+func (done *Retracted) leave(r Ranked) {
+	if !slices.ContainsFunc(done.Left, func(other Ranked) bool {
+		return r.Fact != nil && other.Fact != nil && r.Fact.ID == other.Fact.ID || r.Turn != nil && other.Turn != nil && r.Turn.Turn == other.Turn.Turn
+	}) {
+		done.Left = append(done.Left, r)
+	}
+}
