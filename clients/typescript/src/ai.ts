@@ -42,7 +42,8 @@ export function winnowMiddleware(client: Winnow, options: MiddlewareOptions = {}
       const request: AssembleRequest = {
         model: model.modelId,
         ...settings,
-        ...ofCall,
+        // One that is undefined must not take away the middleware's filter or user.
+        ...Object.fromEntries(Object.entries(ofCall ?? {}).filter(([, value]) => value !== undefined)),
         messages: conversation.messages,
         tools: params.tools?.map(toTool),
         tool_choice: params.tools?.length ? toToolChoice(params.toolChoice) : undefined,

@@ -32,6 +32,9 @@ export class Winnow extends Methods {
   }
 
   protected async call<Reply>(method: "GET" | "POST", path: string, request: object, options?: CallOptions): Promise<Reply> {
+    if ("filter" in request && request.filter !== undefined) {
+      checkFilter(request.filter, "filter");
+    }
     const json = JSON.stringify(request, withBytes);
     const query = method === "GET" ? `?${new URLSearchParams(JSON.parse(json))}` : "";
     const init = { method, headers: this.#headers, body: method === "GET" ? null : json, signal: options?.signal ?? null };
@@ -49,6 +52,18 @@ export class Winnow extends Methods {
       throw fromReply(response.status, body);
     }
     return JSON.parse(body);
+  }
+}
+
+/** Refuses what JSON would leave out. A filter that has lost a condition allows too much. */
+function checkFilter(value: unknown, path: string): void {
+  if (value instanceof Map || ["undefined", "function", "symbol"].includes(typeof value)) {
+    throw new TypeError(`${path}: it is ${value instanceof Map ? "a Map" : typeof value}, which JSON would leave out`);
+  }
+  if (typeof value === "object" && value !== null) {
+    for (const [key, member] of Object.entries(value)) {
+      checkFilter(member, `${path}[${JSON.stringify(key)}]`);
+    }
   }
 }
 

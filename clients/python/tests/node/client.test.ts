@@ -45,6 +45,9 @@ test("errors", async () => {
   await assert.rejects(winnow.search({ collections: ["ts"], query: "x", ranking: { mode: "words" } }), /"keyword"/);
   // @ts-expect-error: it needs collections
   await assert.rejects(winnow.search({ query: "x" }), { code: "INVALID_ARGUMENT" });
+  for (const filter of [{ team: undefined }, { $or: [{ team: undefined }] }, new Map([["team", "hr"]])]) {
+    await assert.rejects(winnow.search({ collections: ["ts"], query: "x", filter }), { name: "TypeError", message: /^filter/ });
+  }
   await assert.rejects(winnow.status({}, { signal: AbortSignal.abort() }), { name: "AbortError" });
 
   const gateway = createServer((request, reply) => reply.writeHead(502).end(request.headers.authorization));
@@ -99,6 +102,12 @@ function richPrompt(log: string): Params["prompt"] {
 
 test("the middleware leaves alone what fits", async () => {
   assert.deepEqual((await fit({ prompt: richPrompt("No such file.") })).prompt, richPrompt("No such file."));
+});
+
+test("a call's undefined setting leaves the middleware's", async () => {
+  const middleware = winnowMiddleware(winnow, { model: "gpt-4o", budget: 3 });
+  const params = { prompt: richPrompt("No such file."), providerOptions: { winnow: { budget: undefined } } };
+  await assert.rejects(async () => middleware.transformParams!({ type: "generate", params, model: {} as never }), OverBudgetError);
 });
 
 test("what the middleware prunes can be expanded, by its user only", async () => {
