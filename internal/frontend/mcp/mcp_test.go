@@ -238,6 +238,7 @@ func TestMemoriesBelongToTheProjectUnlessGlobal(t *testing.T) {
 	b.call("forget", id(own), "error: no memory")
 	b.call("forget", id(shared), "Forgot 1")
 	a.call("recall", tests, "with just", "!table tests")
+	a.call("forget", id(own), "Forgot 1", "holds again", "with make")
 }
 
 func TestFindProject(t *testing.T) {

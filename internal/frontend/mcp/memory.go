@@ -131,6 +131,10 @@ func (s *Server) forget(ctx context.Context, in forgetInput) (string, error) {
 	if len(in.IDs) == 0 {
 		return "", errors.New("give the id of at least one memory")
 	}
+	a, err := newAnswer(0, nil)
+	if err != nil {
+		return "", err
+	}
 	var gone int32
 	for _, k := range s.memoryScopes() {
 		done, err := s.api.Forget(ctx, &winnowv1.ForgetRequest{User: k.user, Ids: in.IDs})
@@ -138,9 +142,15 @@ func (s *Server) forget(ctx context.Context, in forgetInput) (string, error) {
 			return "", err
 		}
 		gone += done.GetFacts() + done.GetTurns()
+		for _, f := range done.GetRestored() {
+			a.add("What remains", "id "+f.GetId()+" holds again, since what corrected it has gone", f.GetText())
+		}
+		for _, m := range done.GetLeft() {
+			a.add("What remains", "id "+m.GetId()+" says much the same", m.GetText())
+		}
 	}
 	if gone == 0 {
 		return "", errors.New("no memory of this project, and no global one, has such an id")
 	}
-	return fmt.Sprintf("Forgot %d.", gone), nil
+	return a.end(fmt.Sprintf("Forgot %d.", gone)), nil
 }
