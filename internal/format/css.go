@@ -41,7 +41,7 @@ var (
 )
 
 var cssProperties = strings.Fields("display visibility opacity font-size mso-hide text-decoration vertical-align position top bottom left font-family " +
-	"font-variant-position height max-height overflow list-style-type")
+	"color font-variant-position height max-height overflow list-style-type")
 
 func parseDeclarations(text string) declarations {
 	var d declarations

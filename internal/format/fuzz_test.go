@@ -132,7 +132,7 @@ func FuzzPDFLayout(f *testing.F) {
 					x += float64(5 * len(body))
 				}
 			}
-			pages = append(pages, pageOf(page, len(pages)+1))
+			pages = append(pages, nextPage(pages, page))
 		}
 		w := &writer{}
 		read, err := w.document("a.pdf", "", writePDF(pages, []pdfium.Bookmark{{Title: title, Level: 1}, {Title: title, Level: 2, Page: 1}}, w))

@@ -17,6 +17,7 @@ type styler struct {
 	sheet    styleSheet
 	looks    looks
 	scripted bool // a script may fade in what is transparent
+	coloured bool // some part of the page may not be white
 }
 
 // applyStyles removes what is hidden, spells symbols as they are drawn, and returns the
@@ -25,15 +26,24 @@ func applyStyles(root *html.Node, linked ...string) looks {
 	s := styler{looks: looks{}}
 	for _, css := range linked {
 		s.sheet.add(css)
+		s.coloured = true
 	}
 	for n := range root.Descendants() {
 		s.scripted = s.scripted || n.DataAtom == atom.Script
+		s.coloured = s.coloured || mayColour(n)
 		if n.DataAtom == atom.Style && n.FirstChild != nil && slices.Contains([]string{"", "all", "screen"}, attr(n, "media")) {
 			s.sheet.add(n.FirstChild.Data)
 		}
 	}
 	s.apply(root, look{}, "")
 	return s.looks
+}
+
+// mayColour reports whether an element can put something behind text, its own or others'.
+func mayColour(n *html.Node) bool {
+	css := strings.ToLower(attr(n, "style"))
+	return is(atom.Link, atom.Style, atom.Script)(n) || attr(n, "bgcolor") != "" || attr(n, "background") != "" || attr(n, "class") != "" ||
+		slices.ContainsFunc([]string{"background", "position", "shadow", "scheme"}, func(word string) bool { return strings.Contains(css, word) })
 }
 
 func (s *styler) apply(parent *html.Node, inherited look, font string) {
@@ -100,12 +110,13 @@ func (s *styler) hides(n *html.Node, style declarations) bool {
 	zero := func(property string) bool { size, ok := style.length(property); return ok && size == 0 }
 	left, _ := style.length("left")
 	top, _ := style.length("top")
+	white := slices.Contains([]string{"white", "#fff", "#ffffff"}, cmp.Or(style["color"], strings.ToLower(attr(n, "color"))))
 	const offScreen = -999
 	return attr(n, "hidden") != "" && attr(n, "hidden") != "until-found" || attr(n, "aria-hidden") == "true" || n.DataAtom == atom.Template ||
 		style["display"] == "none" || style["visibility"] == "hidden" || style["visibility"] == "collapse" || style["mso-hide"] == "all" ||
 		zero("opacity") && !s.scripted || min(left, top) <= offScreen && !is(atom.H1, atom.H2, atom.H3)(n) ||
 		(zero("height") || zero("max-height")) && style["overflow"] == "hidden" && !s.scripted ||
-		(zero("font-size") || style["font-size"] == "1px") && find(n, func(*html.Node) bool { return true }) == nil // around elements, it only closes their gaps
+		(zero("font-size") || style["font-size"] == "1px" || white && !s.coloured) && find(n, func(*html.Node) bool { return true }) == nil // elements within may set their own
 }
 
 // speaksForPicture reports whether text for screen readers stands beside an icon, as "Yes" beside a tick.

@@ -51,6 +51,10 @@ func TestEveryFormatSpellsLooksAlike(t *testing.T) {
 	}
 }
 
+func TestOnePathMayStrikeWordsThatAreApart(t *testing.T) {
+	checkHas(t, "a.pdf", pdfFile("", "", textAt(72, 700, 10, "not safe not")+"72 703 m 86 703 l 110 703 m 124 703 l S"), "~~not~~ safe ~~not~~")
+}
+
 func TestShiftedTextCannotBeMisread(t *testing.T) {
 	for markup, want := range map[string]string{
 		"10<sup>-3</sup> x<sup>n+1</sup> x<sup>2</sup>y":        "10^-3 x^(n+1) x^(2)y",
@@ -70,15 +74,27 @@ func TestShiftedTextCannotBeMisread(t *testing.T) {
 }
 
 func TestTextThatCannotBeSeenIsLeftOut(t *testing.T) {
+	const white = `<rPr><color val="FFFFFF"/></rPr>`
 	for name, data := range map[string]string{
-		"a.html":   `<p>Paid by <b style="font-size:1px">secret</b> <b style="position:absolute;top:-9999px">secret</b> <b style="max-height:0;overflow:hidden">secret</b> card`,
-		"a.docx":   docx("<p>"+textRun("", "Paid by ")+textRun(`<rPr><sz val="2"/></rPr>`, "secret")+textRun("", "card")+"</p>", ""),
-		"a.pdf":    pdfFile("", "", coveredText),
-		"side.pdf": pdfFile("", "", "0 1 -1 0 612 0 cm "+coveredText+"\f/Rotate 90"),
+		"a.html":     `<p>Paid by <b style="font-size:1px">secret</b> <b style="position:absolute;top:-9999px">secret</b> <b style="max-height:0;overflow:hidden">secret</b> card`,
+		"a.docx":     docx("<p>"+textRun("", "Paid by ")+textRun(`<rPr><sz val="2"/></rPr>`, "secret")+textRun("", "card")+"</p>", ""),
+		"a.pdf":      pdfFile("", "", coveredText),
+		"white.html": `Paid by <b style="color:#FFF">secret</b> card`,
+		"white.docx": docx("<p>"+textRun("", "Paid by ")+textRun(white, "secret")+textRun("", "card")+"</p>", ""),
+		"side.pdf":   pdfFile("", "", "0 1 -1 0 612 0 cm "+coveredText+"\f/Rotate 90"),
 	} {
 		if got := oneLine(extract(t, name, data).Text); got != "Paid by card" {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+	// The font's object stands in for a layer.
+	layered := textAt(72, 700, 10, "Paid by card") + "/OC /L BDC " + textAt(72, 600, 10, "secret") + "EMC\f/Resources<</Font<</F 3 0 R>>/Properties<</L 3 0 R>>>>"
+	if got := extract(t, "a.pdf", strings.Replace(pdfFile("/OCProperties<</OCGs[3 0 R]/D<</OFF[3 0 R]>>>>", "", layered), "<</Type/Font/", "<</Type/OCG /", 1)).Text; got != "Paid by card\n" {
+		t.Errorf("of a layer that is off, got %q", got)
+	}
+	checkHas(t, "dark.html", `<div style="background:navy"><b style="color:#fff">Sale</b></div>`, "Sale")
+	for _, body := range []string{"<p><pPr><shd/></pPr>%s</p>", "<tbl><tr><tc><p>%s</p></tc></tr></tbl>", "<p><r><anchor/></r></p><p>%s</p>"} {
+		checkHas(t, "dark.docx", docx(strings.Replace(body, "%s", textRun(white, "Sale"), 1), ""), "Sale")
 	}
 	checkHas(t, "outlined.pdf", pdfFile("", "", "1 g 2 Tr "+textAt(72, 700, 30, "Sale")), "Sale")
 }

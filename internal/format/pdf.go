@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,10 +19,20 @@ type pdfPage struct {
 	pictured float64
 	shapes   int
 	hidden   bool
+	table    *pdfGrid // its last
 }
 
-func pageOf(p pdfium.Page, number int) pdfPage {
-	return pdfPage{linesOf(p, number), p.Height, p.Rules, p.Pictured, p.Shapes, p.Hidden}
+// nextPage reads the page that follows others.
+func nextPage(before []pdfPage, p pdfium.Page) pdfPage {
+	var open *pdfGrid
+	if len(before) > 0 {
+		open = before[len(before)-1].table
+	}
+	page := pdfPage{linesOf(p, len(before)+1, open), p.Height, p.Rules, p.Pictured, p.Shapes, p.Hidden, nil}
+	for _, l := range page.lines {
+		page.table = cmp.Or(l.grid, page.table)
+	}
+	return page
 }
 
 func readPDF(ctx context.Context, f file, w *writer) error {
@@ -33,7 +44,7 @@ func readPDF(ctx context.Context, f file, w *writer) error {
 		return errors.New("it is cut off: it has no end-of-file mark")
 	}
 	var pages []pdfPage
-	doc, err := pdfium.Read(ctx, f.data, func(p pdfium.Page) { pages = append(pages, pageOf(p, len(pages)+1)) })
+	doc, err := pdfium.Read(ctx, f.data, func(p pdfium.Page) { pages = append(pages, nextPage(pages, p)) })
 	if errors.Is(err, pdfium.ErrEncrypted) {
 		return errEncrypted
 	} else if err != nil {

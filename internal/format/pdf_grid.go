@@ -136,7 +136,7 @@ type gridCell struct {
 func (l lattice) grid() *pdfGrid {
 	g := &pdfGrid{xs: stops(l.upright, l.level), ys: stops(l.level, l.upright)}
 	height, width := len(g.ys)-1, len(g.xs)-1
-	if height < minTableRows || width < 2 || width > maxColumns {
+	if height < 1 || width < 2 || width > maxColumns {
 		return nil
 	}
 	drawn := func(lines []edge, at, from, to float64) bool {

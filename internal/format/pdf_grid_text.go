@@ -12,10 +12,10 @@ import (
 const maxGridCellBytes = 1500
 
 // tablesOf returns the lattice's tables, filled with the words that stand in them.
-func tablesOf(l lattice, words []pdfium.Word, read func([]pdfium.Word) []pdfLine) (tables []*pdfGrid) {
+func tablesOf(l lattice, open *pdfGrid, words []pdfium.Word, read func([]pdfium.Word) []pdfLine) (tables []*pdfGrid) {
 	for _, part := range l.parts() {
 		g := part.grid()
-		if g != nil && !slices.ContainsFunc(tables, g.overlaps) && g.fill(words, read) && g.isTable() {
+		if g != nil && !slices.ContainsFunc(tables, g.overlaps) && g.fill(words, read) && g.isTable(open != nil && g.hasColumnsOf(open)) {
 			tables = append(tables, g)
 		}
 	}
@@ -59,7 +59,7 @@ func (g *pdfGrid) fill(words []pdfium.Word, read func([]pdfium.Word) []pdfLine) 
 }
 
 // isTable rules out charts, forms, and tables that draw only some of their rows or columns.
-func (g *pdfGrid) isTable() bool {
+func (g *pdfGrid) isTable(continues bool) bool {
 	cells, filled, fullRows := 0, 0, 0
 	for r := range g.rows {
 		var heights []int
@@ -68,7 +68,7 @@ func (g *pdfGrid) isTable() bool {
 			if len(c.lines) == 0 {
 				continue
 			}
-			if c.holdsSeveral() || r == 0 && c.columns < len(g.xs)-1 && slices.ContainsFunc(c.lines, func(l pdfLine) bool { return l.filled || strings.Contains(l.text+" ", ": ") }) {
+			if c.holdsSeveral() || r == 0 && !continues && c.columns < len(g.xs)-1 && slices.ContainsFunc(c.lines, func(l pdfLine) bool { return l.filled || strings.Contains(l.text+" ", ": ") }) {
 				return false
 			}
 			heights = append(heights, len(c.lines))
@@ -76,12 +76,13 @@ func (g *pdfGrid) isTable() bool {
 		filled += len(heights)
 		if len(heights) > 1 {
 			fullRows++
-			if r > 0 && len(g.rows) <= minTableRows && slices.Min(heights) > 2 && slices.Min(heights) == slices.Max(heights) {
+			// Under a header and over a total, one tall row is more likely to be many.
+			if least := slices.Min(heights); r > 0 && !continues && (len(g.rows) == 2 && least > 1 || len(g.rows) == 3 && least > 2) {
 				return false
 			}
 		}
 	}
-	return fullRows > 1 && 3*filled > cells
+	return (fullRows > 1 || continues) && 3*filled > cells
 }
 
 // holdsSeveral reports whether a cell has rows or columns of its own, or a page's worth of text.

@@ -47,13 +47,14 @@ func lineOf(cells []pdfCell, page int) pdfLine {
 	return l
 }
 
-// linesOf returns a page's lines in the order that the file draws them.
-func linesOf(page pdfium.Page, number int) (lines []pdfLine) {
+// linesOf returns a page's lines in the order that the file draws them. The page may
+// go on with an open table.
+func linesOf(page pdfium.Page, number int, open *pdfGrid) (lines []pdfLine) {
 	drawn := latticeOf(page)
 	loose := drawn.loose(page.Rules)
 	words := withFields(withFractions(withRoots(page.Words, loose), loose), page.Fields)
 	read := func(words []pdfium.Word) []pdfLine { return textLines(words, page, loose, number) }
-	tables := tablesOf(drawn, words, read)
+	tables := tablesOf(drawn, open, words, read)
 	placed := make([]bool, len(tables))
 	start := 0
 	for i, w := range words {

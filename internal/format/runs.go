@@ -13,6 +13,8 @@ type font struct {
 	struck, hidden toggle
 	doubly         toggle // struck twice
 	size           string // in half points, in Word
+	colour         string // in Word
+	shaded         bool
 	name           string
 	symbols        string // the font of a slide's private characters
 }
@@ -41,6 +43,8 @@ func fontOf(p *node) font {
 		doubly:   toggleOf(p.child("dstrike")),
 		hidden:   toggleOf(p.child("vanish")),
 		size:     p.child("sz").attr("val"),
+		colour:   p.child("color").attr("val"),
+		shaded:   isShaded(p),
 		name:     cmp.Or(p.child("rFonts").attr("ascii"), p.child("rFonts").attr("asciiTheme"), p.child("rFonts").attr("hAnsi"), p.child("rFont").attr("val"), p.child("name").attr("val"), p.child("latin").attr("typeface")),
 		symbols:  p.child("sym").attr("typeface"),
 	}
@@ -61,11 +65,17 @@ func fontOf(p *node) font {
 	return f
 }
 
+// isShaded reports whether Word may draw something behind a run or a paragraph.
+func isShaded(properties *node) bool {
+	return properties.child("shd") != nil || properties.child("highlight") != nil || properties.child("framePr") != nil
+}
+
 // over fills in what f does not say from a style.
 func (f font) over(style font) font {
 	return font{
 		cmp.Or(f.position, style.position), cmp.Or(f.struck, style.struck), cmp.Or(f.hidden, style.hidden),
-		cmp.Or(f.doubly, style.doubly), cmp.Or(f.size, style.size), cmp.Or(f.name, style.name), cmp.Or(f.symbols, style.symbols),
+		cmp.Or(f.doubly, style.doubly), cmp.Or(f.size, style.size),
+		cmp.Or(f.colour, style.colour), f.shaded || style.shaded, cmp.Or(f.name, style.name), cmp.Or(f.symbols, style.symbols),
 	}
 }
 

@@ -201,6 +201,9 @@ func TestPDFTablesWhoseCellsAreDrawn(t *testing.T) {
 
 Below.`)
 	checkHas(t, "long.pdf", pdfFile("", "", ruledTable, more), "| Ely |  | Locks |\n| Rye | 2 |  |")
+	checkHas(t, "tail.pdf", pdfFile("", "", ruledTable, framedRow(700, "Rye", "2", "")), "| Ely |  | Locks |\n| Rye | 2 |  |")
+	checkHas(t, "one path.pdf", pdfFile("", "", "70 700 m 270 700 l 70 670 m 270 670 l 70 640 m 270 640 l 170 700 m 170 640 l S "+
+		textAt(75, 688, 10, "Port")+textAt(175, 688, 10, "Note")+textAt(75, 658, 10, "Oslo")+textAt(175, 658, 10, "Shut in", "winter")), "| Oslo | Shut in winter |")
 	// Only every other row is ruled.
 	checkHas(t, "partly.pdf", pdfFile("", "", framedRow(700, "Port", "In", "Out")+framedRow(670, "Oslo\nEly", "1\n2", "3\n4")+framedRow(640, "All", "3", "7")), "| Ely | 2 | 4 |")
 }

@@ -23,6 +23,7 @@ func styleOf(properties *node) style {
 		outline: properties.child("outlineLvl").attr("val"),
 		list:    properties.child("numPr", "numId").attr("val"),
 		depth:   properties.child("numPr", "ilvl").attr("val"),
+		font:    font{shaded: isShaded(properties)},
 	}
 }
 
@@ -52,9 +53,10 @@ func readWord(a *archive, w *writer) error {
 		s.name = strings.ToLower(n.child("name").attr("val"))
 		s.basedOn = n.child("basedOn").attr("val")
 		s.depth = cmp.Or(s.depth, d.lists.depthOf(s.list, n.attr("styleId")))
-		s.font = fontOf(n.child("rPr"))
+		s.font = fontOf(n.child("rPr")).over(s.font)
 		d.styles[n.attr("styleId")] = s
 	}
+	d.onPaper = d.hasPlainPaper()
 	d.blocks(main.node)
 	d.writeNotes(parts)
 	if d.hidden {
@@ -66,6 +68,26 @@ func readWord(a *archive, w *writer) error {
 	return nil
 }
 
+// hasPlainPaper reports whether no colour or floating picture can lie behind the body.
+func (d *word) hasPlainPaper() bool {
+	plain := func(root *node) bool {
+		for range root.all("background", "anchor", "pict") {
+			return false
+		}
+		return true
+	}
+	checked := map[string]bool{}
+	for ref := range d.main.all("headerReference", "footerReference") {
+		if name := d.main.byID[ref.attr("r:id")]; !checked[name] {
+			checked[name] = true
+			if margin, err := d.archive.optional(name); err != nil || !plain(margin) {
+				return false
+			}
+		}
+	}
+	return plain(d.main.node)
+}
+
 // writeNotes writes those that the text refers to.
 func (d *word) writeNotes(parts map[string]*node) {
 	byKey := map[string]*node{}
@@ -75,6 +97,7 @@ func (d *word) writeNotes(parts map[string]*node) {
 		}
 	}
 	heading := "Notes"
+	d.onPaper = false // they may hold tables
 	for _, key := range d.notes {
 		if text := oneLine(d.flat(byKey[key])); text != "" {
 			d.heading(1, heading)
@@ -191,6 +214,8 @@ func (d *word) flat(parent *node) string {
 }
 
 func (d *word) table(t *node) {
+	defer func(was bool) { d.onPaper = was }(d.onPaper)
+	d.onPaper = false
 	g := grid{w: d.writer}
 	widest := 0
 	for tr := range t.all("tr") {

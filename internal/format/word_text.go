@@ -18,6 +18,8 @@ type wordText struct {
 	notes  []string          // those keys, in the order of their marks
 	counts map[string]int    // of marks, by kind
 
+	onPaper bool // nothing but its own shading can lie behind the text under way
+
 	hidden, oldEquation bool // were met
 }
 
@@ -64,7 +66,7 @@ func (t *wordText) element(in *inline, n *node, f font) bool {
 	case "fldSimple":
 		return f.hidden != "on" && writeField(in, n.attr("instr"), f)
 	case "t", "sym", "noBreakHyphen", "footnoteReference", "endnoteReference":
-		if f.hidden == "on" || (f.size == "1" || f.size == "2") && strings.TrimSpace(n.value()) != "" { // a point or less cannot be read
+		if f.hidden == "on" || t.isIllegible(f) && strings.TrimSpace(n.value()) != "" {
 			t.hidden = t.hidden || strings.TrimSpace(n.value()) != ""
 			return true
 		}
@@ -84,6 +86,11 @@ func (t *wordText) element(in *inline, n *node, f font) bool {
 		return false
 	}
 	return true
+}
+
+// isIllegible reports whether text is of a point or less, or white on white.
+func (t *wordText) isIllegible(f font) bool {
+	return f.size == "1" || f.size == "2" || t.onPaper && !f.shaded && strings.EqualFold(f.colour, "FFFFFF")
 }
 
 // isPrompt reports whether a content control is not filled in, and shows only its prompt.

@@ -14,11 +14,13 @@ const (
 	// handle until the file is closed. A map may have millions.
 	maxPageObjects = 6000
 	maxFileObjects = 1_000_000
+	maxPagePoints  = 1000
 	maxFormDepth   = 8
 
 	// maxRuleHeight allows for PDFium's bounds of a stroke, which are twice as thick as it.
-	maxRuleHeight = 4
-	maxBoxSide    = 18 // of a box to tick
+	maxRuleHeight   = 4
+	maxBoxSide      = 18 // of a box to tick
+	rectanglePoints = 5  // it ends where it starts
 )
 
 // A drawing is what lies around and behind a page's text.
@@ -26,7 +28,7 @@ type drawing struct {
 	pictures []Rect
 	fills    []Rect // that are not white
 	blacks   []Rect
-	covers   []Rect // fills over text
+	covers   []Rect // fills over text, and text in layers, which may be off
 	ticks    []Rect // any small shapes
 	// Text is measured only once a fill is drawn after it.
 	texts      []Rect
@@ -35,6 +37,7 @@ type drawing struct {
 	painted    bool
 	// Whether any text is drawn with no ink, and any with.
 	inkless, inked bool
+	points         int // of paths, that were looked at
 	seen           int
 	partial        bool // there was too much to look at
 }
@@ -68,12 +71,15 @@ func (p *pageReader) readObject(object references.FPDF_PAGEOBJECT, toPage matrix
 		inkless := p.isInkless(object)
 		p.inkless, p.inked = p.inkless || inkless, p.inked || !inkless
 		p.unmeasured = append(p.unmeasured, bounds)
+		if p.isInLayer(object) {
+			p.covers = append(p.covers, bounds())
+		}
 	case enums.FPDF_PAGEOBJ_IMAGE:
 		p.pictures = append(p.pictures, bounds())
 	case enums.FPDF_PAGEOBJ_SHADING:
 		p.fills = append(p.fills, bounds())
 	case enums.FPDF_PAGEOBJ_PATH:
-		p.readPath(object, bounds())
+		p.readPath(object, bounds(), toPage)
 	case enums.FPDF_PAGEOBJ_FORM:
 		m, _ := try(p.FPDFPageObj_GetMatrix, requests.FPDFPageObj_GetMatrix{PageObject: object})
 		inner, _ := try(p.FPDFFormObj_CountObjects, requests.FPDFFormObj_CountObjects{PageObject: object})
@@ -87,7 +93,7 @@ func (p *pageReader) readObject(object references.FPDF_PAGEOBJECT, toPage matrix
 	}
 }
 
-func (p *pageReader) readPath(object references.FPDF_PAGEOBJECT, at Rect) {
+func (p *pageReader) readPath(object references.FPDF_PAGEOBJECT, at Rect, toPage matrix) {
 	p.Shapes++
 	mode, _ := try(p.FPDFPath_GetDrawMode, requests.FPDFPath_GetDrawMode{PageObject: object})
 	height, width := at.Top-at.Bottom, at.Right-at.Left
@@ -100,28 +106,76 @@ func (p *pageReader) readPath(object references.FPDF_PAGEOBJECT, at Rect) {
 			p.noteCover(at, ok && max(c.R, c.G, c.B) < 32)
 		}
 	}
+	if !filled && !mode.Stroke {
+		return
+	}
+	thin, small := min(height, width) <= maxRuleHeight, max(height, width) < maxBoxSide
+	if !thin && (filled || mode.FillMode == enums.FPDF_FILLMODE_NONE && height < p.Height/10) { // a banner may be one thick stroke
+		p.fills = append(p.fills, at)
+	}
+	points, _ := try(p.FPDFPath_CountSegments, requests.FPDFPath_CountSegments{PageObject: object})
 	switch {
-	case !filled && !mode.Stroke:
-	case height <= maxRuleHeight && width > height:
-		p.Rules = append(p.Rules, at)
-	case width <= maxRuleHeight:
-		p.Borders = append(p.Borders, at)
-	default:
-		if filled || mode.FillMode == enums.FPDF_FILLMODE_NONE && height < p.Height/10 { // a banner may be one thick stroke
-			p.fills = append(p.fills, at)
+	case !thin && points.Count == rectanglePoints && mode.Stroke && (!filled || !small):
+		p.Frames = append(p.Frames, at)
+	case !thin && small:
+		p.ticks = append(p.ticks, at)
+	case thin && (small || points.Count < 4 || points.Count == rectanglePoints):
+		p.addLine(at)
+	case thin || !filled:
+		pieces := p.pieces(object, points.Count, toPage)
+		if thin && len(pieces) < 2 {
+			pieces = []Rect{at}
 		}
-		small := max(height, width) < maxBoxSide
-		if mode.Stroke && (!filled || !small) && p.hasFourSides(object) {
-			p.Frames = append(p.Frames, at)
-		} else if small {
-			p.ticks = append(p.ticks, at)
+		for _, piece := range pieces {
+			p.addLine(piece)
 		}
 	}
 }
 
-func (p *pageReader) hasFourSides(path references.FPDF_PAGEOBJECT) bool {
-	points, _ := try(p.FPDFPath_CountSegments, requests.FPDFPath_CountSegments{PageObject: path})
-	return points.Count == 5
+func (p *pageReader) addLine(at Rect) {
+	switch height, width := at.Top-at.Bottom, at.Right-at.Left; {
+	case height <= maxRuleHeight && width > height:
+		p.Rules = append(p.Rules, at)
+	case width <= maxRuleHeight:
+		p.Borders = append(p.Borders, at)
+	}
+}
+
+// pieces returns the bounds of a path's parts. One path may strike several words, or
+// draw all the lines of a table.
+func (p *pageReader) pieces(path references.FPDF_PAGEOBJECT, points int, toPage matrix) (pieces []Rect) {
+	if points < 4 || p.points+points > maxPagePoints {
+		return nil
+	}
+	p.points += points
+	p.objects += points
+	own, _ := try(p.FPDFPageObj_GetMatrix, requests.FPDFPageObj_GetMatrix{PageObject: path})
+	toPage = matrixOf(own.Matrix).then(toPage)
+	for i := range points {
+		segment, _ := try(p.FPDFPath_GetPathSegment, requests.FPDFPath_GetPathSegment{PageObject: path, Index: i})
+		kind, _ := try(p.FPDFPathSegment_GetType, requests.FPDFPathSegment_GetType{PathSegment: segment.PathSegment})
+		at, _ := try(p.FPDFPathSegment_GetPoint, requests.FPDFPathSegment_GetPoint{PathSegment: segment.PathSegment})
+		x, y := toPage.point(float64(at.X), float64(at.Y))
+		if i == 0 || kind.Type == enums.FPDF_SEGMENT_MOVETO {
+			pieces = append(pieces, Rect{x, y, x, y})
+		}
+		r := &pieces[len(pieces)-1]
+		*r = Rect{min(r.Left, x), min(r.Bottom, y), max(r.Right, x), max(r.Top, y)}
+	}
+	return pieces
+}
+
+// isInLayer reports whether an object is optional content: ISO 32000-1, 8.11.3.2.
+func (p *pageReader) isInLayer(object references.FPDF_PAGEOBJECT) bool {
+	const deepest = 4
+	marks, _ := try(p.FPDFPageObj_CountMarks, requests.FPDFPageObj_CountMarks{PageObject: object})
+	for i := range min(marks.Count, deepest) {
+		mark, _ := try(p.FPDFPageObj_GetMark, requests.FPDFPageObj_GetMark{PageObject: object, Index: uint64(i)})
+		if name, _ := try(p.FPDFPageObjMark_GetName, requests.FPDFPageObjMark_GetName{PageObjectMark: mark.Mark}); name.Name == "OC" {
+			return true
+		}
+	}
+	return false
 }
 
 // noteCover keeps a filled shape that may hide text: it is black, or is drawn over some.
