@@ -114,6 +114,7 @@ linters:
             - github.com/winnow/winnow/internal/format$
             - github.com/winnow/winnow/internal/index/engine$
             - github.com/winnow/winnow/internal/apijson$
+            - github.com/winnow/winnow/internal/apijson/contract$
             - github.com/winnow/winnow/internal/fault$
             - github.com/winnow/winnow/internal/loopback$
             - github.com/winnow/winnow/internal/redact$
@@ -216,7 +217,9 @@ linters:
             - github.com/winnow/winnow/budget$
             - github.com/winnow/winnow/chat$
             - github.com/winnow/winnow/proto/
+            - github.com/winnow/winnow/internal/apijson$
             - github.com/winnow/winnow/internal/config$
+            - github.com/winnow/winnow/internal/fault$
             - github.com/winnow/winnow/internal/redact$
           deny:
             - pkg: github.com/winnow/winnow/

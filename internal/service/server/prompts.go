@@ -99,7 +99,7 @@ func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleR
 	request = assemble.Request{
 		Tenant: tenantOf(ctx), User: r.User, Session: r.Session, Model: r.Model, Budget: int(r.GetBudget()), ExpandTool: r.ExpandTool,
 		ExpandToolName: r.ExpandToolName,
-		Query: r.Query, Collections: r.Collections, Rerank: r.Rerank, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
+		Query:          r.Query, Collections: r.Collections, Rerank: r.Rerank, Mode: modes[r.Ranking.GetMode()], Without: r.Ranking.GetWithout(),
 		Now: time.Now(), Store: r.Store == nil || *r.Store, PassageMetadata: r.PassageMetadata, MinRelevance: r.MinRelevance,
 		CacheControl: []byte(r.CacheControl), DropThinking: r.DropThinking, Margin: r.Margin, RecordedIn: r.RecordedIn,
 		WriteSummaries: r.WriteSummaries, SharedUsers: r.SharedUsers, PreferNewer: r.Ranking.GetPreferNewer(),
