@@ -62,7 +62,7 @@ func (c *Converter) addMemory(r record, user string) error {
 func metadataOf(r record) json.RawMessage {
 	fields := map[string]json.RawMessage{}
 	for _, name := range []string{"categories", "agent_id", "app_id", "run_id", "actor_id"} {
-		if value := r[name]; value.String() != "" && !(value.IsArray() && len(value.Array()) == 0) {
+		if value := r[name]; value.String() != "" && len(value.Array()) > 0 {
 			fields[name] = []byte(value.Raw)
 		}
 	}

@@ -197,7 +197,7 @@ func TestIngestLeavesStoredMetadataAndWarns(t *testing.T) {
 	dir := folder(t, files{"a.txt": "Otters swim."})
 	_, err = upload.Folder(t.Context(), service.Client, dir, upload.Options{Collection: "c", Metadata: labels})
 	check(t, err)
-	_, err = service.Client.Ingest(t.Context(), &winnowv1.IngestRequest{
+	_, err = service.Ingest(t.Context(), &winnowv1.IngestRequest{
 		Collection: "c", Documents: []*winnowv1.Document{{Id: "b", Text: "Otters dive.", Metadata: labels}},
 	})
 	check(t, err)
@@ -206,7 +206,7 @@ func TestIngestLeavesStoredMetadataAndWarns(t *testing.T) {
 	e.call("ingest", args{"path": dir}, "1 unchanged")
 	e.call("ingest", args{"id": "b", "text": "Otters dive deep."}, "1 updated")
 	for _, id := range []string{dir + "/a.txt", "b"} {
-		stored, err := service.Client.GetDocument(t.Context(), &winnowv1.GetDocumentRequest{Collection: "c", Id: id})
+		stored, err := service.GetDocument(t.Context(), &winnowv1.GetDocumentRequest{Collection: "c", Id: id})
 		check(t, err)
 		if got := stored.GetDocument().GetMetadata().AsMap(); got["team"] != "hr" {
 			t.Errorf("%s has the metadata %v", id, got)

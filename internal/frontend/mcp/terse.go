@@ -45,7 +45,7 @@ func (s *Server) describe(a *answer, l *lookup) string {
 		// Calls say more than comments do, and a plain word is in many of those.
 		isCall := func(line string) bool { return strings.Contains(line, l.word+"(") }
 		calls := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !isCall(line) })
-		lines = append(calls, slices.DeleteFunc(lines, isCall)...)
+		lines = slices.Concat(calls, slices.DeleteFunc(lines, isCall))
 	}
 	switch left := len(lines) - s.list(a, "Lines with the name", lines); {
 	case l.partial:
