@@ -51,6 +51,11 @@ func TestEveryFormatSpellsLooksAlike(t *testing.T) {
 	}
 }
 
+func TestWordStylesThatBothStrikeCancelOut(t *testing.T) {
+	body := `<p><pPr><pStyle val="Old"/></pPr>` + textRun("", "gone ") + textRun(`<rPr><rStyle val="Old"/></rPr>`, "kept") + "</p>"
+	checkHas(t, "a.docx", docx(body, `<style styleId="Old"><rPr><strike/></rPr></style>`), "~~gone~~ kept")
+}
+
 func TestOnePathMayStrikeWordsThatAreApart(t *testing.T) {
 	checkHas(t, "a.pdf", pdfFile("", "", textAt(72, 700, 10, "not safe not")+"72 703 m 86 703 l 110 703 m 124 703 l S"), "~~not~~ safe ~~not~~")
 }

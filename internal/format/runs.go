@@ -32,6 +32,14 @@ func toggleOf(n *node) toggle {
 	return "off"
 }
 
+// within combines a run's style with its paragraph's. They cancel out: ECMA-376, part 1, 17.7.3.
+func (t toggle) within(paragraph toggle) toggle {
+	if t == "on" && paragraph == "on" {
+		return "off"
+	}
+	return t
+}
+
 func isSet(flag string) bool { return flag == "1" || flag == "true" || flag == "on" }
 
 // fontOf reads the properties of a run or a style. Word and Excel keep them in
@@ -122,7 +130,9 @@ func (r runReader) children(in *inline, n *node, f font) {
 		return
 	}
 	for p := range n.named("rPr") { // a run of an equation has two
-		f = fontOf(p).over(r.word.font(p.child("rStyle").attr("val")).over(f))
+		style := r.word.font(p.child("rStyle").attr("val"))
+		style.struck, style.hidden = style.struck.within(r.style.struck), style.hidden.within(r.style.hidden)
+		f = fontOf(p).over(style.over(f))
 	}
 	for _, c := range n.children {
 		r.element(in, c, f)
