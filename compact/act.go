@@ -139,9 +139,14 @@ func scriptOf(args []chat.Arg) string {
 }
 
 // argsOf returns a call's arguments. A command that comes as a list, as in
-// ["sh", "-c", script], is just its script.
+// ["sh", "-c", script], or inside a program, is just its script.
 func argsOf(call chat.Call) []chat.Arg {
 	args := call.Args()
+	if len(args) == 1 {
+		if script, ok := scriptIn(args[0].Value); ok {
+			args[0].Value = script
+		}
+	}
 	for i, arg := range args {
 		if !strings.HasPrefix(arg.Value, "[") {
 			continue

@@ -100,7 +100,7 @@ func (c *compactor) inHand(keep int) map[int]bool {
 func (s step) files() (names []string) {
 	const short = 300
 	for _, call := range s.calls() {
-		for _, arg := range call.Args() {
+		for _, arg := range argsOf(call) {
 			if len(arg.Value) <= short {
 				names = append(names, fileName.FindAllString(arg.Value, -1)...)
 			}

@@ -61,7 +61,7 @@ func (c *compactor) compact() {
 func (c *compactor) kept() float64 {
 	room := float64(c.roomFraction(1) + 1)
 	grown := min(leastKept+keptGrowth*max(float64(c.HistoryTokens)/room-1, 0), keptFraction)
-	if c.Shape.Dear && c.workingRoom == 0 {
+	if c.Shape.Dear {
 		// What rewrites cost a call goes by the odds of what is kept to what is freed. This halves them.
 		grown = max(grown/(2-grown), leastKept)
 	}

@@ -23,6 +23,8 @@ type Options struct {
 	Model  string
 	Budget int            // 0 to compact by cost
 	Models []budget.Model // beyond the built-in table
+	// Overhead is the tokens that Winnow's tools would have added to each logged call.
+	Overhead int
 	// Progress, if set, is told how many calls have been replayed.
 	Progress func(done, total int)
 }
@@ -95,7 +97,7 @@ func Run(ctx context.Context, api *client.Client, t transcript.Transcript, opts 
 			recorded = append(recorded, call.Usage)
 		}
 		r.Recorded = new(bill(recorded, model, opts.Budget))
-		r.Winnow = bill(forecast(t.Billed, fitted, fitScale(t.Billed, whole)), model, opts.Budget)
+		r.Winnow = bill(withOverhead(forecast(t.Billed, fitted, fitScale(t.Billed, whole)), opts.Overhead), model, opts.Budget)
 	}
 	return r, nil
 }

@@ -97,6 +97,20 @@ func forecast(billed []transcript.Call, prompts []prompt, s scale) (usage []upst
 	return usage
 }
 
+// withOverhead puts so many tokens at the start of each prompt.
+func withOverhead(usage []upstream.Usage, tokens int) []upstream.Usage {
+	for i := range usage {
+		u := &usage[i]
+		u.Input += tokens
+		if u.Cached > 0 {
+			u.Cached += tokens
+		} else if u.Written > 0 {
+			u.Written += tokens
+		}
+	}
+	return usage
+}
+
 // asCounted returns the usage of prompts where there is no log to go by.
 func asCounted(prompts []prompt) (usage []upstream.Usage) {
 	for _, p := range prompts {

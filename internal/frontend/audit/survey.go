@@ -11,6 +11,9 @@ import (
 	"github.com/winnow/winnow/internal/frontend/transcript"
 )
 
+// toolTokens is about the size of the schemas of Winnow's MCP tools.
+const toolTokens = 850
+
 // A Survey is the audit of several of the agents' logs.
 type Survey struct {
 	Conversations []Conversation `json:"conversations"`
@@ -73,6 +76,9 @@ func runLog(ctx context.Context, api *client.Client, log transcript.Log, counted
 	}
 	if opts.Model == "" {
 		opts.Model = t.Model
+	}
+	if log.Agent == "opencode" { // the others load a tool when it is called for
+		opts.Overhead = toolTokens
 	}
 	report, err := Run(ctx, api, t, opts)
 	if err != nil {

@@ -3,6 +3,7 @@ package proxy
 import (
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -165,13 +166,10 @@ func (x *exchange) report(receipt *winnowv1.Receipt) {
 	}
 }
 
-// note adds a Winnow-Note header. It keeps to printable ASCII, since a note may quote the request.
+var unprintable = regexp.MustCompile(`[^ -~]+`)
+
+// note adds a Winnow-Note header. It escapes all but printable ASCII, since a note may quote the request.
 func (x *exchange) note(text string) {
-	text = strings.Map(func(r rune) rune {
-		if r < ' ' || r > '~' {
-			return '?'
-		}
-		return r
-	}, text)
+	text = unprintable.ReplaceAllStringFunc(text, func(s string) string { return strings.Trim(strconv.QuoteToASCII(s), `"`) })
 	x.header.Add("Winnow-Note", text[:min(len(text), maxNote)])
 }

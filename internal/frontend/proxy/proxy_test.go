@@ -130,8 +130,8 @@ func TestCollectionsAndFilter(t *testing.T) {
 	if id := reply.header.Get("Winnow-Receipt"); id != "" {
 		t.Errorf("receipt %s was stored", id)
 	}
-	reply = r.send(openAI, talk("router reset"), "Winnow-Collections: help", `Winnow-Filter: {"language": "de"}`)
-	contains(t, strings.Join(reply.header.Values("Winnow-Note"), "\n"), "language")
+	reply = r.send(openAI, talk("router reset"), "Winnow-Collections: help", `Winnow-Filter: {"año": 2024}`)
+	contains(t, strings.Join(reply.header.Values("Winnow-Note"), "\n"), `a\u00f1o`)
 	r.send(openAI, talk("router reset"), "Winnow-Collections: help", "Winnow-Min-Relevance: 0.99")
 	if _, body := r.got(); strings.Contains(body, "Passages") {
 		t.Errorf("over a floor, the upstream got %s", body)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/winnow/winnow/budget"
+	"github.com/winnow/winnow/chat"
 )
 
 // prefixes returns those of a prompt of so many tokens that a later one may read from
@@ -12,12 +13,27 @@ func (w *window) prefixes(j *job, tokens int) []cachedPrefix {
 	reply := j.counter.Request(budget.Request{}) // the start of the reply, which no prefix has
 	prefixes := []cachedPrefix{{len(w.Messages), w.promptDigest(len(w.Messages)), tokens - reply}}
 	for _, n := range []int{w.Stable, 0} {
-		// Where only the ends of prompts are cached, the first call's end must do.
-		if n < len(w.Messages) && (!j.rules.Breakpoints || n == 1) {
+		if w.isCached(j, n) {
 			prefixes = append(prefixes, cachedPrefix{n, w.promptDigest(n), j.count(w.withInserts(j, w.Messages[:n])) - reply})
 		}
 	}
 	return prefixes
+}
+
+// isCached reports whether the provider has a prompt that stops short after n messages. Where
+// only the ends of prompts are cached, the first call's end must do.
+func (w *window) isCached(j *job, n int) bool {
+	isReply := func(m chat.Message) bool { return m.Role() == chat.Assistant }
+	return n < len(w.Messages) && (!j.rules.Breakpoints || n > 0 && n == slices.IndexFunc(w.Messages, isReply))
+}
+
+// lastingTokens returns how much of the prompt is still read from the cache after a compaction.
+func (w *window) lastingTokens(j *job) int {
+	// A compaction takes the inserts out.
+	if !w.isCached(j, w.Stable) || slices.ContainsFunc(w.inserts, func(in *insert) bool { return in.at < w.Stable }) {
+		return w.fixed
+	}
+	return j.count(slices.Concat(j.prefix(), w.Messages[:w.Stable]))
 }
 
 // cachedTokens returns how much of the prompt the provider has from the previous call.

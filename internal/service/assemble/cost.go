@@ -19,7 +19,7 @@ const (
 	// minRewrite is how many reads from the cache a write is taken to cost, at the least.
 	// Where it is cheaper, compacting more often would save little for the detail lost.
 	minRewrite = 12.5
-	// dearRewrite is the price above which even a compaction by size keeps less.
+	// dearRewrite is the price above which a compaction keeps less.
 	dearRewrite = 20
 	// aheadShare is how near a compaction is to paying when a model is asked for its summary.
 	aheadShare = 0.7
@@ -64,12 +64,12 @@ func (a *Assembler) compactByCost(ctx context.Context, j *job, w *window) error 
 		return float64(read) + write*float64(now-read)
 	}
 	l.Direct += bill(l.History, w.fixed+w.HistoryTokens)
-	l.Kept = max(l.Kept, workingTokens)
+	l.Kept = max(l.Kept, workingTokens/2) // a trial costs nothing, so the guess is a hopeful one
 	l.Carried += float64(max(w.Tokens-l.Kept, 0))
-	asItIs := bill(l.Window, w.fixed+w.Tokens)
+	asItIs, lasting := bill(l.Window, w.fixed+w.Tokens), w.lastingTokens(j)
 	// nearness is 1 or more if going down to so many tokens is worth it now.
 	nearness := func(kept int) float64 {
-		price := bill(w.fixed, w.fixed+kept) - asItIs
+		price := bill(lasting, w.fixed+kept) - asItIs
 		switch {
 		case 2*w.Tokens < 3*kept || !cached && !expired:
 			return 0
@@ -98,7 +98,7 @@ func (a *Assembler) compactByCost(ctx context.Context, j *job, w *window) error 
 		}
 	}
 	if w.rewritten {
-		l.Carried, asItIs = 0, bill(w.fixed, w.fixed+w.Tokens)
+		l.Carried, asItIs = 0, bill(lasting, w.fixed+w.Tokens)
 	}
 	l.Time, l.History, l.Window = j.Now, w.fixed+w.HistoryTokens, w.fixed+w.Tokens
 	l.Spent += asItIs
