@@ -13,6 +13,8 @@ import (
 const (
 	// workingTokens is about what a compaction by cost keeps of the older turns. See compact.Due.
 	workingTokens = 12000
+	// retryTokens is how much a prompt grows between two trials of a compaction.
+	retryTokens = 4000
 	// risk is the share of its bill that a conversation may lose by a compaction, should it
 	// end before that has paid for itself.
 	risk = 0.08
@@ -64,7 +66,7 @@ func (a *Assembler) compactByCost(ctx context.Context, j *job, w *window) error 
 		return float64(read) + write*float64(now-read)
 	}
 	l.Direct += bill(l.History, w.fixed+w.HistoryTokens)
-	l.Kept = max(l.Kept, workingTokens/2) // a trial costs nothing, so the guess is a hopeful one
+	l.Kept = max(l.Kept, workingTokens/2)
 	l.Carried += float64(max(w.Tokens-l.Kept, 0))
 	asItIs, lasting := bill(l.Window, w.fixed+w.Tokens), w.lastingTokens(j)
 	// nearness is 1 or more if going down to so many tokens is worth it now.
@@ -79,7 +81,9 @@ func (a *Assembler) compactByCost(ctx context.Context, j *job, w *window) error 
 		return min(l.Carried, (1+risk)*l.Direct-l.Spent-asItIs) / price
 	}
 
-	if near := nearness(l.Kept); !w.rewritten && near >= 1 {
+	// A compaction may keep half of what the last trial did, so now and then there is another.
+	retry := l.Window/retryTokens < (w.fixed+w.Tokens)/retryTokens && nearness(l.Kept/2) >= 1
+	if near := nearness(l.Kept); !w.rewritten && (near >= 1 || retry) {
 		trial := window{entry: w.entry}
 		trial.entry.Due = append(slices.Clip(w.entry.Due), compact.Due{At: len(j.turns), Keep: workingTokens})
 		if err := a.refit(ctx, j, &trial); err != nil {
