@@ -80,6 +80,8 @@ def compile_for(target: Target, version: str, zig: Path, scratch: Path) -> Path:
         "CC": f"zig cc -target {target.zig}",
         "PATH": f"{zig}{os.pathsep}{os.environ['PATH']}",
     }
+    if target.os == "darwin":
+        env["CGO_CPPFLAGS"] = f"'-I{ROOT}/packaging/include'"
     binary = scratch / "winnow"
     command = ["go", "build", "-trimpath", f"-ldflags={flags}", "-o", str(binary), "./cmd/winnow"]
     subprocess.run(command, cwd=ROOT, env=env, check=True)
