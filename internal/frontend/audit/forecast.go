@@ -2,20 +2,13 @@ package audit
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
-	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/frontend/transcript"
 	"github.com/winnow/winnow/internal/frontend/upstream"
-	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 // A prompt is one call's, as Winnow counts it.
@@ -78,14 +71,16 @@ func forecast(billed []transcript.Call, prompts []prompt, s scale) (usage []upst
 			continue
 		}
 		p, u := prompts[call.Reply], call.Usage
-		shrank := call.Input < last.Input
+		shrank := 4*call.Input < 3*last.Input // less than that, and the agent has only trimmed something
 		if asLogged = asLogged && !shrank && p.compactions == 0; !asLogged {
 			u.Input = s.of(p.tokens)
-			switch hit := shrank || call.Cached >= last.Input-minCached; {
+			switch lost := last.Input - call.Cached; {
 			case p.compactions > compactions:
 				u.Cached = min(call.Cached, opening)
-			case hit:
+			case shrank || lost <= minCached:
 				u.Cached = before.Input
+			default: // as much is lost from the end of Winnow's prompt
+				u.Cached = max(before.Input-lost, min(call.Cached, opening))
 			}
 			u.Cached = min(u.Cached, u.Input, before.Input)
 			fresh, loggedFresh := u.Input-u.Cached, max(call.Input-call.Cached, 1)
@@ -117,44 +112,4 @@ func asCounted(prompts []prompt) (usage []upstream.Usage) {
 		usage = append(usage, upstream.Usage{Input: p.tokens, Cached: p.cached, Written: p.tokens - p.cached})
 	}
 	return usage
-}
-
-// replay assembles each call's prompt as a temporary user, at the time that the log gives it.
-func replay(ctx context.Context, api *client.Client, t transcript.Transcript, calls []int, opts Options) (sent []prompt, err error) {
-	r := &winnowv1.AssembleRequest{Model: opts.Model, Format: string(t.Format), User: "audit-" + rand.Text()}
-	defer func() {
-		_, forgetErr := api.Forget(context.WithoutCancel(ctx), &winnowv1.ForgetRequest{User: r.User, All: true})
-		err = cmp.Or(err, forgetErr)
-	}()
-	if opts.Budget > 0 {
-		r.Budget = new(int32(opts.Budget))
-	}
-	for _, tool := range t.Tools {
-		r.Tools = append(r.Tools, string(tool.JSON()))
-	}
-	times := map[int]*timestamppb.Timestamp{}
-	for _, call := range t.Billed {
-		if !call.Time.IsZero() {
-			times[call.Reply] = timestamppb.New(call.Time)
-		}
-		if call.WrittenForAnHour > 0 {
-			r.CacheControl = `{"type":"ephemeral","ttl":"1h"}`
-		}
-	}
-	for n, end := range calls {
-		for _, m := range t.Messages[len(r.Messages):end] {
-			r.Messages = append(r.Messages, m.String())
-		}
-		r.Now = cmp.Or(times[n], r.Now)
-		reply, err := api.Assemble(ctx, r)
-		if err != nil {
-			return nil, fmt.Errorf("before message %d: %w", end, err)
-		}
-		receipt := reply.GetReceipt()
-		sent = append(sent, prompt{int(reply.GetTokens()), int(receipt.GetCachedTokens()), int(receipt.GetCompactions())})
-		if opts.Progress != nil {
-			opts.Progress(n+1, len(calls))
-		}
-	}
-	return sent, nil
 }

@@ -30,3 +30,15 @@ func TestAForecastIsInTheProvidersCountsAndKeepsItsMisses(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAForecastLosesAsMuchOfTheCacheAsTheLogDid(t *testing.T) {
+	var billed []transcript.Call
+	for i, u := range []upstream.Usage{{Input: 10000}, {Input: 100000, Cached: 10000}, {Input: 101000, Cached: 85000}, {Input: 100000}} {
+		billed = append(billed, transcript.Call{Reply: i, Usage: u})
+	}
+	fitted := []prompt{{tokens: 10000}, {tokens: 40000, compactions: 1}, {tokens: 41000, compactions: 1}, {tokens: 42000, compactions: 1}}
+	// The last prompt is a little shorter, which does not make its miss a compaction of the agent's.
+	if got := forecast(billed, fitted, scale{ratio: 1}); got[2].Cached != 25000 || got[3].Cached != 0 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,8 +1,10 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +12,10 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
 
 	"github.com/winnow/winnow/chat"
 )
@@ -25,7 +29,7 @@ type Log struct {
 	session string // in a database
 }
 
-// Load reads the conversation.
+// Load reads the conversation, less any line that a crash or a write under way has left broken.
 func (l Log) Load(ctx context.Context) (Transcript, error) {
 	if l.session != "" {
 		t, err := loadOpencode(ctx, l.Path, l.session)
@@ -34,11 +38,37 @@ func (l Log) Load(ctx context.Context) (Transcript, error) {
 		}
 		return t, err
 	}
-	all, err := Load(l.Path, l.format)
+	file, err := os.Open(l.Path)
 	if err != nil {
 		return Transcript{}, err
 	}
+	defer file.Close()
+	data, err := readAll(file)
+	if err != nil {
+		return Transcript{}, fmt.Errorf("%s: %w", l.Path, err)
+	}
+	if len(data) == 0 {
+		return Transcript{}, ErrNoConversation
+	}
+	records := soundLines(data)
+	if len(records) == 0 {
+		return Transcript{}, fmt.Errorf("%s: no line of it is JSON", l.Path)
+	}
+	all, err := fromValues(records, l.format)
+	if err != nil {
+		return Transcript{}, fmt.Errorf("%s: %w", l.Path, err)
+	}
 	return all[0], nil
+}
+
+func soundLines(data []byte) (values []value) {
+	n := 0
+	for line := range bytes.Lines(data) {
+		if n++; json.Valid(line) && utf8.Valid(line) {
+			values = append(values, value{gjson.ParseBytes(bytes.TrimSpace(line)), fmt.Sprint("line ", n), n})
+		}
+	}
+	return values
 }
 
 // Find returns the logs of Claude Code, Codex and opencode, newest first, and the folders

@@ -71,6 +71,11 @@ func Read(r io.Reader, format chat.Format) ([]Transcript, error) {
 	if err != nil {
 		return nil, err
 	}
+	return fromValues(values, format)
+}
+
+// fromValues takes at least one.
+func fromValues(values []value, format chat.Format) (_ []Transcript, err error) {
 	if only := values[0]; len(values) == 1 && only.Get("0").IsObject() && !only.Get("#.role|0").Exists() && !only.Get("#.call_id|0").Exists() {
 		values = only.items("") // runs or a log's records, saved as one list
 	}
@@ -133,14 +138,20 @@ func (v value) items(field string) (values []value) {
 	return values
 }
 
-// decode returns the file's values, of which there is at least one.
-func decode(r io.Reader) ([]value, error) {
+func readAll(r io.Reader) ([]byte, error) {
 	// The decoder drops a byte order mark, and reads UTF-16 if it finds one.
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("it is over the limit of %d GB", maxBytes>>30)
+	}
+	return data, err
+}
+
+// decode returns the file's values, of which there is at least one.
+func decode(r io.Reader) ([]value, error) {
+	data, err := readAll(r)
 	if err != nil {
 		return nil, err
-	} else if len(data) > maxBytes {
-		return nil, fmt.Errorf("it is over the limit of %d GB", maxBytes>>30)
 	}
 	var values []value
 	line := 1
