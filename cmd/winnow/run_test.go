@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"os"
 	"path/filepath"
+	"regexp"
 	"syscall"
 	"testing"
 )
@@ -42,5 +43,17 @@ func TestRunPassesSignalsOn(t *testing.T) {
 		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != want {
 			t.Errorf("%s: got %v, want the code %d", script, err, want)
 		}
+	}
+}
+
+func TestRunKeepsFoldersOutsideARepositoryApart(t *testing.T) {
+	u := userWithAgent(t, `echo "$@"`)
+	owner := func() string {
+		u.dir = folder(t, nil)
+		return regexp.MustCompile(`--local-user=[^"]+`).FindString(u.ok("run", "codex").stdout)
+	}
+	first, second := owner(), owner()
+	if first == "" || first == second {
+		t.Fatalf("MCP was given %q and %q", first, second)
 	}
 }

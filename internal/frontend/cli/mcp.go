@@ -55,6 +55,7 @@ anywhere else it indexes nothing, and searches what "winnow ingest" has stored.`
 	flags.StringArrayVarP(&opts.Collections, "collection", "c", nil, "the `name` of a collection to search by default, with the project (repeatable)")
 	flags.StringArrayVar(&opts.Allow, "allow", nil, "let the ingest tool read this `folder` too (repeatable)")
 	userFlag(cmd, &opts.User)
+	flags.StringVar(&opts.LocalUser, "local-user", "", "outside a project, the `name` of the user who owns the memories that are not global")
 	flags.StringVar(&listen, "listen", "", "serve streamable HTTP at /mcp on this loopback `host:port`")
 	return cmd
 }

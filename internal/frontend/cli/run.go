@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -15,6 +14,8 @@ import (
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/frontend/launch"
 	"github.com/winnow/winnow/internal/frontend/mcp"
+	"github.com/winnow/winnow/internal/frontend/upload"
+	"github.com/winnow/winnow/internal/frontend/walk"
 	"github.com/winnow/winnow/internal/redact"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -80,7 +81,7 @@ func (e *env) describeRun(cmd *cobra.Command, opts *launch.Options) error {
 	if err != nil {
 		return err
 	}
-	here, err := os.Getwd()
+	here, err := walk.Resolve(".")
 	if err != nil {
 		return err
 	}
@@ -93,11 +94,13 @@ func (e *env) describeRun(cmd *cobra.Command, opts *launch.Options) error {
 			opts.MCP = append(opts.MCP, "--"+f.Name+"="+f.Value.String())
 		}
 	})
-	project, user := mcp.ProjectOf(here)
-	if project != "" {
-		opts.MCP = append(opts.MCP, "--project="+project)
+	if opts.Project, opts.User = mcp.ProjectOf(here); opts.Project != "" {
+		opts.MCP = append(opts.MCP, "--project="+opts.Project)
+		return nil
 	}
-	opts.Project, opts.User = cmp.Or(project, here), cmp.Or(user, opts.User)
+	// Any other folder is not indexed, but what is said in it is still its own.
+	opts.Project, opts.User = here, upload.ProjectName(here)
+	opts.MCP = append(opts.MCP, "--local-user="+opts.User)
 	return nil
 }
 

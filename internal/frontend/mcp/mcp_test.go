@@ -230,7 +230,10 @@ func TestMemoriesBelongToTheProjectUnlessGlobal(t *testing.T) {
 	shared := a.call("remember", args{"text": "Ada likes table tests.", "global": true}, "(global)")
 	a.call("recall", tests, "with just", "key runner", "table tests", "!with make")
 	b.call("recall", tests, "table tests", "!with just")
-	open(t, service, Options{}).call("recall", tests, "table tests", "!with just")
+	local := open(t, service, Options{LocalUser: "notes"})
+	local.call("remember", args{"text": "Tests are on Fridays."}, "(project)")
+	local.call("recall", tests, "Fridays", "table tests", "!with just")
+	open(t, service, Options{}).call("recall", tests, "table tests", "!with just", "!Fridays")
 
 	id := func(text string) args {
 		return args{"ids": regexp.MustCompile(`as id (\S+)`).FindStringSubmatch(text)[1:]}

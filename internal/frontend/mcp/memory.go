@@ -52,10 +52,13 @@ type memoryScope struct{ user, scope string }
 // memoryScopes returns the scopes. A memory goes to the first unless it is marked global.
 func (s *Server) memoryScopes() []memoryScope {
 	global := memoryScope{s.opts.User, "global"}
-	if s.project == nil {
-		return []memoryScope{global}
+	switch {
+	case s.project != nil:
+		return []memoryScope{{s.project.name, "project"}, global}
+	case s.opts.LocalUser != "":
+		return []memoryScope{{s.opts.LocalUser, "project"}, global}
 	}
-	return []memoryScope{{s.project.name, "project"}, global}
+	return []memoryScope{global}
 }
 
 func (s *Server) remember(ctx context.Context, in rememberInput) (string, error) {

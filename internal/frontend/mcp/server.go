@@ -30,6 +30,8 @@ type Options struct {
 	Allow []string
 	// User owns the global memories.
 	User string
+	// LocalUser, where there is no Project, owns the memories that are not global.
+	LocalUser string
 	// Data is Winnow's data folder, which is never read.
 	Data string
 	// IndexWait is how long a call waits for indexing, which then goes on without it.
