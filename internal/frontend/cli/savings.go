@@ -134,9 +134,9 @@ func outcome(spent, direct float64) string {
 	return fmt.Sprintf("%s of %s (%.0f%%)", verb, money(math.Abs(direct-spent)), 100*math.Abs(1-spent/direct))
 }
 
-// money writes dollars to the cent, or finer if that would hide them.
+// money writes dollars to the cent, or finer where a cent is a tenth of them or more.
 func money(dollars float64) string {
-	if dollars >= 0.00005 && dollars < 0.01 {
+	if dollars >= 0.00005 && dollars < 0.1 {
 		return fmt.Sprintf("$%.4f", dollars)
 	}
 	return fmt.Sprintf("$%.2f", dollars)

@@ -30,7 +30,7 @@ func connectCodex(s setup) (connection, error) {
 	if provider := cmp.Or(settings["model_provider"], "openai"); provider != "openai" {
 		key = "model_providers." + provider + ".base_url"
 	}
-	base := cmp.Or(settings[key], os.Getenv("OPENAI_BASE_URL"))
+	base := settings[key]
 
 	// Codex gives an MCP server only the variables that are named.
 	passed := []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"}
@@ -52,7 +52,8 @@ func connectCodex(s setup) (connection, error) {
 			if r.Header.Get("Chatgpt-Account-Id") != "" {
 				return under(cmp.Or(base, chatGPTURL), r)
 			}
-			return under(cmp.Or(base, openAIURL), r)
+			// The variable may be meant for other programs, and so never gets a subscription's token.
+			return under(cmp.Or(base, os.Getenv("OPENAI_BASE_URL"), openAIURL), r)
 		},
 	}, nil
 }

@@ -79,13 +79,18 @@ func TestTheUsersUpstreamStays(t *testing.T) {
 			agent: claude, files: files{".claude/settings.json": baseURL("https://c.example")}, args: []string{"--setting-sources", "user"},
 			want: "https://api.anthropic.com/x?beta=true",
 		},
-		"Claude's flag":  {agent: claude, args: []string{"--settings", baseURL("https://d.example")}, want: "https://d.example/x?beta=true"},
-		"Codex's own":    {agent: codex, want: "https://api.openai.com/v1/x?beta=true"},
-		"a subscription": {agent: codex, header: "Chatgpt-Account-Id: 1", want: "https://chatgpt.com/backend-api/codex/x?beta=true"},
-		"a provider":     {agent: codex, files: files{"../.codex/config.toml": corporate}, want: "https://corp.example/ai/x?v=2&beta=true"},
-		"a profile":      {agent: codex, files: files{"../.codex/work.config.toml": corporate}, args: []string{"-pwork"}, want: "https://corp.example/ai/x?v=2&beta=true"},
-		"Codex's flag":   {agent: codex, args: []string{"exec", "-c", "openai_base_url=https://e.example/v1"}, want: "https://e.example/v1/x?beta=true"},
-		"opencode's":     {agent: opencode, header: "Winnow-Upstream: https://f.example/messages", want: "https://f.example/v1/messages"},
+		"Claude's flag":         {agent: claude, args: []string{"--settings", baseURL("https://d.example")}, want: "https://d.example/x?beta=true"},
+		"Codex's own":           {agent: codex, want: "https://api.openai.com/v1/x?beta=true"},
+		"a subscription":        {agent: codex, header: "Chatgpt-Account-Id: 1", want: "https://chatgpt.com/backend-api/codex/x?beta=true"},
+		"a key, and a variable": {agent: codex, files: files{"$OPENAI_BASE_URL": "https://g.example/v1"}, want: "https://g.example/v1/x?beta=true"},
+		"a subscription, and a variable": {
+			agent: codex, files: files{"$OPENAI_BASE_URL": "https://g.example/v1"}, header: "Chatgpt-Account-Id: 1",
+			want: "https://chatgpt.com/backend-api/codex/x?beta=true",
+		},
+		"a provider":   {agent: codex, files: files{"../.codex/config.toml": corporate}, want: "https://corp.example/ai/x?v=2&beta=true"},
+		"a profile":    {agent: codex, files: files{"../.codex/work.config.toml": corporate}, args: []string{"-pwork"}, want: "https://corp.example/ai/x?v=2&beta=true"},
+		"Codex's flag": {agent: codex, args: []string{"exec", "-c", "openai_base_url=https://e.example/v1"}, want: "https://e.example/v1/x?beta=true"},
+		"opencode's":   {agent: opencode, header: "Winnow-Upstream: https://f.example/messages", want: "https://f.example/v1/messages"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			atHome(t, c.files)

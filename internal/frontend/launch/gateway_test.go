@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,7 +19,7 @@ type rig struct {
 	*gateway
 	t        *testing.T
 	provider *providertest.Server
-	url      string
+	front    *httptest.Server
 }
 
 func newRig(t *testing.T, budget *int32) *rig {
@@ -26,10 +27,9 @@ func newRig(t *testing.T, budget *int32) *rig {
 	r.provider.Always(providertest.Say("Noted."))
 	r.gateway = newGateway(apptest.Start(t, apptest.Options{}).Client, Options{Agent: "claude", User: "project", Budget: budget}, claude,
 		func(request *http.Request) string { return under(r.provider.URL, request) })
-	front := httptest.NewServer(r.gateway)
+	r.front = httptest.NewServer(r.gateway)
 	t.Cleanup(r.close)
-	t.Cleanup(front.Close)
-	r.url = front.URL
+	t.Cleanup(r.front.Close)
 	return r
 }
 
@@ -51,7 +51,7 @@ func longTalk() (texts []string) {
 
 // send returns the status and body of the answer.
 func (r *rig) send(session, body string, headers ...string) (int, string) {
-	request, err := http.NewRequest(http.MethodPost, r.url+"/v1/messages", strings.NewReader(body))
+	request, err := http.NewRequest(http.MethodPost, r.front.URL+"/v1/messages", strings.NewReader(body))
 	check(r.t, err)
 	response, err := http.DefaultClient.Do(withHeaders(request, append(headers, "X-Claude-Code-Session-Id: "+session)...))
 	check(r.t, err)
@@ -117,8 +117,32 @@ func TestALaterRunRecallsTheUserAndNotTheAgentsNotices(t *testing.T) {
 
 func TestABudgetThatIsTooSmallSaysWhatWouldWork(t *testing.T) {
 	r := newRig(t, new(int32(5)))
+	r.send("s", dialogue("Hello."))
 	status, answer := r.send("s", dialogue("Hello there, and good morning."))
 	if notes := r.notes.all(); status != http.StatusBadRequest || len(notes) != 1 || !strings.Contains(notes[0], "raise it to about 17000") {
 		t.Errorf("got %d %s, and the notes %q", status, answer, notes)
+	}
+}
+
+func TestAnInterruptedReplyIsPaidFor(t *testing.T) {
+	r := newRig(t, nil)
+	r.provider.Always(func(w http.ResponseWriter, request providertest.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, `data: {"type":"message_start","message":{"role":"assistant","content":[],"usage":{"input_tokens":7,"cache_read_input_tokens":9000}}}`+"\n\n")
+		w.(http.Flusher).Flush()
+		<-request.HTTP.Context().Done()
+	})
+	request, err := http.NewRequest(http.MethodPost, r.front.URL+"/v1/messages", strings.NewReader(dialogue("Go on and on.")))
+	check(t, err)
+	response, err := http.DefaultClient.Do(withHeaders(request, "X-Claude-Code-Session-Id: s"))
+	check(t, err)
+	bufio.NewScanner(response.Body).Scan()
+	check(t, response.Body.Close())
+	r.front.Close() // waits for the request
+	r.saving.Wait()
+
+	savings, err := r.api.GetSavings(t.Context(), &winnowv1.GetSavingsRequest{Run: r.run})
+	if total := savings.GetTotal(); err != nil || total.GetCalls() != 1 || total.GetSpent().GetInputTokens() != 9007 || len(r.notes.all()) > 0 {
+		t.Errorf("the account is %v, %v, with the notes %q", total, err, r.notes.all())
 	}
 }

@@ -6,9 +6,12 @@
 package launch
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"log/slog"
 	"maps"
 	"net"
@@ -29,6 +32,8 @@ const (
 	// mcpName is the name of Winnow's MCP server in every agent.
 	mcpName   = "winnow"
 	mcpPrefix = "mcp__" + mcpName + "__"
+	// drainTimeout bounds the wait for requests that are under way when the agent exits.
+	drainTimeout = time.Second
 )
 
 // An agent is one program that can be run.
@@ -123,8 +128,17 @@ func Run(api *client.Client, opts Options) (Result, error) {
 	}
 	go web.Serve(listener) //nolint:errcheck // it only says that it was closed
 
+	// net/http's client logs what it finds odd in a provider, which would land on the agent's screen.
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(io.Discard)
+
 	code, err := runProcess(path, conn.args, slices.Concat(os.Environ(), bypassProxy(), conn.env))
-	err = errors.Join(err, web.Close())
+	// A reply that the exit broke off has yet to be put in the account.
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	if web.Shutdown(ctx) != nil {
+		err = errors.Join(err, web.Close())
+	}
 	g.close()
 	return Result{ID: g.run, ExitCode: code, Notes: g.notes.all()}, err
 }

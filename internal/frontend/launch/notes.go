@@ -3,6 +3,7 @@ package launch
 import (
 	"context"
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,10 +18,16 @@ type notes struct {
 	list []string
 }
 
+var figures = regexp.MustCompile(`\d+`)
+
+// add keeps the first of notes that differ only in their figures, as those of an agent's retries do.
 func (n *notes) add(note string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if len(n.list) < maxNotes && !slices.Contains(n.list, note) {
+	alike := func(other string) bool {
+		return figures.ReplaceAllString(other, "") == figures.ReplaceAllString(note, "")
+	}
+	if len(n.list) < maxNotes && !slices.ContainsFunc(n.list, alike) {
 		n.list = append(n.list, note)
 	}
 }

@@ -111,6 +111,19 @@ func (s *stream) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Close accounts for a reply that was broken off, since its prompt is billed all the same.
+func (s *stream) Close() error {
+	if tell := s.x.onBilled; tell != nil && s.pending != nil {
+		s.x.onBilled = nil
+		s.safely(func() {
+			if usage := s.pending.Usage(); usage.Input > 0 {
+				tell(usage)
+			}
+		})
+	}
+	return s.ReadCloser.Close()
+}
+
 func (s *stream) readLines(data []byte) {
 	for piece := range bytes.Lines(data) {
 		if s.pending == nil {

@@ -19,20 +19,25 @@ func readMessage(body gjson.Result) (Reply, bool) {
 		Messages: []string{`{"role":"assistant","content":` + content.Raw + `}`},
 		CutOff:   body.Get("stop_reason").Str == "max_tokens",
 		Halted:   slices.Contains([]string{"refusal", "pause_turn", "model_context_window_exceeded"}, body.Get("stop_reason").Str),
-		Usage: Usage{
-			Cached:           count(usage, "cache_read_input_tokens"),
-			Written:          count(usage, "cache_creation_input_tokens"),
-			WrittenForAnHour: count(usage, "cache_creation.ephemeral_1h_input_tokens"),
-			Output:           count(usage, "output_tokens"),
-		},
+		Usage:    messageUsage(usage),
 	}
-	reply.Input = count(usage, "input_tokens") + reply.Written + reply.Cached
 	reply.Reworked = ranTools(usage) || count(usage, "iterations.#") > 1 ||
 		hasItems(body.Get("context_management.applied_edits")) || body.Get(`input_transformations.#(type=="thinking_dropped")`).Exists()
 	for _, block := range content.Array() {
 		reply.Reworked = reply.Reworked || providersWork.MatchString(block.Get("type").Str)
 	}
 	return reply, content.IsArray()
+}
+
+func messageUsage(usage gjson.Result) Usage {
+	u := Usage{
+		Cached:           count(usage, "cache_read_input_tokens"),
+		Written:          count(usage, "cache_creation_input_tokens"),
+		WrittenForAnHour: count(usage, "cache_creation.ephemeral_1h_input_tokens"),
+		Output:           count(usage, "output_tokens"),
+	}
+	u.Input = count(usage, "input_tokens") + u.Written + u.Cached
+	return u
 }
 
 // messageCollector follows a message, whose blocks come one after another.

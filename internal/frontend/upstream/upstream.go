@@ -116,6 +116,14 @@ func (s *Stream) Reply() (Reply, bool) {
 	return Read(s.format, []byte(s.collector.body()))
 }
 
+// Usage returns what has been reported so far. Only Anthropic counts a prompt before the reply ends.
+func (s *Stream) Usage() Usage {
+	if c, ok := s.collector.(*messageCollector); ok {
+		return messageUsage(gjson.Parse(c.message.get("usage").String()))
+	}
+	return Usage{}
+}
+
 // unboundThinking is Anthropic's wording, which gateways pass on.
 var unboundThinking = regexp.MustCompile(`(?i)thinking.*bound to a different conversation`)
 
