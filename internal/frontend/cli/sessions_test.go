@@ -36,7 +36,7 @@ func TestConversationCommands(t *testing.T) {
 	run(exitUsage, "expand "+handle+" --lines 9-2", "12-30")
 	run(exitFailure, "compact - --budget 5", "exceeds the budget of 5")
 	run(exitUsage, "compact - --run 2", "holds 1 conversation")
-	run(0, "audit - --budget 1000", "40 calls", "stale tool output", "Winnow would send")
+	run(0, "audit - --budget 1000", "40 calls", "stale tool output", "With Winnow it would have cost")
 
 	run(0, "append job --file - --request-id first", "Added 82 messages")
 	run(0, "append job --file - --request-id first", "Nothing added")
