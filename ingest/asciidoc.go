@@ -23,6 +23,9 @@ type adocReader struct {
 	lines []line
 	open  []string // the delimiters of the blocks around the line, which hold no sections
 	style string   // the attribute lines of the block to come
+
+	tableLine  int // of the delimiter that opened the last table
+	tableStyle string
 }
 
 func readAdoc(m *mask, from int) page {
@@ -124,6 +127,13 @@ func (r *adocReader) delimited(i int, style string) int {
 	isCode := strings.ContainsAny(delimiter[:1], "-.`") && (delimiter != "--" || adocCodeStyle.MatchString(style))
 	if closes || !isCode && delimiter[0] != '/' && delimiter[0] != '+' {
 		r.hide(l.start, l.end)
+		switch isTable := strings.ContainsAny(delimiter[:1], "|,:"); {
+		case isTable && !closes:
+			r.tableLine, r.tableStyle = i, style
+		case isTable:
+			r.table(r.tableLine, i, r.tableStyle)
+			r.tableLine = i
+		}
 		if closes {
 			r.open = r.open[:len(r.open)-1]
 		} else {

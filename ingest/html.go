@@ -128,6 +128,10 @@ func (s *htmlScanner) tag(i int) int {
 		}
 	}
 	switch name {
+	case "table":
+		if closer := s.closing(match[1], end); closer > end {
+			s.htmlTable(span{end, closer})
+		}
 	case "script", "style":
 		return max(end, s.hideThrough("</"+match[1]+">", i, len(s.text)))
 	case "pre", "code", "codeblock":

@@ -98,7 +98,7 @@ func markdownBlocks(text string, offset int, mdx bool) (blocks []block, code []s
 		case *ast.Paragraph:
 			if lines.Len() > 1 {
 				if second := lines.At(1); tableRule.Match(second.Value(source)) {
-					blocks = append(blocks, block{span: s, header: markdownTitle(text[s.start:lineEnd(text, s.start)])})
+					blocks = append(blocks, block{span: s, header: pipeHeader(text[s.start:s.end])})
 				}
 			}
 		}

@@ -26,8 +26,9 @@ type mask struct {
 	// labels holds the starts of the lines of markup that say what follows them,
 	// such as the one that opens a warning.
 	labels    map[int]bool
-	struck    []span // by tags or roles
-	allowance int    // the bytes that may still be looked ahead at
+	struck    []span  // by tags or roles
+	tables    []table // other than Markdown's own
+	allowance int     // the bytes that may still be looked ahead at
 }
 
 func newMask(text string) *mask {

@@ -19,6 +19,8 @@ type rstReader struct {
 	page
 	lines  []line
 	styles []string // of headings; a style's level is its order of appearance
+
+	tableEnd int // of the last one that is drawn, which may hold blank lines
 }
 
 func readRST(m *mask, from int) page {
@@ -76,6 +78,7 @@ func (r *rstReader) element(i int) int {
 		r.blocks = append(r.blocks, block{span: r.extent(i, end)})
 		return end
 	case rstBorder.MatchString(body):
+		r.drawnTable(i)
 		r.blocks = append(r.blocks, block{span: r.extent(i, end)})
 	}
 	for j := i; j < end; j++ {

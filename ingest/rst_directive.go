@@ -53,6 +53,8 @@ func (r *rstReader) explicit(i, at, column int) int {
 	}
 	next = r.options(next, end)
 	switch {
+	case name == "list-table" || name == "csv-table":
+		r.directiveTable(i, next, end, name == "list-table")
 	case isCode || name == "math":
 		return r.code(next, end)
 	case name == "raw" && next < end:

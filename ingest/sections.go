@@ -28,7 +28,7 @@ type block struct {
 	span
 	level  int // of a heading; 0 for code or a table
 	title  string
-	header string // a table's first line
+	header string // of a table in Markdown
 }
 
 // title returns the heading that the page opens with, if it is of the top level.
@@ -64,6 +64,10 @@ func (p page) outline(wholeTables bool) outline {
 		m.at = b.end
 	}
 	m.prose(len(p.text))
+	for _, t := range p.tables {
+		t.keepRows(m.cuts)
+		m.headers = append(m.headers, t.scope)
+	}
 	for i, c := range m.cuts {
 		if p.inside(c.at) {
 			m.cuts[i].cost = costRune
