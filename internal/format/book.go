@@ -47,6 +47,10 @@ func readBook(a *archive, w *writer) error {
 	(&page{writer: w, looks: applyStyles(description), inContent: true}).write(description)
 	for ref := range book.all("itemref") {
 		item := items[ref.attr("idref")]
+		const longestChain = 8 // of stand-ins for a part that not every reader knows
+		for i := 0; i < longestChain && item.attr("fallback") != "" && !strings.Contains(item.attr("media-type"), "html"); i++ {
+			item = items[item.attr("fallback")]
+		}
 		if !strings.Contains(item.attr("media-type"), "html") || slices.Contains(strings.Fields(item.attr("properties")), "nav") {
 			continue
 		}

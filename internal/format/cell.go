@@ -11,6 +11,7 @@ import (
 type cellStyle struct {
 	format numberFormat
 	font   font
+	white  bool // its text is, and it has no fill
 }
 
 func readCellStyles(root *node) (styles []cellStyle) {
@@ -19,6 +20,7 @@ func readCellStyles(root *node) (styles []cellStyle) {
 		formats[n.number("numFmtId")] = parseFormat(n.attr("formatCode"))
 	}
 	fonts := slices.Collect(root.child("fonts").named("font"))
+	fills := slices.Collect(root.child("fills").named("fill"))
 	for xf := range root.child("cellXfs").all("xf") {
 		id := xf.number("numFmtId")
 		if _, ok := formats[id]; !ok {
@@ -27,10 +29,34 @@ func readCellStyles(root *node) (styles []cellStyle) {
 		style := cellStyle{format: formats[id]}
 		if i := xf.number("fontId"); 0 <= i && i < len(fonts) {
 			style.font = fontOf(fonts[i])
+			fill := xf.number("fillId")
+			style.white = isWhiteInSheet(fonts[i].child("color")) && 0 <= fill && fill < len(fills) && isNoFill(fills[fill])
 		}
 		styles = append(styles, style)
 	}
 	return styles
+}
+
+// isWhiteInSheet reports whether a colour is white, or the theme's for the background.
+func isWhiteInSheet(colour *node) bool {
+	return strings.HasSuffix(strings.ToUpper(colour.attr("rgb")), "FFFFFF") || colour.attr("theme") == "0" && colour.attr("tint") == ""
+}
+
+func isNoFill(fill *node) bool {
+	pattern := fill.child("patternFill")
+	kind := pattern.attr("patternType")
+	return pattern != nil && (kind == "" || kind == "none")
+}
+
+// isWhite reports whether all of a cell's text is white, with no fill behind it.
+func (b *workbook) isWhite(c *node) bool {
+	if i := c.number("s"); i < 0 || i >= len(b.styles) || !b.styles[i].white {
+		return false
+	}
+	if i, err := strconv.Atoi(c.child("v").value()); c.attr("t") == "s" && err == nil && 0 <= i && i < len(b.strings) {
+		return !strings.Contains(b.strings[i], ownFonts)
+	}
+	return c.child("is", "r") == nil
 }
 
 // value returns what a cell shows. For a formula, that is its last result or, if

@@ -36,11 +36,11 @@ type declarations map[string]string
 
 var (
 	cssComment  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)/\*.*?\*/|<!--|-->`) })
-	cssName     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.#]?[\w-]+`) })
+	cssName     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.#]?(?:[\w-]|\\.)+`) })
 	cssSelector = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w\s.#>-]+$`) })
 )
 
-var cssProperties = strings.Fields("display visibility opacity font-size mso-hide text-decoration vertical-align position top bottom left font-family " +
+var cssProperties = strings.Fields("display visibility opacity font-size text-decoration vertical-align position top bottom left font-family " +
 	"color font-variant-position height max-height overflow list-style-type")
 
 func parseDeclarations(text string) declarations {
@@ -85,7 +85,7 @@ func (s *styleSheet) addRule(selectors string, d declarations, always bool) {
 		}
 		if d["display"] != "" && d["display"] != "none" || d["visibility"] == "visible" {
 			for _, name := range cssName().FindAllString(steps[len(steps)-1], -1) {
-				s.shown[name] = true
+				s.shown[strings.ReplaceAll(name, `\`, "")] = true // as in Tailwind's ".md\:block"
 			}
 		}
 		if !always || !cssSelector().MatchString(selector) {

@@ -1,7 +1,9 @@
 package format
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/text/unicode/norm"
@@ -85,6 +87,11 @@ func (r runReader) equation(in *inline, n *node, f font) bool {
 		in.add(strings.Join(each(n, "e", text), "; "), l)
 	case "m":
 		in.add("["+strings.Join(each(n, "mr", func(row *node) string { return strings.Join(each(row, "e", text), ", ") }), "; ")+"]", l)
+	case "borderBox":
+		for _, line := range []string{"strikeH", "strikeBLTR", "strikeTLBR"} {
+			l.struck = l.struck || toggleOf(n.child("borderBoxPr", line)) == "on"
+		}
+		in.add(arg("e"), l)
 	case "phant":
 		if toggleOf(n.child("phantPr", "show")) != "off" {
 			in.add(arg("e"), l)
@@ -112,9 +119,17 @@ func base(text string) string {
 	return text
 }
 
+var (
+	betweenNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d(?:[\x{2062}-\x{2064}]\d+)+`) })
+	invisibleSigns = strings.NewReplacer("\u2062", "×", "\u2063", ",", "\u2064", " ")
+)
+
 // plainMath gives the italic and bold letters of equations as ordinary ones, and drops
-// the invisible signs for a product or a function's argument.
+// the invisible signs for a product or a function's argument, unless they part two numbers.
 func plainMath(text string) string {
+	if strings.ContainsAny(text, "\u2062\u2063\u2064") {
+		text = betweenNumbers().ReplaceAllStringFunc(text, invisibleSigns.Replace)
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case '\U0001d400' <= r && r <= '\U0001d7ff' || r == 'ℎ':

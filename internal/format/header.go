@@ -43,6 +43,15 @@ func divide(rows []row) (titles []row, header row, body []row) {
 	return rows[:n], row{at: top[n].at, cells: h.names}, rows[n+taken:]
 }
 
+// headerLength returns how many rows are titles and header.
+func headerLength(rows []row) int {
+	if len(rows) == 0 {
+		return 0
+	}
+	_, _, body := divide(rows)
+	return len(rows) - len(body)
+}
+
 // isValue reports whether a cell is an amount or a long text, which no column is named by.
 func isValue(cell string) bool {
 	const longestName = 80

@@ -184,12 +184,31 @@ func isChrome(n *html.Node, inContent bool) bool {
 		return find(n, isBlock) == nil && (n.FirstChild == nil || len(n.FirstChild.Data) < 16)
 	}
 	for name := range strings.FieldsSeq(strings.ToLower(attr(n, "class"))) {
+		if (name == "sidebar" || name == "footer") && inContent { // in a book, an article or a letter, it may be text
+			text, linked := textBytes(n)
+			return 2*linked > text
+		}
 		if chromeNames[name] {
 			return find(n, is(atom.H1)) == nil
 		}
 	}
 	// Within content, an id is more likely made from a heading.
 	return !inContent && chromeNames[strings.ToLower(attr(n, "id"))] && n.DataAtom == atom.Div && find(n, is(atom.H1)) == nil
+}
+
+// textBytes measures the text below an element, and how much of it is in links.
+func textBytes(n *html.Node) (all, linked int) {
+	if n.Type == html.TextNode {
+		return len(strings.TrimSpace(n.Data)), 0
+	}
+	for c := range n.ChildNodes() {
+		a, l := textBytes(c)
+		all, linked = all+a, linked+l
+	}
+	if n.DataAtom == atom.A && attr(n, "href") != "" {
+		linked = all
+	}
+	return all, linked
 }
 
 // chromeNames are the classes that sites without <nav> use for it, and those of the

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -112,11 +113,28 @@ func (s *styler) hides(n *html.Node, style declarations) bool {
 	top, _ := style.length("top")
 	white := slices.Contains([]string{"white", "#fff", "#ffffff"}, cmp.Or(style["color"], strings.ToLower(attr(n, "color"))))
 	const offScreen = -999
-	return attr(n, "hidden") != "" && attr(n, "hidden") != "until-found" || attr(n, "aria-hidden") == "true" || n.DataAtom == atom.Template ||
-		style["display"] == "none" || style["visibility"] == "hidden" || style["visibility"] == "collapse" || style["mso-hide"] == "all" ||
+	return attr(n, "hidden") != "" && attr(n, "hidden") != "until-found" || attr(n, "aria-hidden") == "true" && isOrnament(n) || n.DataAtom == atom.Template ||
+		style["display"] == "none" || style["visibility"] == "hidden" || style["visibility"] == "collapse" ||
 		zero("opacity") && !s.scripted || min(left, top) <= offScreen && !is(atom.H1, atom.H2, atom.H3)(n) ||
 		(zero("height") || zero("max-height")) && style["overflow"] == "hidden" && !s.scripted ||
 		(zero("font-size") || style["font-size"] == "1px" || white && !s.coloured) && find(n, func(*html.Node) bool { return true }) == nil // elements within may set their own
+}
+
+// isOrnament reports whether what is hidden only from screen readers may be left out.
+// A tick that is alone in its cell may not, nor a page that a dialog was open over.
+func isOrnament(n *html.Node) bool {
+	if find(n, isMain) != nil || isMain(n) {
+		return false
+	}
+	if !isCell(n.Parent) || n.FirstChild == nil || n.FirstChild.Type != html.TextNode {
+		return true
+	}
+	for _, other := range []*html.Node{n.PrevSibling, n.NextSibling} {
+		if other != nil && (strings.TrimSpace(other.Data) != "" || other != n.Parent.FirstChild && other != n.Parent.LastChild) {
+			return true
+		}
+	}
+	return false
 }
 
 // speaksForPicture reports whether text for screen readers stands beside an icon, as "Yes" beside a tick.
@@ -176,6 +194,12 @@ func isStruck(n *html.Node, style declarations) bool {
 		hasClass(n, "line-through", "text-decoration-line-through", "strike", "strikethrough")
 }
 
+// clings reports whether an element follows other text with no space between.
+func clings(n *html.Node) bool {
+	before := n.PrevSibling
+	return before != nil && before.DataAtom != atom.Br && before.DataAtom != atom.Img && !unicode.IsSpace(lastRune(before.Data))
+}
+
 func shiftOf(n *html.Node, style declarations) shift {
 	align := cmp.Or(style["font-variant-position"], style["vertical-align"])
 	switch {
@@ -187,7 +211,7 @@ func shiftOf(n *html.Node, style declarations) shift {
 		return lowered
 	case style == nil || !is(atom.Span, atom.A, atom.Small, atom.Font, atom.I, atom.Em, atom.B)(n):
 		return 0
-	case align == "super" || (align == "top" || align == "text-top") && style["font-size"] != "" && style["display"] == "":
+	case align == "super" || (align == "top" || align == "text-top") && style["font-size"] != "" && style["display"] == "" && clings(n):
 		return raised
 	case align == "sub":
 		return lowered

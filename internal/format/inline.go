@@ -161,6 +161,14 @@ func spellShift(text string, s shift, before rune, touches bool) string {
 		!strings.ContainsFunc(text, isAlphanumeric) && !strings.ContainsAny(text, "+-−∞"),
 		s == raised && unicode.IsDigit(before) && slices.Contains(ordinalEndings, text):
 		return text // cannot be misread: [3], †, 1st
+	case isPhrase(text): // small print, or a line that was moved to fit
+		if isAlphanumeric(before) {
+			text = " " + text
+		}
+		if touches {
+			text += " "
+		}
+		return text
 	}
 	sign := "^"
 	if s == lowered {
@@ -170,6 +178,17 @@ func spellShift(text string, s shift, before rune, touches bool) string {
 		text = "(" + text + ")"
 	}
 	return sign + text
+}
+
+// isPhrase reports whether text has more words than any power or index.
+func isPhrase(text string) bool {
+	words := 0
+	for word := range strings.FieldsSeq(text) {
+		if len(lettersOf(word)) > 2 {
+			words++
+		}
+	}
+	return words > 3
 }
 
 // operand puts in brackets what is more than one number or name.

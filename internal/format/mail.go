@@ -145,7 +145,7 @@ func (l letter) parts(p *message.Entity, kind string, depth int) error {
 		// Of alternatives the last is the truest: plain text does not show what is struck.
 		into := l
 		if kind == "multipart/alternative" {
-			if t, _, _ := next.Header.ContentType(); t == "text/calendar" || strings.HasSuffix(t, "-html") {
+			if t, _, _ := next.Header.ContentType(); t == "text/calendar" || strings.HasSuffix(t, "-html") || best != nil && best.lines > 0 && !isBody(t) {
 				continue
 			}
 			into.writer = &writer{under: l.under, cells: l.cells}
@@ -161,6 +161,12 @@ func (l letter) parts(p *message.Entity, kind string, depth int) error {
 		l.include(best, "")
 	}
 	return l.err
+}
+
+// isBody reports whether a type is one that a message's own text is read from.
+func isBody(kind string) bool {
+	kind = strings.ToLower(kind)
+	return strings.HasPrefix(kind, "text/plain") || strings.HasPrefix(kind, "text/html") || strings.HasPrefix(kind, "multipart/")
 }
 
 func (l letter) html(text string) error {

@@ -111,6 +111,7 @@ var coveredText = textAt(72, 500, 10, "Paid by", "secret", "secret") + "70 486 4
 func TestEquations(t *testing.T) {
 	r := func(text string) string { return textRun("", text) }
 	for markup, want := range map[string]string{
+		"<oMath><borderBox><borderBoxPr><strikeH/></borderBoxPr><e>" + r("x") + "</e></borderBox></oMath>": "~~x~~",
 		r("Take 1") + officeHalf + r("tablets"): "Take 1 1/2 tablets",
 		"<oMath><sSup><e><f><num>" + r("a+b") + "</num><den>" + r("2c") + "</den></f></e><sup>" + r("2") + "</sup></sSup></oMath>":                   "((a+b)/(2c))^2",
 		`<oMath><nary><naryPr><chr val="∑"/></naryPr><sub>` + r("i=1") + "</sub><sup>" + r("n") + "</sup><e>" + r("𝑥") + "</e></nary></oMath>":       "∑_(i=1)^n x",
@@ -124,6 +125,7 @@ func TestEquations(t *testing.T) {
 		"Take <math><mfrac><mn>1</mn> <mn>2</mn></mfrac></math> tablet":                                                 "Take 1/2 tablet",
 		"<m:math><m:msqrt><m:msubsup><m:mi>x</m:mi><m:mi>i</m:mi><m:mn>2</m:mn></m:msubsup></m:msqrt></m:math>":         "√(x_i^2)",
 		`<span style="display:none"><math><semantics><mi>e</mi><annotation>tex</annotation></semantics></math></span>.`: "e.",
+		"<math><mn>2</mn><mo>&#x2064;</mo><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>&#x2062;</mo><mn>4</mn></math>":        "2 1/2×4",
 		`<p><script type="math/tex">\pi r</script>`:                                                                     `$\pi r$`,
 	} {
 		checkHas(t, "a.html", markup, want)
@@ -185,6 +187,8 @@ func TestNumberFormats(t *testing.T) {
 		{`mm:ss.00`, "0.00123", "0:01:46.27"},
 		{`h:mm AM/PM`, "45351.75", "2024-02-29 18:00:00"},
 		{`dd.mm.yyyy`, "45351", "2024-02-29"},
+		{`aaa`, "45351", "2024-02-29"},
+		{`[$-411]ggge"年"`, "45351", "2024-02-29"},
 		{`;;;`, "99", ""},
 		{`General`, "4111111111111111", "4111111111111111"},
 	} {

@@ -69,6 +69,9 @@ var signTokens = map[string]tokenKind{
 	"general": generalToken, "e+": exponentToken, "e-": exponentToken, "am/pm": timeToken, "a/p": timeToken,
 }
 
+// calendarCodes are for the weekdays and eras of Asian calendars.
+var calendarCodes = strings.Fields("aaa aaaa ge gee gge ggee ggge gggee bbbb")
+
 func (s *formatSection) add(text string) {
 	lower := strings.ToLower(text)
 	t := token{signTokens[lower], text}
@@ -87,6 +90,8 @@ func (s *formatSection) add(text string) {
 		t.text, _, _ = strings.Cut(text[2:len(text)-1], "-")
 	case strings.Trim(lower, "[]") != "" && strings.Trim(lower, "[]ymdhs") == "":
 		t = token{timeToken, lower}
+	case slices.Contains(calendarCodes, lower):
+		t = token{timeToken, "yyyy"}
 	case text[0] == '[':
 		s.addCondition(text) // else a colour
 		return
@@ -123,28 +128,26 @@ func (s *formatSection) addCondition(text string) {
 // builtInFormat returns as much as matters of a code that files name by its number:
 // ECMA-376, part 1, 18.8.30. Excel writes out the currency of any locale but the US's.
 func builtInFormat(id int) string {
-	switch {
-	case id == 5 || id == 6 || id == 42:
+	switch id {
+	case 5, 6, 42:
 		return "$#,##0"
-	case id == 7 || id == 8 || id == 44:
+	case 7, 8, 44:
 		return "$#,##0.00"
-	case id == 9 || id == 10:
+	case 9, 10, 67, 68:
 		return "0%"
-	case id == 12:
+	case 12, 69:
 		return "# ?/?"
-	case id == 13:
+	case 13, 70:
 		return "# ??/??"
-	case id == 17:
-		return "mmm-yy"
-	case 14 <= id && id <= 16 || 27 <= id && id <= 31 || 34 <= id && id <= 36 || 50 <= id && id <= 58:
+	case 14, 15, 16, 17, 27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58, 71, 72, 73, 74, 81:
 		return "d-m-yy"
-	case id == 22:
+	case 22, 77, 34, 35, 52, 53, 55, 56: // from 34, each is a date or a time, by the language
 		return "d-m-yy h:mm"
-	case 18 <= id && id <= 21 || id == 32 || id == 33 || id == 45:
+	case 18, 19, 20, 21, 32, 33, 45, 75, 76, 78:
 		return "h:mm:ss"
-	case id == 46:
+	case 46, 79:
 		return "[h]:mm:ss"
-	case id == 47:
+	case 47, 80:
 		return "mm:ss.0"
 	}
 	return ""

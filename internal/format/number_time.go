@@ -29,7 +29,9 @@ func (s formatSection) showTime(days float64, from epoch) string {
 	dated := strings.Contains(units, "y") || strings.Contains(units, "mmm") || !clock
 	perDay := map[string]float64{"[h]": 24, "[hh]": 24, "[m]": 24 * 60, "[mm]": 24 * 60, "[s]": secondsPerDay, "[ss]": secondsPerDay}[units]
 	switch {
-	case math.Abs(days) > lastDay || dated && days < 0:
+	case dated && clock && 0 <= days && days < 1 && !bool(from): // there is no day 0
+		return duration(days, 0)
+	case math.Abs(days) > lastDay || dated && (days < 0 || days < 1 && !bool(from)):
 		return decimal(days)
 	case perDay > 0: // a count of one unit, which the cell or its header names
 		return s.around(decimal(roundTo(days*perDay, 3)))

@@ -19,6 +19,7 @@ type pdfPage struct {
 	pictured float64
 	shapes   int
 	hidden   bool
+	guessed  bool     // OCR has read it
 	table    *pdfGrid // its last
 }
 
@@ -28,7 +29,7 @@ func nextPage(before []pdfPage, p pdfium.Page) pdfPage {
 	if len(before) > 0 {
 		open = before[len(before)-1].table
 	}
-	page := pdfPage{linesOf(p, len(before)+1, open), p.Height, p.Rules, p.Pictured, p.Shapes, p.Hidden, nil}
+	page := pdfPage{linesOf(p, len(before)+1, open), p.Height, p.Rules, p.Pictured, p.Shapes, p.Hidden, slices.ContainsFunc(p.Words, func(w pdfium.Word) bool { return w.Guessed }), nil}
 	for _, l := range page.lines {
 		page.table = cmp.Or(l.grid, page.table)
 	}
@@ -123,5 +124,5 @@ func (p pdfPage) looksScanned() bool {
 	for _, l := range p.lines {
 		text += len(l.text)
 	}
-	return text == 0 && (p.pictured > 0.05 || p.shapes > outlinedShapes) || text < stampBytes && p.pictured > 0.5
+	return text == 0 && (p.pictured > 0.05 || p.shapes > outlinedShapes) || text < stampBytes && p.pictured > 0.5 && !p.guessed
 }

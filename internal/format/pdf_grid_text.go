@@ -134,12 +134,13 @@ func gridsApart(lines []pdfLine) (out []pdfLine) {
 
 // grid writes the table that lines start with, which may go on over pages, and returns the rest.
 func (t *reflower) grid(lines []pdfLine) []pdfLine {
-	rows := t.rowsOf(lines[0])
+	rows := cleanRows(t.rowsOf(lines[0]))
+	header := headerLength(rows) // a row of data that comes again is data again
 	n := 1
 	for ; n < len(lines) && lines[n].grid != nil && lines[n].page == lines[n-1].page+1 && lines[n].grid.hasColumnsOf(lines[0].grid); n++ {
-		more := t.rowsOf(lines[n])
+		more := cleanRows(t.rowsOf(lines[n]))
 		repeated := 0
-		for repeated < min(len(rows), len(more), maxHeaderRows) && slices.Equal(rows[repeated].cells, more[repeated].cells) {
+		for repeated < min(header, len(more)) && slices.Equal(rows[repeated].cells, more[repeated].cells) {
 			repeated++
 		}
 		if repeated == 0 && lines[n].grid.startsInBold() {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -73,10 +74,12 @@ func fontOf(p *node) font {
 	return f
 }
 
-// isShaded reports whether Word may draw something behind a run or a paragraph.
+// isShaded reports whether Word may draw something behind or around a run or a paragraph.
 func isShaded(properties *node) bool {
-	return properties.child("shd") != nil || properties.child("highlight") != nil || properties.child("framePr") != nil
+	return properties != nil && slices.ContainsFunc(properties.children, func(n *node) bool { return slices.Contains(shadings, n.name) })
 }
+
+var shadings = strings.Fields("shd highlight framePr outline shadow emboss imprint textOutline textFill glow")
 
 // over fills in what f does not say from a style.
 func (f font) over(style font) font {

@@ -12,6 +12,7 @@ type deck struct {
 	archive *archive
 	size    box
 	layouts map[string][]*node // by a layout's name: it and its master
+	themes  map[string]*node   // by a layout's name
 	hidden  []int              // the slides that were read though they are
 }
 
@@ -21,7 +22,7 @@ func readSlides(a *archive, w *writer) error {
 	if err != nil {
 		return err
 	}
-	d := deck{writer: w, archive: a, size: frameBox(main.node, "", "sldSz"), layouts: map[string][]*node{}}
+	d := deck{writer: w, archive: a, size: frameBox(main.node, "", "sldSz"), layouts: map[string][]*node{}, themes: map[string]*node{}}
 	for i, id := range slices.Collect(main.child("sldIdLst").all("sldId")) {
 		w.at = numbered("slide", i+1)
 		if err := cmp.Or(d.slide(main.byID[id.attr("r:id")]), w.err); err != nil {
@@ -45,7 +46,12 @@ func (d *deck) layout(name string) ([]*node, error) {
 		if err != nil {
 			return nil, err
 		}
+		links, err := d.archive.links(layout.byType["slideMaster"])
+		if err != nil {
+			return nil, err
+		}
 		d.layouts[name] = []*node{layout.node, master}
+		d.themes[name], _ = d.archive.optional(links.byType["theme"]) // without it, white text is read
 	}
 	return d.layouts[name], nil
 }
@@ -67,9 +73,10 @@ func (d *deck) slide(name string) error {
 	if hidden && d.archive.file.SkipHiddenSheets {
 		return nil
 	}
+	c.hidden = dropIllegible(slide.node, c.layouts, d.themes[slide.byType["slideLayout"]])
 	c.add(slide.node, func(b box) box { return b })
 	if c.hidden {
-		d.warn("text that is hidden, or off the edge of its slide, was left out")
+		d.warn("text that cannot be seen, or is off the edge of its slide, was left out")
 	}
 	shapes := slices.DeleteFunc(c.shapes, func(s placedShape) bool { return slices.Contains([]string{"sldNum", "dt", "ftr"}, placeholder(s.node)) })
 	title := fmt.Sprint("Slide ", d.at.First)

@@ -33,6 +33,7 @@ type word struct {
 	archive *archive
 	main    part
 	lists   numbering
+	initial string // a dropped capital, which is a paragraph of its own
 }
 
 // readWord reads the body, as it stands with tracked changes accepted, and then the notes.
@@ -47,7 +48,7 @@ func readWord(a *archive, w *writer) error {
 			return err
 		}
 	}
-	d := word{w, &wordText{styles: map[string]style{}, marks: map[string]string{}, counts: map[string]int{}}, a, main, readNumbering(parts["numbering"])}
+	d := word{w, &wordText{styles: map[string]style{}, marks: map[string]string{}, counts: map[string]int{}}, a, main, readNumbering(parts["numbering"]), ""}
 	for n := range parts["styles"].all("style") {
 		s := styleOf(n.child("pPr"))
 		s.name = strings.ToLower(n.child("name").attr("val"))
@@ -58,6 +59,7 @@ func readWord(a *archive, w *writer) error {
 	}
 	d.onPaper = d.hasPlainPaper()
 	d.blocks(main.node)
+	w.paragraph(d.initial)
 	d.writeNotes(parts)
 	if d.hidden {
 		w.warn("its hidden text was left out")
@@ -68,10 +70,10 @@ func readWord(a *archive, w *writer) error {
 	return nil
 }
 
-// hasPlainPaper reports whether no colour or floating picture can lie behind the body.
+// hasPlainPaper reports whether no colour, shape or floating picture can lie behind the body.
 func (d *word) hasPlainPaper() bool {
 	plain := func(root *node) bool {
-		for range root.all("background", "anchor", "pict") {
+		for range root.all("background", "anchor", "pict", "txbxContent") {
 			return false
 		}
 		return true
@@ -169,7 +171,15 @@ func digit(s string) int {
 // read returns a paragraph's style, its marker in a list, and its text.
 func (d *word) read(p *node) (s style, marker, text string) {
 	s = d.resolve(styleOf(p.child("pPr")))
-	text = runReader{style: s.font, word: d.wordText}.text(p)
+	if drop := p.child("pPr", "framePr").attr("dropCap"); (drop == "drop" || drop == "margin") && d.initial == "" {
+		var letters strings.Builder
+		for t := range p.all("t") {
+			letters.Write(t.text)
+		}
+		d.initial = letters.String()
+		return s, "", ""
+	}
+	text, d.initial = d.initial+runReader{style: s.font, word: d.wordText}.text(p), ""
 	d.fields = slices.DeleteFunc(d.fields, func(f field) bool { return !f.hasResult }) // or one that never ends would hide the rest
 	// One that is deleted or hidden as a whole takes no number.
 	if end := p.child("pPr", "rPr"); text == "" && (end.child("del") != nil || end.child("moveFrom") != nil || fontOf(end).over(s.font).hidden == "on") {

@@ -18,6 +18,7 @@ type workbook struct {
 	from       epoch
 	skipHidden bool
 	hidden     []string // what was read though it is hidden
+	white      [][2]int // the rows, by index, and columns of the sheet's white cells
 	size       int      // of the cells so far: one shared string may stand in millions
 }
 
@@ -66,6 +67,9 @@ func (b *workbook) sheet(a *archive, sheet *node, part string) error {
 	if err != nil {
 		return err
 	}
+	if rows, err = b.withoutWhite(a, part, rows, root); err != nil {
+		return err
+	}
 	b.merge(rows, root)
 	rows, columns := b.hide(rows, hiddenRows, root, name)
 	boxes, err := textBoxes(a, part)
@@ -88,6 +92,22 @@ func (b *workbook) sheet(a *archive, sheet *node, part string) error {
 	return b.err
 }
 
+// withoutWhite leaves out white cells, unless a table, a rule or a picture may colour the sheet.
+func (b *workbook) withoutWhite(a *archive, name string, rows []row, sheet *node) ([]row, error) {
+	if b.white == nil {
+		return rows, nil
+	}
+	links, err := a.links(name)
+	if err != nil || sheet.first("conditionalFormatting") != nil || cmp.Or(links.byType["table"], links.byType["pivotTable"], links.byType["drawing"], links.byType["image"]) != "" {
+		return rows, err
+	}
+	for _, at := range b.white {
+		rows[at[0]].cells[at[1]] = ""
+	}
+	b.warn("cells in white on white were left out")
+	return slices.DeleteFunc(rows, func(r row) bool { filled, _, _ := r.extent(); return filled == 0 }), nil
+}
+
 // textBoxes returns the text that is drawn on a sheet, such as "Prices exclude VAT".
 func textBoxes(a *archive, sheet string) (texts []string, err error) {
 	links, err := a.links(sheet)
@@ -107,6 +127,7 @@ func textBoxes(a *archive, sheet string) (texts []string, err error) {
 // among them, and the rest of the sheet.
 func (b *workbook) rows(a *archive, name string) (rows []row, hidden []int, sheet *node, err error) {
 	r := row{at: b.at}
+	b.white = nil
 	sheet, err = a.stream(name, "row", func(n *node) error {
 		r.cells = nil
 		r.at.FirstRow = max(n.number("r"), r.at.FirstRow+1)
@@ -117,7 +138,9 @@ func (b *workbook) rows(a *archive, name string) (rows []row, hidden []int, shee
 			if c.attr("r") != "" {
 				column, _ = coordinates(c.attr("r"))
 			}
-			b.set(&r, column, b.value(c))
+			if b.set(&r, column, b.value(c)); r.cell(column) != "" && b.isWhite(c) {
+				b.white = append(b.white, [2]int{len(rows), column})
+			}
 		}
 		if len(r.cells) > 0 {
 			rows = append(rows, r)

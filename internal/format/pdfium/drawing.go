@@ -29,8 +29,9 @@ type drawing struct {
 	fills    []Rect // that are not white
 	blacks   []Rect
 	covers   []Rect // fills over text, and text in layers, which may be off
-	ticks    []Rect // any small shapes
-	// Text is measured only once a fill is drawn after it.
+	ticks    []Rect // small shapes
+	squares  []Rect // those that are filled rectangles
+	// Text is measured only once something may lie over it.
 	texts      []Rect
 	unmeasured []func() Rect
 	pixels     []byte
@@ -70,12 +71,18 @@ func (p *pageReader) readObject(object references.FPDF_PAGEOBJECT, toPage matrix
 	case enums.FPDF_PAGEOBJ_TEXT:
 		inkless := p.isInkless(object)
 		p.inkless, p.inked = p.inkless || inkless, p.inked || !inkless
-		p.unmeasured = append(p.unmeasured, bounds)
+		if !inkless {
+			p.unmeasured = append(p.unmeasured, bounds)
+		}
 		if p.isInLayer(object) {
 			p.covers = append(p.covers, bounds())
 		}
 	case enums.FPDF_PAGEOBJ_IMAGE:
-		p.pictures = append(p.pictures, bounds())
+		at := bounds()
+		p.pictures = append(p.pictures, at)
+		if at.area() > p.paper.area()/2 { // a scan, under which some programs hide what OCR has read
+			p.covers = nil
+		}
 	case enums.FPDF_PAGEOBJ_SHADING:
 		p.fills = append(p.fills, bounds())
 	case enums.FPDF_PAGEOBJ_PATH:
@@ -118,7 +125,11 @@ func (p *pageReader) readPath(object references.FPDF_PAGEOBJECT, at Rect, toPage
 	case !thin && points.Count == rectanglePoints && mode.Stroke && (!filled || !small):
 		p.Frames = append(p.Frames, at)
 	case !thin && small:
-		p.ticks = append(p.ticks, at)
+		if mode.Stroke || points.Count != rectanglePoints {
+			p.ticks = append(p.ticks, at)
+		} else {
+			p.squares = append(p.squares, at)
+		}
 	case thin && (small || points.Count < 4 || points.Count == rectanglePoints):
 		p.addLine(at)
 	case thin || !filled:
@@ -183,15 +194,20 @@ func (p *pageReader) noteCover(at Rect, black bool) {
 	if black {
 		p.blacks = append(p.blacks, at)
 	}
-	for _, bounds := range p.unmeasured {
-		p.texts = append(p.texts, bounds())
-	}
-	p.unmeasured = nil
-	if slices.ContainsFunc(p.texts, func(t Rect) bool {
+	if slices.ContainsFunc(p.inkedTexts(), func(t Rect) bool {
 		return t.Left < at.Right-maxRuleHeight && at.Left+maxRuleHeight < t.Right && at.holds(at.Left, (t.Top+t.Bottom)/2)
 	}) {
 		p.covers = append(p.covers, at)
 	}
+}
+
+// inkedTexts returns the bounds of the text with ink so far.
+func (p *pageReader) inkedTexts() []Rect {
+	for _, bounds := range p.unmeasured {
+		p.texts = append(p.texts, bounds())
+	}
+	p.unmeasured = nil
+	return p.texts
 }
 
 func isWhite(r, g, b uint) bool { return min(r, g, b) >= 250 }

@@ -153,7 +153,9 @@ func (p *pageReader) readDrawnBoxes() {
 		if width := r.Right - r.Left; width > maxBoxSide || math.Abs(r.Top-r.Bottom-width) > 1 || slices.ContainsFunc(p.Words, within) || !slices.ContainsFunc(p.Words, beside) {
 			continue
 		}
-		ticked := slices.ContainsFunc(p.ticks, func(t Rect) bool { return r.holds((t.Left+t.Right)/2, (t.Top+t.Bottom)/2) })
+		marks := func(t Rect) bool { return r.holds((t.Left+t.Right)/2, (t.Top+t.Bottom)/2) }
+		// A square that fills its frame is a colour in a chart's key.
+		ticked := slices.ContainsFunc(p.ticks, marks) || slices.ContainsFunc(p.squares, func(t Rect) bool { return marks(t) && t.Left-r.Left > 1.5 })
 		boxes = append(boxes, Field{Rect: r, Box: true, Checked: ticked})
 	}
 	if slices.ContainsFunc(boxes, func(f Field) bool { return f.Checked }) && !slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Box }) {

@@ -107,6 +107,7 @@ func (r *reader) readPage(index int) (Page, error) {
 	p.turnUpright()
 	p.readDrawing()
 	p.readAnnotations()
+	p.joinAccents()
 	p.readWords()
 	p.readDrawnBoxes()
 	query(p, p.FPDFText_ClosePage, requests.FPDFText_ClosePage{TextPage: p.text})

@@ -4,14 +4,17 @@ import (
 	"bytes"
 	"image"
 	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/klippa-app/go-pdfium/requests"
 )
 
 // shows reports whether a reader sees a word: it is on the paper, is large enough, and
-// stands out. Text without ink over a picture is what OCR has read there.
-func (p *pageReader) shows(w Word, in ink) bool {
+// stands out. Text without ink is what OCR has read, if it lies over a picture or over
+// letters that are drawn as shapes. The index is of one of the word's characters.
+func (p *pageReader) shows(w Word, in ink, index int) bool {
 	x, y := (w.Left+w.Right)/2, w.Y+w.Size/3
 	over := func(things []Rect) bool {
 		return slices.ContainsFunc(things, func(r Rect) bool { return r.holds(x, y) })
@@ -22,13 +25,31 @@ func (p *pageReader) shows(w Word, in ink) bool {
 	case p.partial:
 		return true
 	case in == noInk:
-		return !p.inked || over(p.pictures)
+		return !p.inked || over(p.pictures) || p.Shapes > 0 && !over(p.inkedTexts()) && !p.isBlank(w)
 	case isSpeck(w):
 		return false
-	case over(p.covers), in == whiteInk && !over(p.pictures) && !over(p.fills), in != whiteInk && over(p.blacks):
+	case in == whiteInk && !over(p.pictures) && !over(p.fills):
 		return !p.isBlank(w)
+	case over(p.covers), in != whiteInk && over(p.blacks):
+		// The ink of turned text and of underscores is not where isBlank looks.
+		return w.Turned || strings.Trim(w.Text, "_") == "" || !p.isBlank(w) || !p.canPaint(w, index)
 	}
 	return true
+}
+
+// canPaint reports whether PDFium has a word's letters. Its own fonts have only Western ones.
+func (p *pageReader) canPaint(w Word, index int) bool {
+	if !strings.ContainsFunc(w.Text, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.IsLetter(r) }) {
+		return true
+	}
+	if p.objects >= maxFileObjects {
+		return false
+	}
+	p.objects += 2
+	object, _ := try(p.FPDFText_GetTextObject, requests.FPDFText_GetTextObject{TextPage: p.text, Index: index})
+	font, _ := try(p.FPDFTextObj_GetFont, requests.FPDFTextObj_GetFont{PageObject: object.TextObject})
+	embedded, _ := try(p.FPDFFont_GetIsEmbedded, requests.FPDFFont_GetIsEmbedded{Font: font.Font})
+	return embedded.IsEmbedded
 }
 
 // isSpeck goes by width too, since a font of bitmaps may state any size.

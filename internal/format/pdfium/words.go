@@ -110,6 +110,12 @@ func runsLeftwards(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.H
 
 // word adds the characters from start up to end, in as many parts as they need.
 func (r *wordReader) word(start, end int) {
+	for start < end && r.chars[start] == absent {
+		start++
+	}
+	for start < end && r.chars[end-1] == absent {
+		end--
+	}
 	if start == end || r.err != nil {
 		return
 	}
@@ -125,7 +131,9 @@ func (r *wordReader) word(start, end int) {
 			if !uniform {
 				r.style, r.ink = r.styleAt(i)
 			}
-			if i+1 == end || !utf16.IsSurrogate(r.chars[i]) {
+			if r.chars[i] == absent {
+				start = i + 1
+			} else if i+1 == end || !utf16.IsSurrogate(r.chars[i]) {
 				r.add(r.measure(start, i+1))
 				start = i + 1
 			}
@@ -134,7 +142,7 @@ func (r *wordReader) word(start, end int) {
 	}
 	y := w.Y
 	for i := start + 1; i < end && !uniform && !w.Turned; i++ {
-		if r.oneObject(i-1, i+1) {
+		if r.chars[i] == absent || r.oneObject(i-1, i+1) {
 			continue
 		}
 		style, ink := r.styleAt(i)
@@ -167,7 +175,7 @@ func (r Rect) Strikes(y, size float64) bool {
 }
 
 func (r *wordReader) add(w Word) {
-	if w.Gap = r.gap; r.shows(w, r.ink) {
+	if w.Gap = r.gap; r.shows(w, r.ink, r.styled) {
 		r.Words = append(r.Words, w)
 		r.gap = NoGap
 	} else {
@@ -193,12 +201,12 @@ func (r *wordReader) measure(start, end int) Word {
 	for _, c := range r.chars[start:end] {
 		if utf16.IsSurrogate(c) {
 			units = append(units, uint16(c))
-		} else {
+		} else if c != absent {
 			units = utf16.AppendRune(units, c)
 		}
 	}
 	origin := r.origin(start)
-	last := r.upright.rect(query(r.pageReader, r.FPDFText_GetLooseCharBox, requests.FPDFText_GetLooseCharBox{TextPage: r.text, Index: end - 1}).Rect)
+	last := r.boxAt(end - 1)
 	// It may run from right to left, or downwards.
 	w := Word{Text: string(utf16.Decode(units)), Left: min(origin.x, last.Left), Right: max(origin.x, last.Right), Y: origin.y, Style: r.style}
 	w.Turned = w.Turned || last.Top < w.Y-w.Size && w.Right-w.Left < 2*w.Size && unicode.In(r.chars[start], unicode.Han, unicode.Hiragana, unicode.Katakana)
