@@ -52,7 +52,7 @@ func TestMarkCache(t *testing.T) {
 		t.Errorf("beside two of the caller's, marked %v", at)
 	}
 	// From the end of so many results, the provider would not find the previous call's prompt.
-	wide := append(messages[:7:7], slices.Repeat([]Message{result}, lookBack)...)
+	wide := slices.Concat(messages[:7], slices.Repeat([]Message{result}, lookBack))
 	if at := marked(MarkCache(wide, []Tool{tool}, 2), hour); !slices.Equal(at, []int{0, 5, len(wide) - 1}) {
 		t.Errorf("after many results, marked %v", at)
 	}

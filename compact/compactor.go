@@ -97,13 +97,14 @@ func (c *compactor) add(g group, turns []Turn) {
 	for _, s := range g.steps {
 		s.End = c.Next
 		s.Digest = c.Digest
-		if s.Entries[0].Person {
+		switch first := s.Entries[0]; {
+		case first.Person:
 			c.joinTask(&s)
 			c.Latest = s.position()
 			c.latestTokens = 0
-		} else if !s.Entries[0].Message.IsInstruction() {
+		case !first.Message.IsInstruction():
 			c.TaskRoom = 0
-		} else if c.Task < 0 {
+		case c.Task < 0:
 			s.Tenure = chat.Always
 		}
 		c.Steps = append(c.Steps, s)

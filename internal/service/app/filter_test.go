@@ -46,8 +46,8 @@ func TestAFilterMeansTheSameOnEveryRoute(t *testing.T) {
 	expect(t, first, "documents.#.id", `["2019","undated"]`)
 	expect(t, call(t, s, "documents/list", page, first.Get("next_page_token").Str), "[documents.#.id,next_page_token]", `[["2025"],""]`)
 
-	const mistyped = `"filter":{"yaer":{"$gt":1},"date":{"$gt":2020}}`
-	const notes = `["filter: no document has a number under \"date\"","filter: no document has the key \"yaer\""]`
+	const mistyped = `"filter":{"season":{"$gt":1},"date":{"$gt":2020}}`
+	const notes = `["filter: no document has a number under \"date\"","filter: no document has the key \"season\""]`
 	expect(t, call(t, s, "search", `{"collections":["c"],"query":"refunds",%s}`, mistyped), "notes", notes)
 	expect(t, call(t, s, "documents/list", `{"collection":"c",%s}`, mistyped), "notes", notes)
 	expect(t, call(t, s, "assemble", `{"model":"gpt-4o","collections":["c"],"query":"refunds",%s}`, mistyped), `receipt.notes.#(%"filter*")#`, notes)

@@ -1,3 +1,4 @@
+// Package winnowv1 is the contract of Winnow's API.
 package winnowv1
 
 import "embed"
