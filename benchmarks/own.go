@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/benchmarks/internal/dataset"
+	"github.com/winnow/winnow/benchmarks/internal/metric"
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/frontend/upload"
@@ -44,8 +45,12 @@ func Questions(ctx context.Context, server *client.Client, path string, opts Opt
 		return nil, err
 	}
 
+	questions = subset(opts, questions, nil)
+	if err := r.noteAbsentEvidence(ctx, questions); err != nil {
+		return nil, err
+	}
 	var tasks []task
-	for _, q := range subset(opts, questions, nil) {
+	for _, q := range questions {
 		measure, err := r.measure(q)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -67,6 +72,7 @@ type ownRun struct {
 	counter    *budget.Counter
 	collection string
 	files      map[string]string // each stored path, by its normalized form
+	ids        []string          // of the stored documents
 }
 
 // store ingests the folder, less the questions, which would answer themselves.
@@ -100,6 +106,7 @@ func (r *ownRun) store(ctx context.Context, questions string) error {
 		for _, d := range page.GetDocuments() {
 			if !inside || d.GetPath() != questionsPath {
 				r.files[dataset.CleanPath(d.GetPath())] = d.GetPath()
+				r.ids = append(r.ids, d.GetId())
 				continue
 			}
 			_, err := r.server.DeleteDocuments(ctx, &winnowv1.DeleteDocumentsRequest{Collection: r.collection, Ids: []string{d.GetId()}})
@@ -114,6 +121,38 @@ func (r *ownRun) store(ctx context.Context, questions string) error {
 	}
 	if len(r.files) == 0 {
 		return fmt.Errorf("%s has nothing to search", folder)
+	}
+	return nil
+}
+
+// maxAbsent bounds the notes on evidence, all of which is absent if the folder is the wrong one.
+const maxAbsent = 10
+
+// noteAbsentEvidence names the evidence that no file holds. It is most likely mistyped,
+// and would pass for a miss by every system.
+func (r *ownRun) noteAbsentEvidence(ctx context.Context, questions []dataset.OwnQuestion) error {
+	type sentence struct{ question, text, squashed string }
+	var absent []sentence
+	for _, q := range questions {
+		for _, item := range q.Evidence {
+			for _, text := range metric.Sentences(item) {
+				absent = append(absent, sentence{q.ID, text, metric.Squash(text)})
+			}
+		}
+	}
+	for i := 0; i < len(r.ids) && len(absent) > 0; i++ {
+		doc, err := r.server.GetDocument(ctx, &winnowv1.GetDocumentRequest{Collection: r.collection, Id: r.ids[i]})
+		if err != nil {
+			return err
+		}
+		held := metric.Squash(doc.GetText())
+		absent = slices.DeleteFunc(absent, func(s sentence) bool { return strings.Contains(held, s.squashed) })
+	}
+	for _, s := range absent[:min(len(absent), maxAbsent)] {
+		r.note(fmt.Sprintf("No stored file holds %.200q, which is evidence for %q.", s.text, s.question))
+	}
+	if more := len(absent) - maxAbsent; more > 0 {
+		r.note(fmt.Sprintf("More sentences of evidence that no file holds: %d.", more))
 	}
 	return nil
 }

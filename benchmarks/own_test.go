@@ -33,6 +33,22 @@ func TestOwnQuestionsBesideCommands(t *testing.T) {
 	}
 }
 
+func TestEvidenceThatNoFileHoldsIsNamed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "q.jsonl")
+	const question = `{"question": "Pets?", "evidence": ["DOGS are welcome on Fridays. Cats are not.", "within 14 days"]}`
+	if err := os.WriteFile(path, []byte(question), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	opts := benchmarks.Options{Folder: notes, Systems: []string{"keywords"}}
+	r, err := benchmarks.Questions(t.Context(), apptest.Start(t, apptest.Options{}).Client, path, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Join(r.Figures().Notes, "\n"); strings.Count(got, "No stored file") != 1 || !strings.Contains(got, `"Cats are not."`) {
+		t.Errorf("the notes are %q", got)
+	}
+}
+
 func TestMistakesInOwnQuestionsAreNamed(t *testing.T) {
 	server := apptest.Start(t, apptest.Options{}).Client
 	const good = `{"question": "Why?", "files": "office.txt"}` + "\n"
