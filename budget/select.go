@@ -23,7 +23,7 @@ const (
 	NoRoom    Reason = "no room left"
 	Duplicate Reason = "the same text is already chosen"
 	Held      Reason = "the prompt already holds it"
-	Overtaken Reason = "there is no room for the later statement on its subject"
+	Overtaken Reason = "there is no room for both it and the later statement on its subject"
 )
 
 // Selection is what [Select] chose.
@@ -188,6 +188,9 @@ func (s *selector) consider(c *candidate) {
 	if reason == "" {
 		if c.cost = s.cost(c, s.opts.Counter.Text); c.cost > s.room {
 			reason = NoRoom
+			if c.later != nil && c.later.taken && c.cost <= s.room+c.later.cost {
+				reason = Overtaken
+			}
 		}
 	}
 	if c.known = reason != NoRoom && reason != Overtaken; reason != "" {

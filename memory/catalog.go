@@ -35,12 +35,18 @@ type Source struct {
 	Fact, Sentence bool
 }
 
-// maxCatalogs is how many owners' catalogs are kept.
-const maxCatalogs = 1024
+const (
+	// maxCatalogs is how many owners' catalogs are kept.
+	maxCatalogs = 1024
+	// catalogLife bounds how long one can miss a change to an old source, such as a sentence
+	// that another process has made a fact.
+	catalogLife = time.Minute
+)
 
 // A catalog sorts a scope's sources by kind, so that each kind can be searched by itself.
 // It is never changed, and may hold ids that have been deleted.
 type catalog struct {
+	begun                      time.Time
 	last                       int64
 	sessions, facts, sentences map[int64]bool
 }
@@ -48,8 +54,8 @@ type catalog struct {
 // catalog reads only what is new since the last call.
 func (m *Memory) catalog(ctx context.Context, scope retrieve.Scope) (catalog, error) {
 	c, ok := m.catalogs.Get(scope)
-	if !ok {
-		c = catalog{sessions: map[int64]bool{}, facts: map[int64]bool{}, sentences: map[int64]bool{}}
+	if !ok || time.Since(c.begun) > catalogLife {
+		c = catalog{begun: time.Now(), sessions: map[int64]bool{}, facts: map[int64]bool{}, sentences: map[int64]bool{}}
 	}
 	added, err := m.reader.Sources(ctx, scope, c.last)
 	if err != nil || len(added) == 0 {

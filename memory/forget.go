@@ -54,6 +54,7 @@ func (m *Memory) Forget(ctx context.Context, owner Owner, s Selection) (Counts, 
 	counts, err := m.store.Forget(ctx, owner, s)
 	if err == nil && scope != 0 {
 		m.index.Wrote(owner.Tenant, scope)
+		m.catalogs.Remove(scope)
 	}
 	return counts, err
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 	"strings"
-
-	"github.com/winnow/winnow/retrieve"
 )
 
 // Intent is what a message wants of memory, as chances that add up to at most 1. All are
@@ -30,12 +28,13 @@ const (
 	maxIntent = 600
 )
 
-func (m *Memory) intentOf(ctx context.Context, embedder retrieve.Embedder, message string) (Intent, error) {
-	vector, err := embedder.Query(ctx, strings.ToValidUTF8(strings.TrimSpace(message[max(len(message)-maxIntent, 0):]), ""))
-	if err != nil {
-		return Intent{}, err
-	}
-	c, err := m.requests.classifier(ctx, m.model)
+// requestIn returns the end of a message, which is where it says what it wants.
+func requestIn(message string) string {
+	return strings.ToValidUTF8(strings.TrimSpace(message[max(len(message)-maxIntent, 0):]), "")
+}
+
+func (m *Memory) intentOf(ctx context.Context, vector []float32) (Intent, error) {
+	c, err := m.requests.classifier(context.WithoutCancel(ctx), m.model) // or a hasty caller would begin it anew each time
 	if err != nil {
 		return Intent{}, err
 	}
@@ -52,11 +51,24 @@ func (m *Memory) intentOf(ctx context.Context, embedder retrieve.Embedder, messa
 	}, nil
 }
 
-// personal returns the chance that what is wanted is something that a person said.
-func (i Intent) personal() float64 { return i.Self + i.Others + i.When + i.Advice + i.Greeting }
+// personal returns the chance that what is wanted is something that a person said. It is
+// even if there is no model to tell.
+func (i Intent) personal() float64 {
+	if i == (Intent{}) {
+		return 0.5
+	}
+	return i.Self + i.Others + i.When + i.Advice + i.Greeting
+}
 
 // Past returns the chance that only memory can answer the message.
 func (i Intent) Past() float64 { return i.Self + i.When + i.Recap }
 
 // asks returns the chance that the message is a question which some statement answers.
 func (i Intent) asks() float64 { return i.Self + i.Others + i.When + i.Finding }
+
+// surely is near 1 for a high chance, and 0 for the little that every kind gets. It is for
+// what would crowd out the answer if it were done in error.
+func surely(chance float64) float64 {
+	const noise = 0.15
+	return math.Pow(clamp((chance-noise)/(1-noise)), 2)
+}

@@ -52,6 +52,8 @@ const (
 	newAddress = "We moved house, and my new address is 5 Oak Avenue, a long way across town from where we were."
 )
 
+var withSentences = fields{"sentences": true}
+
 func (p person) live() {
 	p.t.Helper()
 	p.chat("1", "2024-01-10T10:00:00Z", "How do I descale a kettle? "+oldAddress, "Boil equal parts of water and vinegar, and rinse it twice.")
@@ -70,8 +72,9 @@ func TestMemoryKnowsItsUser(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(person{t, server, "ada"}) })
 	}
 	run("lasting sentences are facts", func(p person) {
-		p.has(p.facts(nil), allergy, oldAddress, "!descale", "!canal", "!5433")
-		fact := p.do("facts/list", nil).Get(`facts.#(text%"*peanut*")`)
+		p.has(p.facts(withSentences), allergy, oldAddress, "!descale", "!canal", "!5433")
+		p.same(p.facts(nil), "")
+		fact := p.do("facts/list", withSentences).Get(`facts.#(text%"*peanut*")`)
 		p.same([]string{fact.Get("source").Str, fact.Get("session").Str, fact.Get("time").Str}, []string{"verbatim", "2", "2024-02-10T10:00:00Z"})
 	})
 	run("advice heeds what it does not name", func(p person) {
@@ -97,18 +100,47 @@ func TestMemoryKnowsItsUser(t *testing.T) {
 	run("general knowledge gets nothing", func(p person) {
 		p.same(p.prompt("Who composed the Brandenburg Concertos?", 400, nil), "")
 	})
+	run("one allergy does not displace another", func(p person) {
+		p = p.as("allergic")
+		p.chat("1", newYear(2020), "I am allergic to peanuts.")
+		p.chat("2", newYear(2021), "I am allergic to penicillin.")
+		p.chat("3", newYear(2022), "I'm allergic to cats, they make me sneeze.")
+		p.has(p.prompt("can I eat satay with peanut sauce?", 70, nil), "peanuts")
+		p.same(joined(p.do("forget", fields{"session": "3"}).Get("restored.#.text")), "")
+	})
+	run("a question may state something", func(p person) {
+		p = p.as("asker")
+		p.chat("1", newYear(2020), "my wife and i live in leeds, any good walks?")
+		p.has(p.facts(withSentences), "leeds")
+	})
+	run("a sentence may be made a fact", func(p person) {
+		p = p.as("promoted")
+		p.chat("1", newYear(2020), "I live in Paris.")
+		p.first("where do I live?", nil)
+		p.remember("I live in Paris", "city", 2021)
+		p.has(joined(p.do("recall", fields{"query": "Paris", "ranking": fields{"without": []string{"all"}}}).Get("memories.#.kind")), "fact")
+	})
+	run("a change in other words comes first", func(p person) {
+		p = p.as("mover")
+		p.do("remember", fields{"text": "Works at Tesco", "time": newYear(2020), "wait": true})
+		p.do("remember", fields{"text": "Started a new job at the NHS", "time": newYear(2024), "wait": true})
+		p.has(p.first("where do I work?", nil), "NHS")
+	})
+	run("another's last session is not one's own", func(p person) {
+		p.has(p.as("guest").prompt("where did we stop last time?", 400, fields{"shared_users": []string{"ada"}}), "!canal")
+	})
 	run("a forgotten sentence stays so in an export", func(p person) {
 		twin := p.as("twin")
 		_, err := twin.load(p.export())
 		p.check(err)
-		p.same(twin.facts(nil), p.facts(nil))
-		reply := twin.do("forget", fields{"ids": []string{twin.do("facts/list", nil).Get(`facts.#(text%"*peanut*").id`).Str}})
+		p.same(twin.facts(withSentences), p.facts(withSentences))
+		reply := twin.do("forget", fields{"ids": []string{twin.do("facts/list", withSentences).Get(`facts.#(text%"*peanut*").id`).Str}})
 		p.has(joined(reply.Get("left.#.text")), allergy, "!Elm")
 		third := p.as("third")
 		_, err = third.load(twin.export())
 		p.check(err)
 		third.chat("6", "2024-06-10T10:00:00Z", "Thank you!")
-		p.has(third.facts(nil), oldAddress, "!peanut")
+		p.has(third.facts(withSentences), oldAddress, "!peanut")
 
 		reply = third.do("forget", fields{"session": "4"})
 		p.same(joined(reply.Get("restored.#.text")), oldAddress)
@@ -200,7 +232,7 @@ func TestSharedMemoryIsLabelledAndGoesWithItsOwner(t *testing.T) {
 	before := team.export()
 
 	shared := fields{"shared_users": []string{"team", "ada", "nobody"}}
-	p.has(p.prompt("when is the release?", 500, shared), `Known in the shared memory of "team"`, "Thursdays", "tools/ship", "release notes")
+	p.has(p.prompt("when is the release?", 500, shared), `Known in the shared memory of "team"`, "Thursdays", "someone: The release script", "user: I do")
 	p.has(p.prompt("when is the release?", 500, nil), "!Thursdays", "!tools/ship")
 	reply := p.do("recall", fields{"query": "release", "shared_users": shared["shared_users"]})
 	p.same(len(reply.Get("memories").Array()), 3)
@@ -238,6 +270,12 @@ func TestForgettingSaysWhatItLeftAndWhatItBroughtBack(t *testing.T) {
 	ids := func(id string) []string { return []string{id} }
 	reply := p.do("forget", fields{"ids": ids(p.remember("Allergic to peanuts", "", 2020))})
 	p.has(joined(reply.Get("left.#.text")), "I am allergic to peanuts!", "what I am allergic to", "!underground")
+	p.chat("t", newYear(2021), "i was diagnosed with lupus, can i travel?", "With lupus, tell your insurer.")
+	for _, text := range []string{"The user has lupus", "Lupus"} {
+		reply = p.do("forget", fields{"ids": ids(p.remember(text, "", 2021)), "with_turns": true})
+		p.same(reply.Get("turns").Int(), int64(0))
+		p.has(joined(reply.Get("left.#.text")), "diagnosed", "insurer")
+	}
 
 	reply = p.do("forget", fields{"ids": ids(p.remember("Allergic to peanuts", "", 2020)), "with_turns": true})
 	p.same([]any{reply.Get("turns").Int(), joined(reply.Get("left.#.text"))}, []any{int64(1), "Peanuts are what I am allergic to."})

@@ -13,8 +13,14 @@ const (
 	// Two statements are on one subject from a likeness of sameSubject. Both being among the
 	// best answers to one question adds up to bothAnswer to it.
 	sameSubject, bothAnswer = 0.68, 0.45
-	// aside is how much more alike they must be if the earlier is no answer to the question.
-	aside = 0.15
+	// They must be more alike by aside if the earlier is no answer to the question, or by
+	// turnAside if it is a whole turn, which is about many things.
+	aside, turnAside = 0.25, 0.65
+	// sameWords is for statements without vectors: half of the shorter one's words.
+	sameWords = 0.83
+	// namedAnswer is what an answer counts for if the question names its speaker, since all
+	// that they said is then near it.
+	namedAnswer = 0.3
 	// answerRange is how far below the best in meaning a statement is no answer at all.
 	answerRange = 0.2
 	// Of later statements within nearlyAsLike of the most alike, the latest is taken.
@@ -56,6 +62,12 @@ func likeness(a, b *statement) float64 {
 	return 1.7 * float64(len(shared(a.words(), b.words()))) / float64(max(min(len(a.words()), len(b.words())), 2))
 }
 
+// addsUp reports whether s stands whatever another says. One allergy does not end another,
+// so what concerns health is overtaken only by what repeats most of its words.
+func (s *statement) addsUp(other *statement) bool {
+	return s.medical && 2*len(shared(s.words(), other.words())) <= len(s.words())
+}
+
 func (s *statement) words() []string {
 	if s.terms == nil {
 		s.terms = append([]string{}, retrieve.ContentTerms(s.text)...)
@@ -87,17 +99,16 @@ func (r *recall) link(ctx context.Context) error {
 	lasting := slices.DeleteFunc(slices.Clone(all), func(s *statement) bool { return !s.lasting })
 	slices.SortStableFunc(lasting, func(a, b *statement) int { return cmp.Or(a.time.Compare(b.time), a.learned.Compare(b.learned)) })
 	byItem := map[int64]*statement{}
-	for _, s := range lasting {
+	for _, s := range all {
 		byItem[s.hit.ID] = s
 	}
 	asked := retrieve.ContentTerms(r.q.Text)
 	// Only what is within the limit needs a later statement, and then that one in its turn.
 	r.cut(func(item int64) int64 {
-		at := slices.IndexFunc(all, func(s *statement) bool { return s.hit.ID == item })
-		if at < 0 {
+		s := byItem[item]
+		if s == nil {
 			return 0
 		}
-		s := all[at]
 		if s.Later == 0 {
 			if later := laterThan(s, lasting); later != nil {
 				s.Later, s.Yields = later.hit.ID, r.yields(s, later, asked)
@@ -113,14 +124,23 @@ func (r *recall) link(ctx context.Context) error {
 
 // laterThan returns the statement that overtakes s, of some that are oldest first, or nil.
 func laterThan(s *statement, lasting []*statement) (later *statement) {
+	needed := sameSubject + aside*(1-s.answers)
+	if s.direction == nil {
+		needed = sameWords
+	} else if !s.lasting {
+		needed = sameSubject + turnAside*(1-s.answers)
+	}
 	var most float64
 	for _, other := range lasting {
 		// Facts with keys say for themselves what they supersede.
 		if !other.after(s) || s.keyed && other.keyed || s.speaker != other.speaker && s.speaker != "" && other.speaker != "" {
 			continue
 		}
+		if s.addsUp(other) {
+			continue
+		}
 		like := likeness(s, other) + bothAnswer*min(s.answers, other.answers)
-		if like >= sameSubject+aside*(1-s.answers) && like >= most-nearlyAsLike {
+		if like >= needed && like >= most-nearlyAsLike {
 			later, most = other, max(most, like)
 		}
 	}
@@ -132,7 +152,9 @@ func laterThan(s *statement, lasting []*statement) (later *statement) {
 func (r *recall) yields(s, later *statement, asked []string) bool {
 	own, others := shared(asked, s.words()), shared(asked, later.words())
 	singledOut := len(shared(own, others)) > 0 && len(shared(own, others)) < len(own)
-	return !r.dated && !singledOut && likeness(s, later) >= sameSubject && r.meaning(*later.hit) >= r.meaning(*s.hit)-answerRange
+	// A change is often told in other words, so for a question about the user it is enough that both answer.
+	alike := likeness(s, later) >= sameSubject || r.found.Intent.Self > 0.5 && later.answers > 0
+	return !r.dated && !singledOut && alike && r.meaning(*later.hit) >= r.meaning(*s.hit)-answerRange
 }
 
 // statements returns all that has been found, but for what machines said.
@@ -154,12 +176,16 @@ func (r *recall) statements(ctx context.Context) (all []*statement, err error) {
 		}
 	}
 	err = r.readProfiles(ctx, each(all, func(s *statement) int64 { return s.hit.ID }))
+	asks := r.found.Intent.asks()
+	if namedSpeaker(r.q.Text, each(all, func(s *statement) string { return s.speaker })) != "" {
+		asks *= namedAnswer
+	}
 	var top float64
 	for _, s := range all {
 		top = max(top, r.meaning(*s.hit))
 	}
 	for _, s := range all {
-		s.profile, s.answers = r.profiles[s.hit.ID], clamp(1-(top-r.meaning(*s.hit))/answerRange)*r.found.Intent.asks()
+		s.profile, s.answers = r.profiles[s.hit.ID], clamp(1-(top-r.meaning(*s.hit))/answerRange)*asks
 		if s.direction == nil {
 			s.answers = 0 // words that two statements share with the question count in their likeness already
 		}

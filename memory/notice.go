@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +80,7 @@ func (m *Memory) lastingSentences(ctx context.Context, r Reading) (kept []Fact, 
 			if strings.Contains(said, text) { // unless something was cut out of its middle
 				learned := now.Add(time.Duration(len(all)) * time.Microsecond) // keeps the order of those that share a time
 				all = append(all, Fact{Text: text, Quote: text, Time: t.Time, Learned: learned, Source: Verbatim, Turn: t.ID})
-				texts = append(texts, text)
+				texts = append(texts, slices.Compact([]string{text, premiseOf(text)})...)
 			}
 		}
 	}
@@ -90,15 +91,50 @@ func (m *Memory) lastingSentences(ctx context.Context, r Reading) (kept []Fact, 
 	if err != nil {
 		return nil, nil, err
 	}
-	made, err := m.model.Embed(ctx, texts, false)
-	for i, vector := range made {
-		p := profileOf(c, vector)
-		if p.lasting -= doubt * indicator(isQuestion(texts[i]) || len(texts[i]) < minSentence/2); p.lasting >= minLasting {
-			all[i].Salience = p.salience()
-			kept, vectors = append(kept, all[i]), append(vectors, vector)
+	if _, err := m.requests.classifier(ctx, m.model); err != nil { // so that no recall has to wait for it
+		return nil, nil, err
+	}
+	made, err := m.embedEach(ctx, texts)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, f := range all {
+		var best profile
+		for _, text := range []string{f.Text, premiseOf(f.Text)} {
+			if made[text] == nil {
+				continue
+			}
+			p := profileOf(c, made[text])
+			if p.lasting -= doubt * indicator(isQuestion(text) || len(text) < minSentence/2); p.lasting > best.lasting {
+				best = p
+			}
+		}
+		if f.Salience = best.salience(); best.lasting >= minLasting && made[f.Text] != nil {
+			kept, vectors = append(kept, f), append(vectors, made[f.Text])
 		}
 	}
-	return kept, vectors, err
+	return kept, vectors, nil
+}
+
+// embedEach returns the vectors of some texts. It leaves out those that the model refuses
+// while it takes others, so that one bad text cannot hold up the rest.
+func (m *Memory) embedEach(ctx context.Context, texts []string) (map[string][]float32, error) {
+	made := map[string][]float32{}
+	vectors, err := m.model.Embed(ctx, texts, false)
+	for i, vector := range vectors {
+		made[texts[i]] = vector
+	}
+	if err == nil {
+		return made, nil
+	}
+	for _, text := range texts {
+		if vectors, err := m.model.Embed(ctx, []string{text}, false); err == nil {
+			made[text] = vectors[0]
+		} else if _, err := m.model.Embed(ctx, []string{"hello"}, false); err != nil {
+			return nil, err
+		}
+	}
+	return made, nil
 }
 
 // A profile is what the vector of a text tells of it.
@@ -106,14 +142,18 @@ type profile struct {
 	// lasting is how surely it says something about its writer. Of that, vital is what any
 	// advice must heed, and event what happened at some time.
 	lasting, vital, event float64
+	// medical says that its first subject is health.
+	medical bool
 	// These have unit length. The first has a number for each subject, such as home or work.
+	// The second is the vector less what all sentences have in common.
 	subjects, direction []float32
 }
 
 func profileOf(c *classifier, vector []float32) profile {
 	scores := c.scores(vector)
 	p := profile{
-		lasting: 1 - c.sum(scores, "passing"), vital: c.sum(scores, "health", "diet", "identity", "wishes"), event: c.sum(scores, "events"),
+		lasting: 1 - c.sum(scores, "passing"), event: c.sum(scores, "events"),
+		vital:     clamp(c.sum(scores, "health", "diet", "identity", "wishes") + 0.75*c.sum(scores, "tastes")),
 		direction: normalize(c.centre(vector)),
 	}
 	for i, score := range scores {
@@ -121,8 +161,9 @@ func profileOf(c *classifier, vector []float32) profile {
 			p.subjects = append(p.subjects, max(score, 0))
 		}
 	}
+	p.medical = c.sum(scores, "health") >= float64(slices.Max(p.subjects))
 	normalize(p.subjects)
 	return p
 }
 
-func (p profile) salience() float64 { return clamp(p.lasting) * (1 + clamp(p.vital)) / 2 }
+func (p profile) salience() float64 { return clamp(p.lasting) * (1 + p.vital) / 2 }

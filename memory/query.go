@@ -26,6 +26,8 @@ type Query struct {
 	Except string
 	// Present names a session that records this conversation, and so is not the last one.
 	Present string
+	// Shared says that the owner is not the one who asks, so "I" and "last time" are not theirs.
+	Shared bool
 	// Filter, unless nil, says whether a fact's metadata is wanted. Turns have none.
 	Filter func(metadata string) bool
 	// Limit is the most turns, and the most facts. Beyond it come only the later statements

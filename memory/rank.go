@@ -78,6 +78,7 @@ func (r *recall) rank(turns []TurnHit) {
 			w["time.period"]*near +
 			w["time.when"]*intent.When*p.event +
 			w["substance.personal"]*clamp(p.lasting)*clamp(float64(len(t.Text))/minSentence)*intent.personal() +
+			w["substance.event"]*clamp(p.event) +
 			w["substance.opening"]*indicator(t.Position <= 1) +
 			w["substance.length"]*math.Log(1+float64(len(t.Text))/20)
 	}

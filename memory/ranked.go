@@ -111,7 +111,8 @@ func (f Found) withSentences() []TurnHit {
 	return turns
 }
 
-// latestFirst moves each later statement ahead of the first that yields to it.
+// latestFirst moves each later statement ahead of the first that yields to it, or else
+// directly after the first that it may have overtaken.
 func (f Found) latestFirst(ranked []Ranked) []Ranked {
 	at := map[int64]int{}
 	for i, r := range ranked {
@@ -130,11 +131,14 @@ func (f Found) latestFirst(ranked []Ranked) []Ranked {
 		}
 		placed[i] = true
 		r := ranked[i]
-		if _, s := r.item(); s.Yields {
+		_, s := r.item()
+		if s.Yields {
 			place(at[s.Later], score)
 		}
 		r.Score = score
-		ordered = append(ordered, r)
+		if ordered = append(ordered, r); s.Later != 0 {
+			place(at[s.Later], score)
+		}
 	}
 	for i, r := range ranked {
 		place(i, r.Score)

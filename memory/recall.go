@@ -48,7 +48,9 @@ type recall struct {
 	// subjects is nil unless the model is in use. profiles are by item.
 	subjects *classifier
 	profiles map[int64]profile
-	linked   bool
+	// direction is the question's, as in a [profile].
+	direction []float32
+	linked    bool
 }
 
 func (m *Memory) recall(ctx context.Context, q Query, steps ...func(*recall, context.Context) error) (_ Found, err error) {
@@ -94,19 +96,29 @@ func (r *recall) sessionID(ctx context.Context, name string) (int64, error) {
 
 // readIntent is the first use of the model. If that fails, words must do for all that
 // follows, so that a model that is down is waited for once.
-func (r *recall) readIntent(ctx context.Context) (err error) {
+func (r *recall) readIntent(ctx context.Context) error {
 	if r.model == nil || r.searcher.Embedder == nil || r.q.Mode == retrieve.KeywordOnly {
 		return nil
 	}
-	if r.found.Intent, err = r.intentOf(ctx, r.searcher.Embedder, r.q.Text); err == nil {
+	vector, err := r.searcher.Embedder.Query(ctx, requestIn(r.q.Text))
+	if err == nil {
+		r.found.Intent, err = r.intentOf(ctx, vector)
+	}
+	if err == nil {
 		r.subjects, err = r.sentences.classifier(ctx, r.model)
 	}
-	if err != nil {
+	if err == nil {
+		r.direction = normalize(r.subjects.centre(vector))
+	} else {
 		r.note(retrieve.WithoutVectors + err.Error())
 		r.q.Mode = retrieve.KeywordOnly
 	}
 	if len(r.q.Before) > 0 {
 		r.found.Intent.Greeting = 0 // only a conversation's first message can open it
+	}
+	if i := &r.found.Intent; r.q.Shared {
+		i.Knowledge += i.Recap + i.Greeting // which also wants nothing of this memory
+		i.Self, i.Recap, i.Greeting = 0, 0, 0
 	}
 	return ctx.Err()
 }

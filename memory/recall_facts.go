@@ -15,6 +15,8 @@ const (
 	fewFacts, fullSearch = 10, 100
 	// salientFact is the relevance that a fact gains by its salience, if advice is wanted.
 	salientFact = 0.25
+	// scorePerRelevance puts that gain on the scale of scores.
+	scorePerRelevance = 16
 )
 
 func (r *recall) findFacts(ctx context.Context) error {
@@ -117,7 +119,7 @@ func (r *recall) rankFacts(ctx context.Context) error {
 		f.Whole = whole[f.ID]
 		gain := salientFact * r.found.Intent.Advice * r.profiles[f.Hit.ID].salience() * indicator(r.q.uses("substance"))
 		f.Hit.Relevance = min(1, f.Hit.Relevance+gain)
-		f.Hit.Score += gain * meaningWeight
+		f.Hit.Score += gain * scorePerRelevance
 	}
 	slices.SortStableFunc(facts, func(a, b FactHit) int { return cmp.Compare(b.Hit.Score, a.Hit.Score) })
 	retrieve.AlignRelevance(facts, func(f *FactHit) *retrieve.Hit { return &f.Hit })

@@ -13,12 +13,14 @@ import (
 const (
 	// standingSentences is how many of the most salient sentences compete in every recall.
 	standingSentences = 30
-	// A sentence's log-odds rise by meaningWeight with its nearness to the question, and by
-	// salienceWeight with its salience, or by adviceWeight more if advice is wanted.
-	meaningWeight, salienceWeight, adviceWeight = 16, 3, 5
+	// A sentence's log-odds rise with its nearness to the question, by the plain cosine and
+	// by that of their directions, and with its salience.
+	meaningWeight, directionWeight, salienceWeight = 8, 10, 3
+	// If advice is wanted, they rise by adviceWeight more, and by vitalWeight if it must be heeded.
+	adviceWeight, vitalWeight = 1, 5
 	// The odds of all sentences against all turns are baseShare, and more for a question
-	// about the user or a request for advice.
-	baseShare, selfShare, adviceShare = 0.05, 0.3, 3
+	// about the user or a request for advice. They are low, since a fact is best read in its turn.
+	baseShare, selfShare, adviceShare = 1e-4, 0.04, 6
 )
 
 // findSentences scores the sentences among themselves. findTurns then sets their scale.
@@ -37,6 +39,9 @@ func (r *recall) findSentences(ctx context.Context) error {
 	if err := r.addHits(ctx, hits); err != nil {
 		return err
 	}
+	if err := r.readProfiles(ctx, each(r.found.Sentences, func(s SentenceHit) int64 { return s.Hit.ID })); err != nil {
+		return err
+	}
 	var topKeyword float64
 	for _, s := range r.found.Sentences {
 		topKeyword = max(topKeyword, s.Hit.Keyword)
@@ -44,9 +49,11 @@ func (r *recall) findSentences(ctx context.Context) error {
 	speaker := namedSpeaker(r.q.Text, each(r.found.Sentences, func(s SentenceHit) string { return s.In.Name }))
 	for i := range r.found.Sentences {
 		s := &r.found.Sentences[i]
-		s.Hit.Score = meaningWeight*r.meaning(s.Hit) +
+		p := r.profiles[s.Hit.ID]
+		s.Hit.Score = meaningWeight*r.meaning(s.Hit) + directionWeight*dot(r.direction, p.direction) +
 			s.Hit.Keyword/cmp.Or(topKeyword, 1) +
 			(salienceWeight+adviceWeight*r.found.Intent.Advice)*s.Salience +
+			vitalWeight*r.found.Intent.Advice*p.vital +
 			r.weights["speaker.named"]*indicator(speaker != "" && s.In.Name == speaker) +
 			r.weights["time.period"]*r.proximity(s.Time)
 	}
@@ -88,7 +95,7 @@ func (r *recall) scaleSentences() {
 		return
 	}
 	intent := r.found.Intent
-	share := baseShare + selfShare*intent.Self + adviceShare*intent.Advice
+	share := baseShare + selfShare*surely(intent.Self) + adviceShare*surely(intent.Advice)
 	shift := math.Log(share) - recapWeight*r.recap()/2 + logSum(each(turns, func(t TurnHit) float64 { return t.Hit.Score })) -
 		logSum(each(sentences, func(s SentenceHit) float64 { return s.Hit.Score }))
 	for i := range sentences {

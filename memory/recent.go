@@ -55,11 +55,10 @@ func (r *recall) readLast(ctx context.Context) error {
 	return r.readWhole(ctx, by, except)
 }
 
-// recap says how surely the last session is wanted. The chance is squared, since a recap in
-// error crowds out the answer. A question that names a time wants that time instead.
+// recap says how surely the last session is wanted. A question that names a time wants
+// that time instead.
 func (r *recall) recap() float64 {
-	chance := r.found.Intent.Recap + r.found.Intent.Greeting
-	return chance * chance * indicator(!r.dated && r.q.uses("time"))
+	return surely(r.found.Intent.Recap+r.found.Intent.Greeting) * indicator(!r.dated && r.q.uses("time"))
 }
 
 // readWhole reads all the facts and chats, if they are within WholeBytes. A session in

@@ -71,6 +71,9 @@ func (m *Memory) Remember(ctx context.Context, owner Owner, f Fact) (Remembered,
 		return Remembered{}, err
 	}
 	m.index.Wrote(owner.Tenant, put.Scope)
+	if c, ok := m.catalogs.Peek(put.Scope); ok && c.sentences[put.ID] {
+		m.catalogs.Remove(put.Scope) // the sentence is now a fact
+	}
 
 	statements, err := m.store.Statements(ctx, put.Scope, FactFilter{Beside: put.ID})
 	f.ID = put.ID

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/winnow/winnow/retrieve"
 )
@@ -13,9 +14,10 @@ import (
 // Retracted says what a deletion took, and what became of the subjects that it touched.
 type Retracted struct {
 	Counts
-	// Left holds the turns and facts that remain, and say the same as a selected fact or nearly.
+	// Left holds the turns and facts that remain, and may say the same as a selected fact.
 	Left []Ranked
-	// Restored holds the facts that hold again, since what corrected them has gone.
+	// Restored holds the facts that hold again, since what corrected them has gone. For
+	// those without a key, that is a guess.
 	Restored []Fact
 	Notes    []string
 }
@@ -23,13 +25,17 @@ type Retracted struct {
 const (
 	// maxTraced is how many deleted facts are searched for, and tracedHits how much is read of each search.
 	maxTraced, tracedHits = 20, 200
+	// maxMentions is how many turns are named as left for no more than a word of a fact.
+	maxMentions = 10
+	// A text of under minPhrase words, such as "Vegetarian", is in many turns that do not state it.
+	minPhrase = 3
 	// nearlySame is the likeness from which one statement may be another in other words.
 	nearlySame = 0.95
 )
 
 // Retract is [Memory.Forget] that also says what it left and what it brought back. With
 // turns set, it takes the turns that state the selected facts too: those that they were
-// drawn from, and those that hold their text word for word.
+// drawn from, and those that hold their text word for word, if it is a phrase.
 func (m *Memory) Retract(ctx context.Context, owner Owner, s Selection, turns bool) (done Retracted, err error) {
 	if turns && len(s.Facts) == 0 {
 		return done, errorf(ErrInvalid, "with_turns: it needs the id of a fact")
@@ -51,7 +57,9 @@ func (m *Memory) Retract(ctx context.Context, owner Owner, s Selection, turns bo
 		if err != nil {
 			return done, err
 		}
-		s.Turns = slices.Concat(s.Turns, stating)
+		if s.Turns = slices.Concat(s.Turns, stating); len(stating) == 0 && len(selected) > 0 {
+			done.Notes = append(done.Notes, "no turn states the fact word for word, so none was taken for it")
+		}
 	}
 	if done.Counts, err = m.Forget(ctx, owner, s); err != nil || len(before) == 0 {
 		return done, err
@@ -93,7 +101,7 @@ func (m *Memory) stating(ctx context.Context, owner Owner, statements []Fact) (t
 		if f.Turn != 0 {
 			turns = append(turns, f.Turn)
 		}
-		if searched[f.ID] {
+		if searched[f.ID] || !isPhrase(f.Text) {
 			continue
 		}
 		searched[f.ID] = true
@@ -110,10 +118,15 @@ func (m *Memory) stating(ctx context.Context, owner Owner, statements []Fact) (t
 	return turns, nil
 }
 
+// isPhrase counts two characters as a word in a script without spaces.
+func isPhrase(text string) bool {
+	return len(wordsOf(text)) >= minPhrase || isUnspaced(text) && utf8.RuneCountInString(text) >= 2*minPhrase
+}
+
 // holdsWords reports whether text has all of a phrase's words in a row.
 func holdsWords(text, phrase string) bool {
 	spaced := func(s string) string { return " " + strings.Join(wordsOf(s), " ") + " " }
-	if unspaced := len(wordsOf(phrase)) == 1 && len(phrase) > 2*len([]rune(phrase)); unspaced {
+	if len(wordsOf(phrase)) == 1 && isUnspaced(phrase) {
 		return strings.Contains(spaced(text), strings.TrimSpace(spaced(phrase)))
 	}
 	return len(wordsOf(phrase)) > 0 && strings.Contains(spaced(text), spaced(phrase))
@@ -148,8 +161,8 @@ func (done *Retracted) addTraces(found Found, all []*statement, was *statement, 
 		like := likeness(was, s)
 		hasWords := len(was.words()) > 0 && len(shared(was.words(), s.words())) == len(was.words())
 		earlier := was.after(s)
-		same[s.hit.ID] = hasWords || like >= nearlySame && !(earlier && s.lasting) || s.turn != 0 && s.turn == was.turn && !s.lasting
-		if s.lasting && like >= sameSubject && !same[s.hit.ID] && !(s.keyed && was.keyed) && (latest == nil || s.after(latest)) {
+		same[s.hit.ID] = hasWords || like >= nearlySame && (!earlier || !s.lasting) || s.turn != 0 && s.turn == was.turn && !s.lasting
+		if s.lasting && like >= sameSubject && !same[s.hit.ID] && (!s.keyed || !was.keyed) && !s.addsUp(was) && (latest == nil || s.after(latest)) {
 			latest = s
 		}
 	}
@@ -162,11 +175,32 @@ func (done *Retracted) addTraces(found Found, all []*statement, was *statement, 
 			done.Restored = append(without(done.Restored, []Fact{f.Fact}), f.Fact)
 		}
 	}
+	if !selected {
+		return
+	}
+	mentions := mentioning(found.Turns, was.words())
 	for i, t := range found.Turns {
-		if selected && (same[t.Hit.ID] || holdsWords(t.Text, was.text)) {
+		if same[t.Hit.ID] || holdsWords(t.Text, was.text) || slices.Contains(mentions, i) {
 			done.leave(Ranked{Turn: &found.Turns[i]})
 		}
 	}
+}
+
+// mentioning returns the indexes of the best turns that hold whichever of some terms the
+// fewest do. A fact is seldom in the words of its turn, but that term is what it is about.
+func mentioning(turns []TurnHit, terms []string) (fewest []int) {
+	holders := map[string][]int{}
+	for i, t := range turns {
+		for _, term := range shared(terms, retrieve.ContentTerms(t.Text)) {
+			holders[term] = append(holders[term], i)
+		}
+	}
+	for _, term := range terms {
+		if n := len(holders[term]); n > 0 && (fewest == nil || n < len(fewest)) {
+			fewest = holders[term]
+		}
+	}
+	return fewest[:min(len(fewest), maxMentions)]
 }
 
 func (done *Retracted) leave(r Ranked) {

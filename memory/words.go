@@ -52,18 +52,24 @@ const (
 var (
 	// sentenceEnd leaves out the stop of a short capitalised word, such as "Dr." or "St.".
 	sentenceEnd = regexp.MustCompile(`(\b\p{Lu}\p{Ll}{0,2}\.\s)|[.?!…؟।]+["”)]?\s+|[。？！]+`)
-	// element is a line that opens or closes markup, in which programs put what they add to a turn.
-	element = regexp.MustCompile(`^<(/?)([\w-]+)[^<>]*>`)
+	// opening and closing find the markup in which programs put what they add to a turn.
+	opening, closing = regexp.MustCompile(`^<([\w-]+)[^<>]*>`), regexp.MustCompile(`</[\w-]+>`)
+	// quotation is too long for a title, and so is another's words. It gives way to a sign that no prose has.
+	quotation = regexp.MustCompile(`["“„«「][^"“”„«»「」]{40,}["”“»」]`)
 )
 
 // sentencesOf returns the sentences of prose that the writer of a turn typed, word for word.
 func sentencesOf(text string) (sentences []string) {
 	var open string // the tag that ends the element being skipped
 	text = OwnWords(text)
+	closed := map[string]bool{}
+	for _, tag := range closing.FindAllString(text, -1) {
+		closed[tag] = true
+	}
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
-		if tag := element.FindStringSubmatch(line); open == "" && tag != nil && tag[1] == "" && strings.Contains(text, "</"+tag[2]+">") {
-			open = "</" + tag[2] + ">"
+		if tag := opening.FindStringSubmatch(line); open == "" && tag != nil && closed["</"+tag[1]+">"] {
+			open = "</" + tag[1] + ">"
 		}
 		if open != "" {
 			if strings.Contains(line, open) {
@@ -71,10 +77,13 @@ func sentencesOf(text string) (sentences []string) {
 			}
 			continue
 		}
-		for _, sentence := range splitLine(line) {
+		for _, sentence := range splitLine(quotation.ReplaceAllString(line, "|")) {
 			if len(sentence) <= maxSentence && isProse(sentence) {
 				sentences = append(sentences, sentence)
 			}
+		}
+		if strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：") {
+			break // what it introduces was pasted, and its "I" is someone else
 		}
 	}
 	if over := len(sentences) - maxSentences; over > 0 {
@@ -104,12 +113,24 @@ func isProse(sentence string) bool {
 			signs++
 		}
 	}
-	unspaced := len(sentence) > 2*utf8.RuneCountInString(sentence)
-	return (unspaced || strings.Contains(sentence, " ")) && letters > signs && !strings.ContainsAny(sentence, "{}|=\t") && sentence[0] != '>'
+	assigns := strings.Count(sentence, "=") > strings.Count(sentence, " ")/6
+	return (isUnspaced(sentence) || strings.Contains(sentence, " ")) && letters > signs && !assigns && !strings.ContainsAny(sentence, "{}|\t") && sentence[0] != '>'
 }
+
+// isUnspaced reports whether text seems to be in a script that has no spaces between words.
+func isUnspaced(text string) bool { return len(text) > 2*utf8.RuneCountInString(text) }
 
 func wordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// premiseOf returns what a question states before its last comma, as in "I'm diabetic,
+// what can I have?", or else the whole sentence.
+func premiseOf(sentence string) string {
+	if at := strings.LastIndexAny(sentence, ",，、،"); at >= minSentence/2 && isQuestion(sentence) {
+		return sentence[:at]
+	}
+	return sentence
 }
 
 func isQuestion(sentence string) bool { return strings.TrimRight(sentence, "?？؟") != sentence }

@@ -48,6 +48,7 @@ func newListFacts(e *env) *cobra.Command {
 	userFlag(cmd, &req.User)
 	cmd.Flags().StringVarP(&req.Key, "key", "k", "", "list only the facts with this key")
 	cmd.Flags().BoolVar(&req.History, "history", false, "list past, future and withdrawn facts too")
+	cmd.Flags().BoolVar(&req.Sentences, "sentences", false, "list the lasting sentences kept from the user's turns too")
 	timeFlag(cmd, &req.AsOf, "as-of", "list what held at this `time`")
 	cmd.MarkFlagsMutuallyExclusive("history", "as-of")
 	return cmd
@@ -66,7 +67,9 @@ func printFacts(out *output, facts []*winnowv1.Fact) {
 		if f.GetExpires() != nil {
 			remarks = append(remarks, "expires "+localDay(f.GetExpires()))
 		}
-		if f.GetTurnId() != "" {
+		if f.GetTurnId() != "" && f.GetSource() == "verbatim" {
+			remarks = append(remarks, "said in "+f.GetTurnId())
+		} else if f.GetTurnId() != "" {
 			remarks = append(remarks, "from "+f.GetTurnId())
 		}
 		text := safeLine(f.GetText())

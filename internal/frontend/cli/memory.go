@@ -201,6 +201,6 @@ func printForgotten(out *output, reply *winnowv1.ForgetResponse) {
 		out.printf("Left %s: %s\n", out.cyan(m.GetId()), safeLine(m.GetText()))
 	}
 	for _, f := range reply.GetRestored() {
-		out.printf("%s holds again: %s\n", out.cyan(f.GetId()), safeLine(f.GetText()))
+		out.printf("%s is the latest on its subject again: %s\n", out.cyan(f.GetId()), safeLine(f.GetText()))
 	}
 }

@@ -67,6 +67,8 @@ func TestSourcesShareTheBudgetByRelevance(t *testing.T) {
 	call(t, s, "append", `{"user":"u","session":"old","wait":true,"messages":[
 		{"role":"user","content":"I am allergic to peanuts."},{"role":"assistant","content":"Noted."},
 		{"role":"user","content":"The vase I ordered arrived broken on Monday."}]}`)
+	// A shorter history would be shown whole.
+	call(t, s, "append", `{"user":"u","session":"long","wait":true,"messages":[{"role":"assistant","content":%q}]}`, strings.Repeat("la ", 150))
 	call(t, s, "remember", `{"user":"u","key":"home","text":"Lives in Oslo."}`)
 	call(t, s, "append", `{"user":"u","session":"now","messages":[{"role":"user","content":"Hello."},{"role":"assistant","content":"Hello!"}]}`)
 	for question, want := range map[string]string{

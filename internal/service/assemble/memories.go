@@ -47,7 +47,7 @@ func (a *Assembler) memories(ctx context.Context, j *job, user string, q questio
 	if user == j.User {
 		query.Except, query.Present = j.Session, j.RecordedIn
 	} else {
-		from.shared = user
+		from.shared, query.Shared = user, true
 	}
 	found, err := a.Memory.Recall(ctx, query)
 	if err != nil {
@@ -69,9 +69,6 @@ func (a *Assembler) memories(ctx context.Context, j *job, user string, q questio
 		return session != query.Present || !slices.ContainsFunc(inSight, func(shown string) bool { return strings.Contains(shown, text) })
 	}
 	r := recollection{intent: found.Intent}
-	if from.shared != "" {
-		r.intent.Greeting = 0 // another's last conversation is not where this user left off
-	}
 	for i := range found.Facts {
 		if f := (fact{&found.Facts[i], from}); !f.Pinned || from.shared != "" {
 			r.facts = append(r.facts, candidate{f.piece(), f})
@@ -118,6 +115,14 @@ type origin struct {
 	shared string // empty for the user's own
 }
 
+// speakerOf keeps another's user from being taken for the one who asks.
+func (o origin) speakerOf(e memory.Excerpt) string {
+	if o.shared != "" && e.Role == chat.User && e.Name == "" {
+		return "someone"
+	}
+	return e.Speaker()
+}
+
 func (o origin) memoryPiece(label, session string, position int) *winnowv1.Piece {
 	return &winnowv1.Piece{Section: "memories", Label: label, Session: session, Position: int32(position), SharedUser: o.shared}
 }
@@ -134,7 +139,7 @@ func (t pastTurn) piece() budget.Piece {
 	return budget.Piece{
 		Kind: budget.Turn, Text: t.Text, Lead: t.Lead, Group: t.Item.Parent, Position: t.Item.Position, Source: t.shared,
 		ID: t.Item.ID, Later: t.Later, Superseded: t.Superseded,
-		Time: t.Time, Speaker: t.Speaker(), Continues: t.Index > 0, Unfinished: t.Index+1 < t.Parts,
+		Time: t.Time, Speaker: t.speakerOf(t.Excerpt), Continues: t.Index > 0, Unfinished: t.Index+1 < t.Parts,
 	}
 }
 
@@ -155,7 +160,7 @@ func (s sentence) piece() budget.Piece {
 	p := budget.Piece{
 		Kind: budget.Turn, Text: s.Text, Group: in.Item.Parent, Position: in.Item.Position, Source: s.shared,
 		ID: s.Hit.ID, Later: s.Later, Superseded: s.Superseded, Within: in.Item.ID, Offset: offset,
-		Time: in.Time, Speaker: in.Speaker(), Continues: in.Index > 0 || offset != 0,
+		Time: in.Time, Speaker: s.speakerOf(in), Continues: in.Index > 0 || offset != 0,
 		Unfinished: in.Index+1 < in.Parts || !strings.HasSuffix(in.Text, s.Text),
 	}
 	if offset < 0 {

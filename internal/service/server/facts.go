@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -51,6 +52,9 @@ func (s *memories) ListFacts(ctx context.Context, r *winnowv1.ListFactsRequest) 
 	facts, err := s.Memory.Facts(ctx, memory.FactQuery{Owner: ownerOf(ctx, r.User), Key: r.Key, At: fromTime(r.AsOf), History: r.History})
 	if err != nil {
 		return nil, err
+	}
+	if !r.Sentences {
+		facts = slices.DeleteFunc(facts, func(f memory.Fact) bool { return f.Salience > 0 && !f.Pinned })
 	}
 	// A history is worked out on each call, so a page is known by its offset.
 	skip = min(max(skip, 0), int64(len(facts)))

@@ -36,7 +36,7 @@ func (s *memories) Recall(ctx context.Context, r *winnowv1.RecallRequest) (*winn
 		if slices.Contains(users[:i], user) {
 			continue
 		}
-		q.Owner = ownerOf(ctx, user)
+		q.Owner, q.Shared = ownerOf(ctx, user), i > 0
 		found, err := s.Memory.Recall(ctx, q)
 		if err != nil {
 			return nil, err
@@ -127,10 +127,10 @@ func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winn
 		Left: each(gone.Left, toMemory), Restored: each(gone.Restored, toFact), Notes: gone.Notes,
 	}
 	if left := each(reply.Left, (*winnowv1.Memory).GetId); len(left) > 0 {
-		reply.Notes = append(reply.Notes, "these say the same or nearly, and can still be recalled: "+strings.Join(left, " "))
+		reply.Notes = append(reply.Notes, "these may say the same, and can still be recalled: "+strings.Join(left, " "))
 	}
 	if restored := each(reply.Restored, (*winnowv1.Fact).GetId); len(restored) > 0 {
-		reply.Notes = append(reply.Notes, "these hold again, since what corrected them has gone: "+strings.Join(restored, " "))
+		reply.Notes = append(reply.Notes, "these hold again if what was forgotten had corrected them: "+strings.Join(restored, " "))
 	}
 	return reply, err
 }

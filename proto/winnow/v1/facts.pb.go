@@ -419,8 +419,11 @@ type ListFactsRequest struct {
 	// Lists every stretch of every fact instead: past, future and withdrawn.
 	History bool `protobuf:"varint,4,opt,name=history,proto3" json:"history,omitempty"`
 	// The most to return; 100 if left out.
-	Limit         int32  `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
-	PageToken     string `protobuf:"bytes,6,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Limit     int32  `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	PageToken string `protobuf:"bytes,6,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Also lists the lasting sentences that were kept from the user's turns. Their
+	// `source` is "verbatim". One that is pinned is always listed.
+	Sentences     bool `protobuf:"varint,7,opt,name=sentences,proto3" json:"sentences,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -495,6 +498,13 @@ func (x *ListFactsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListFactsRequest) GetSentences() bool {
+	if x != nil {
+		return x.Sentences
+	}
+	return false
 }
 
 // Facts by key, and oldest first within a key. Those without a key come last.
@@ -790,7 +800,7 @@ const file_winnow_v1_facts_proto_rawDesc = "" +
 	"\n" +
 	"superseded\x18\x04 \x01(\v2\x0f.winnow.v1.FactR\n" +
 	"superseded\x12\x14\n" +
-	"\x05notes\x18\x05 \x03(\tR\x05notes\"\xda\x01\n" +
+	"\x05notes\x18\x05 \x03(\tR\x05notes\"\xf8\x01\n" +
 	"\x10ListFactsRequest\x12\x1e\n" +
 	"\x04user\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12\x1a\n" +
@@ -800,7 +810,8 @@ const file_winnow_v1_facts_proto_rawDesc = "" +
 	"\x05limit\x18\x05 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x06 \x01(\tR\tpageToken\"b\n" +
+	"page_token\x18\x06 \x01(\tR\tpageToken\x12\x1c\n" +
+	"\tsentences\x18\a \x01(\bR\tsentences\"b\n" +
 	"\x11ListFactsResponse\x12%\n" +
 	"\x05facts\x18\x01 \x03(\v2\x0f.winnow.v1.FactR\x05facts\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"b\n" +

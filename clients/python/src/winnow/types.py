@@ -687,6 +687,10 @@ class ListFactsRequest(TypedDict):
     limit: NotRequired[int]
     """The most to return; 100 if left out."""
     page_token: NotRequired[str]
+    sentences: NotRequired[bool]
+    """Also lists the lasting sentences that were kept from the user's turns. Their
+    `source` is "verbatim". One that is pinned is always listed.
+    """
 
 
 class ListFactsResponse(TypedDict):

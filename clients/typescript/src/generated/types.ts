@@ -685,6 +685,11 @@ export interface ListFactsRequest {
   /** The most to return; 100 if left out. */
   limit?: number | undefined;
   page_token?: string | undefined;
+  /**
+   * Also lists the lasting sentences that were kept from the user's turns. Their
+   * `source` is "verbatim". One that is pinned is always listed.
+   */
+  sentences?: boolean | undefined;
 }
 
 /** Facts by key, and oldest first within a key. Those without a key come last. */

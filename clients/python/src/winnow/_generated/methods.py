@@ -409,6 +409,7 @@ class Methods(ABC):
         history: bool | None = None,
         limit: int | None = None,
         page_token: str | None = None,
+        sentences: bool | None = None,
         timeout: float | None = None,
     ) -> types.ListFactsResponse:
         """Lists the facts that hold, or their history.
@@ -418,6 +419,8 @@ class Methods(ABC):
             as_of: Lists what held then; the present if left out.
             history: Lists every stretch of every fact instead: past, future and withdrawn.
             limit: The most to return; 100 if left out.
+            sentences: Also lists the lasting sentences that were kept from the user's turns. Their
+                `source` is "verbatim". One that is pinned is always listed.
         """
         reply = self._call("winnow.v1.MemoryService.ListFacts", locals())
         return cast("types.ListFactsResponse", reply)
@@ -1260,6 +1263,7 @@ class AsyncMethods(ABC):
         history: bool | None = None,
         limit: int | None = None,
         page_token: str | None = None,
+        sentences: bool | None = None,
         timeout: float | None = None,
     ) -> types.ListFactsResponse:
         """Lists the facts that hold, or their history.
@@ -1269,6 +1273,8 @@ class AsyncMethods(ABC):
             as_of: Lists what held then; the present if left out.
             history: Lists every stretch of every fact instead: past, future and withdrawn.
             limit: The most to return; 100 if left out.
+            sentences: Also lists the lasting sentences that were kept from the user's turns. Their
+                `source` is "verbatim". One that is pinned is always listed.
         """
         reply = await self._call("winnow.v1.MemoryService.ListFacts", locals())
         return cast("types.ListFactsResponse", reply)

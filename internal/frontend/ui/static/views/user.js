@@ -8,8 +8,8 @@ import { address } from "../route.js";
 
 export async function userView({ user }, reload) {
   const [facts, holding, sessions] = await Promise.all([
-    callAll("facts/list", "facts", { user, history: true }),
-    callAll("facts/list", "facts", { user }),
+    callAll("facts/list", "facts", { user, history: true, sentences: true }),
+    callAll("facts/list", "facts", { user, sentences: true }),
     callAll("sessions/list", "sessions", { user }),
   ]);
   // The server says what holds, since this machine's clock may not agree with it.
