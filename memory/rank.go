@@ -21,6 +21,8 @@ const (
 const (
 	// namedRelevance is what a turn gains when the query names its speaker or its time.
 	namedRelevance = 0.2
+	// From nearRelevance to sureRelevance, a turn goes from the query's subject to its very matter.
+	nearRelevance, sureRelevance = 0.5, 0.7
 	// recapWeight puts the last session above the best match of any other.
 	recapWeight = 16
 	// continuation is how far the next part of a turn may rank below the one before.
@@ -56,6 +58,14 @@ func (r *recall) rank(turns []TurnHit) {
 		}
 	}
 	speaker := namedSpeaker(r.q.Text, each(turns, func(t TurnHit) string { return t.Name }))
+	// Advice rests on what the user is like, unless the request is about something that was discussed.
+	var best float64
+	for _, t := range turns {
+		best = max(best, t.Hit.Relevance)
+	}
+	discussed := r.found.Intent.Advice * clamp((best-nearRelevance)/(sureRelevance-nearRelevance))
+	r.found.Intent.Advice -= discussed * 2 / 3
+	r.found.Intent.Finding += discussed * 2 / 3
 	w, intent := r.weights, r.found.Intent
 
 	for i := range turns {

@@ -47,8 +47,8 @@ func prepareMemory(ctx context.Context, s *server, size int) ([]figure, []step, 
 		return err
 	}
 	return nil, []step{
-		{"recall", queries, recall},
-		{"assemble", queries, func() error {
+		{"recall", queries / 3, recall},
+		{"assemble", queries / 3, func() error {
 			_, err := s.Assemble(ctx, &winnowv1.AssembleRequest{Model: "gpt-4o", Budget: new(int32(2000)), User: user, Query: w.query()})
 			return err
 		}},
@@ -72,7 +72,9 @@ func importHistory(ctx context.Context, s *server, size int) error {
 			break // the reply says why
 		}
 	}
-	_, err = stream.CloseAndRecv()
+	if _, err = stream.CloseAndRecv(); err == nil {
+		_, err = s.Recall(ctx, &winnowv1.RecallRequest{User: user, Query: "any"}) // which waits for the keyword index
+	}
 	return errors.Join(err, s.stop())
 }
 
