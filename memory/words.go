@@ -54,13 +54,15 @@ var (
 	sentenceEnd = regexp.MustCompile(`(\b\p{Lu}\p{Ll}{0,2}\.\s)|[.?!…؟।]+["”)]?\s+|[。？！]+`)
 	// opening and closing find the markup in which programs put what they add to a turn.
 	opening, closing = regexp.MustCompile(`^<([\w-]+)[^<>]*>`), regexp.MustCompile(`</[\w-]+>`)
+	listItem         = regexp.MustCompile(`^(?:[-*•]|\d+[.)]) `)
 	// quotation is too long for a title, and so is another's words. It gives way to a sign that no prose has.
 	quotation = regexp.MustCompile(`["“„«「][^"“”„«»「」]{40,}["”“»」]`)
 )
 
 // sentencesOf returns the sentences of prose that the writer of a turn typed, word for word.
 func sentencesOf(text string) (sentences []string) {
-	var open string // the tag that ends the element being skipped
+	var open string     // the tag that ends the element being skipped
+	var introduced bool // a line has ended in a colon
 	text = OwnWords(text)
 	closed := map[string]bool{}
 	for _, tag := range closing.FindAllString(text, -1) {
@@ -77,14 +79,15 @@ func sentencesOf(text string) (sentences []string) {
 			}
 			continue
 		}
+		if introduced && line != "" && !listItem.MatchString(line) {
+			break // it was pasted, and its "I" is someone else
+		}
 		for _, sentence := range splitLine(quotation.ReplaceAllString(line, "|")) {
 			if len(sentence) <= maxSentence && isProse(sentence) {
 				sentences = append(sentences, sentence)
 			}
 		}
-		if strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：") {
-			break // what it introduces was pasted, and its "I" is someone else
-		}
+		introduced = introduced || strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")
 	}
 	if over := len(sentences) - maxSentences; over > 0 {
 		return append(sentences[:maxSentences/2], sentences[maxSentences/2+over:]...)

@@ -14,6 +14,7 @@ func TestSentencesOf(t *testing.T) {
 		"私は東京に住んでいます。猫を二匹飼っています。":                                                          "私は東京に住んでいます。|猫を二匹飼っています。",
 		"We use pnpm here.\n```\nI am a fenced line\n```\nx = load(1)\n> I was quoted\nok": "We use pnpm here.",
 		"<notice kind=\"a\">\nI was added by a program.\n</notice>\nI am a nurse.":         "I am a nurse.",
+		"About me:\n- I'm vegan\n\n2. I have a nut allergy":                                "About me:|- I'm vegan|2. I have a nut allergy",
 		"Tidy this mail from Dave:\n\nI have moved to Berlin.":                             "Tidy this mail from Dave:",
 		`He wrote "I have a new flat now. I drive a BMW these days. I am well."`:           "",
 		"dairy = instant migraine for me so no cheese":                                     "dairy = instant migraine for me so no cheese",
