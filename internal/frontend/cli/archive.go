@@ -163,7 +163,7 @@ func (f importFlags) sources(exported []string) (map[string][]string, error) {
 	}
 	sources := map[string][]string{}
 	for _, from := range exported {
-		to := cmp.Or(f.user, from, os.Getenv("WINNOW_USER"), "default")
+		to := cmp.Or(f.user, from, defaultUser())
 		sources[to] = append(sources[to], from)
 	}
 	return sources, nil

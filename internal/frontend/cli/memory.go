@@ -18,9 +18,11 @@ import (
 
 func init() { register(newRemember, newRecall, newForget) }
 
+func defaultUser() string { return cmp.Or(os.Getenv("WINNOW_USER"), "default") }
+
 // userFlag adds --user to a command that works on one user's memory.
 func userFlag(cmd *cobra.Command, user *string) {
-	cmd.Flags().StringVarP(user, "user", "u", cmp.Or(os.Getenv("WINNOW_USER"), "default"), "whose memory it is; `name` may also come from WINNOW_USER")
+	cmd.Flags().StringVarP(user, "user", "u", defaultUser(), "whose memory it is; `name` may also come from WINNOW_USER")
 }
 
 // timeFlag adds a flag that takes a date or a time, in the local zone unless it names one.
@@ -134,8 +136,7 @@ func newRecall(e *env) *cobra.Command {
 	timeFlag(cmd, &req.AsOf, "as-of", "show what was true, and had been said, at this `time`", &req.TimeZone)
 	timeFlag(cmd, &req.Now, "now", "read \"last week\" against this `time`", &req.TimeZone)
 	sharedFlag(cmd, &req.SharedUsers)
-	filter.add(cmd, "recall")
-	cmd.Flag("filter").Usage = strings.Replace(cmd.Flag("filter").Usage, "documents", "facts", 1)
+	filter.add(cmd, "recall", "facts")
 	return cmd
 }
 

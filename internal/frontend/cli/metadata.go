@@ -86,8 +86,8 @@ type filterFlag struct {
 	others []any
 }
 
-func (f *filterFlag) add(cmd *cobra.Command, verb string) {
-	cmd.Flags().Var(f, "filter", verb+" only documents with this metadata: key=value, also with != < <= > >=, or JSON (repeatable)")
+func (f *filterFlag) add(cmd *cobra.Command, verb, things string) {
+	cmd.Flags().Var(f, "filter", verb+" only "+things+" with this metadata: key=value, also with != < <= > >=, or JSON (repeatable)")
 }
 
 func (*filterFlag) Type() string   { return "condition" }

@@ -31,7 +31,7 @@ func (s *scope) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.from, "from", "", "index this folder, file or git URL first, and search only that `path`")
 	flags.StringArrayVarP(&s.collections, "collection", "c", []string{defaultCollection}, "the `name` of a collection to search (repeatable)")
-	s.filter.add(cmd, "search")
+	s.filter.add(cmd, "search", "documents")
 	flags.StringVar(&s.preferNewer, "prefer-newer", "", "favour documents with a later date under this `key` of their metadata")
 	flags.StringArrayVar(&s.paths, "path", nil, "search only this file, folder or `glob` below a root (repeatable)")
 	flags.BoolVar(&s.rerank, "rerank", false, "have a cross-encoder look again at the best hits")
