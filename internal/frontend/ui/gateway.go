@@ -25,13 +25,20 @@ const maxRequest = 4 << 20
 func Gateway(api *client.Client, token string) http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/assemble", relay(api.Assemble))
+	routes.Handle("GET /v1/caller", relay(api.GetCaller))
+	routes.Handle("POST /v1/calls/list", relay(api.ListCalls))
+	routes.Handle("POST /v1/collections/get", relay(api.GetCollection))
 	routes.Handle("POST /v1/collections/list", relay(api.ListCollections))
+	routes.Handle("POST /v1/documents/get", relay(api.GetDocument))
+	routes.Handle("POST /v1/documents/list", relay(api.ListDocuments))
 	routes.Handle("POST /v1/expand", relay(api.Expand))
 	routes.Handle("POST /v1/facts/list", relay(api.ListFacts))
 	routes.Handle("POST /v1/forget", relay(api.Forget))
 	routes.Handle("POST /v1/recall", relay(api.Recall))
 	routes.Handle("POST /v1/receipts/get", relay(api.GetReceipt))
 	routes.Handle("POST /v1/receipts/list", relay(api.ListReceipts))
+	routes.Handle("POST /v1/remember", relay(api.Remember))
+	routes.Handle("POST /v1/savings", relay(api.GetSavings))
 	routes.Handle("POST /v1/search", relay(api.Search))
 	routes.Handle("POST /v1/sessions/get", relay(api.GetSession))
 	routes.Handle("POST /v1/sessions/list", relay(api.ListSessions))
@@ -67,7 +74,7 @@ func relay[Request, Reply proto.Message](call func(context.Context, Request, ...
 		var request Request
 		request = request.ProtoReflect().New().Interface().(Request)
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
-		if err == nil {
+		if err == nil && r.Method == http.MethodPost {
 			err = apijson.Unmarshal(body, request)
 		}
 		if err != nil {

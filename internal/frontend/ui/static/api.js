@@ -1,29 +1,11 @@
-// Calling the JSON routes, with the key that this tab was given.
+// Calling the JSON routes.
 
-const keyItem = "winnow.key";
+import { key } from "./key.js";
 
-export const key = {
-  get: () => sessionStorage.getItem(keyItem),
-  set: (value) => sessionStorage.setItem(keyItem, value),
-  clear: () => sessionStorage.removeItem(keyItem),
-};
+const patience = 60_000;
 
 /** Posts a request to a route, and returns the reply. A refusal is thrown, with its `status`. */
-export async function call(route, request = {}) {
-  const headers = { "Content-Type": "application/json" };
-  if (key.get()) headers.Authorization = `Bearer ${key.get()}`;
-  const response = await fetch(`../v1/${route}`, { method: "POST", headers, body: JSON.stringify(request) }).catch(() => {
-    throw new Error("The server cannot be reached. If “winnow ui” served this page, it may have been stopped.");
-  });
-  if (response.ok) return response.json();
-
-  const { message = `The server answered ${response.status}.` } = await response.json().catch(() => ({}));
-  if (response.status === 401) {
-    const wantsToken = response.headers.get("WWW-Authenticate")?.includes("winnow ui");
-    dispatchEvent(new CustomEvent("unauthenticated", { detail: { message, wantsToken } }));
-  }
-  throw Object.assign(new Error(message), { status: response.status });
-}
+export const call = (route, request = {}, signal) => send(route, { method: "POST", body: JSON.stringify(request), signal });
 
 /** Returns every page of a list. */
 export async function callAll(route, field, request = {}) {
@@ -35,4 +17,56 @@ export async function callAll(route, field, request = {}) {
     token = page.next_page_token;
   } while (token);
   return rows;
+}
+
+/** Turns the failure to find something into `undefined`, for `catch`. */
+export function unlessMissing(error) {
+  if (error.status !== 404) throw error;
+}
+
+let caller;
+
+/** Asks whom the server takes this tab for. */
+export async function identify() {
+  caller = await send("caller");
+  return caller;
+}
+
+export const mayWrite = () => caller.role !== "read";
+
+async function send(route, { signal, ...request } = {}) {
+  const sent = key.get();
+  const headers = { "Content-Type": "application/json", ...(sent && { Authorization: `Bearer ${sent}` }) };
+  let response, body;
+  try {
+    response = await fetch(`../v1/${route}`, { ...request, headers, signal: signal ?? AbortSignal.timeout(patience) });
+    body = await response.text();
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    throw new Error(error.name === "TimeoutError" ? "The server did not answer in time."
+      : "The server cannot be reached. If “winnow ui” served this page, it may have been stopped.");
+  }
+  if (response.ok) return JSON.parse(body, keepDigits);
+
+  const message = messageIn(body) ?? `The server answered ${response.status}.`;
+  if (response.status === 401) {
+    key.drop(sent);
+    const wantsToken = response.headers.get("WWW-Authenticate")?.includes("winnow ui");
+    dispatchEvent(new CustomEvent("unauthenticated", { detail: { refusal: sent && message, wantsToken } }));
+  }
+  throw Object.assign(new Error(message), { status: response.status });
+}
+
+/** Keeps an integer that a double would round as its digits, which `JSON.stringify` writes back. */
+function keepDigits(_, value, context) {
+  const rounded = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source);
+  return rounded ? JSON.rawJSON(context.source) : value;
+}
+
+function messageIn(body) {
+  try {
+    return JSON.parse(body).message;
+  } catch {
+    return undefined; // a load balancer's page, perhaps
+  }
 }

@@ -2,16 +2,23 @@
 
 import { h } from "./dom.js";
 
-export const number = (n) => n.toLocaleString("en-US");
+/** A 64-bit count comes as a string. */
+export const number = (n) => (typeof n === "string" ? BigInt(n) : n).toLocaleString("en-US");
 
-export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const count = (n, noun, plural = `${noun}s`) => `${number(n)} ${Number(n) === 1 ? noun : plural}`;
 
 export const percent = (part, whole) => `${whole ? Math.round((100 * part) / whole) : 0}%`;
 
 export const sum = (rows, field) => rows.reduce((total, row) => total + row[field], 0);
 
+/** Writes dollars as `winnow savings` does, but with two digits of even the smallest sum. */
+export function money(amount) {
+  const decimals = amount === 0 || amount >= 0.1 ? 2 : Math.min(Math.max(4, 1 - Math.floor(Math.log10(amount))), 12);
+  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals })}`;
+}
+
 /** A cost of 0 is that of a model whose price is not known. */
-export const dollars = (cost) => (cost ? `$${cost.toFixed(cost < 1 ? 4 : 2)}` : "–");
+export const dollars = (cost) => (cost ? money(cost) : "–");
 
 export const turnRange = (first, last) => (first === last ? `Turn ${first}` : `Turns ${first}–${last}`);
 

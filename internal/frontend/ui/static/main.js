@@ -1,9 +1,12 @@
 // Shows the view that the address names.
 
-import { key } from "./api.js";
+import { identify } from "./api.js";
 import { fill, h } from "./dom.js";
-import { empty, heading, link, problem } from "./parts.js";
+import { key } from "./key.js";
+import { empty, heading, link, problem, tag } from "./parts.js";
 import { address, currentRoute } from "./route.js";
+import { collectionView, collectionsView } from "./views/collections.js";
+import { documentView } from "./views/document.js";
 import { promptView } from "./views/prompt.js";
 import { promptsView } from "./views/prompts.js";
 import { searchView } from "./views/search.js";
@@ -11,6 +14,7 @@ import { sessionView } from "./views/session.js";
 import { signInView, takeToken } from "./views/signin.js";
 import { userView } from "./views/user.js";
 import { usersView } from "./views/users.js";
+import { beginVisit, resume, unfolded } from "./visit.js";
 
 // Each view, and the tab that it stands under.
 const views = new Map([
@@ -18,47 +22,69 @@ const views = new Map([
   ["prompt", [promptView, "prompts"]],
   ["session", [sessionView, "prompts"]],
   ["search", [searchView, "search"]],
+  ["collections", [collectionsView, "collections"]],
+  ["collection", [collectionView, "collections"]],
+  ["document", [documentView, "collections"]],
   ["users", [usersView, "users"]],
   ["user", [userView, "users"]],
 ]);
 
 const main = document.querySelector("main");
-const signOut = document.querySelector("#sign-out");
+const callerLine = document.querySelector("#caller");
 let latest = 0;
+let identified = false;
 
-const notFoundView = () => [heading("There is no such page"), empty(link(address("prompts"), "See recent prompts"))];
+const notFoundView = () => [heading("There is no such page"), empty(link(address("prompts"), "See recent calls"))];
 
 const failedView = (error) => [
   heading(error.status === 404 ? "It is not here" : "This could not be shown"),
   problem(error),
-  h("p", error.status === 404 ? link(address("prompts"), "See recent prompts") : h("button", { onclick: navigate }, "Try again")),
+  h("p", error.status === 404 ? h("button", { onclick: () => history.back() }, "Go back") : h("button", { onclick: navigate }, "Try again")),
 ];
 
 /** Shows what `render` returns, unless something else was asked for while it worked. */
 async function show(render) {
   const mine = ++latest;
+  const visit = beginVisit();
   main.ariaBusy = "true";
   const content = await Promise.resolve().then(render).catch(failedView);
+  await unfolded();
   if (mine !== latest) return;
   fill(main, content).ariaBusy = null;
-  signOut.hidden = !key.get();
   const title = main.querySelector("h1");
   document.title = `${title.textContent} · Winnow`;
   (main.querySelector("[data-focus]") ?? title).focus({ preventScroll: true });
+  resume(visit);
 }
 
-async function navigate() {
-  takeToken();
+function showCaller(caller) {
+  identified = Boolean(caller);
+  fill(callerLine, caller && [
+    h("span", { title: "The tenant whose data is shown" }, h("span.muted", "tenant "), h("b", caller.tenant)),
+    h("span", { title: "Your role" }, tag(caller.role)),
+    key.get() && h("button.quiet", { onclick: key.clear }, "Sign out"),
+  ]);
+}
+
+function navigate() {
+  if (takeToken()) showCaller();
   const { view, params } = currentRoute();
   const [render, tab] = views.get(view) ?? [notFoundView];
   for (const a of document.querySelectorAll("nav a")) a.ariaCurrent = a.hash === address(tab) ? "page" : null;
-  await show(() => render(params, navigate));
+  return show(async () => {
+    if (!identified) showCaller(await identify());
+    return render(params, navigate);
+  });
 }
 
-addEventListener("hashchange", () => navigate().then(() => scrollTo(0, 0)));
-addEventListener("unauthenticated", ({ detail }) => show(() => signInView(detail, navigate)));
-signOut.addEventListener("click", () => {
-  key.clear();
+addEventListener("hashchange", navigate);
+addEventListener("reload", navigate);
+addEventListener("keychange", () => {
+  showCaller();
   navigate();
+});
+addEventListener("unauthenticated", ({ detail }) => {
+  showCaller();
+  show(() => signInView(detail, navigate));
 });
 navigate();

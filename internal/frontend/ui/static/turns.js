@@ -37,7 +37,7 @@ function turn({ position, message }) {
 /** Lists a session's turns from one position to another, both included. */
 export async function sessionTurns({ user, session }, first, last) {
   const list = h("ol.turns");
-  const more = await paged(list, async (position = first) => {
+  const more = await paged(`turns ${first}`, list, async (position = first) => {
     const page = await call("sessions/get", { user, session, position, limit: Math.min(pageSize, last - position + 1) });
     const turns = page.turns.filter((t) => t.position <= last);
     return { rows: turns.map(turn), next: turns.at(-1)?.position < last && turns.at(-1).position + 1 };
@@ -51,7 +51,7 @@ export async function originals(receipt, change, first = change.first_position, 
   const { messages } = await call("expand", { handle: change.handle, user: receipt.user });
   const turns = messages.map((message, i) => ({ message, position: change.last_position - (messages.length - 1 - i) }));
   const list = h("ol.turns");
-  return [list, await pagedRows(list, turns.filter((t) => first <= t.position && t.position <= last), pageSize, turn)];
+  return [list, await pagedRows(change.handle, list, turns.filter((t) => first <= t.position && t.position <= last), pageSize, turn)];
 }
 
 /** Says what became of some turns, and opens on the originals if they are stored. */

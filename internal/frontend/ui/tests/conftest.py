@@ -24,10 +24,24 @@ def service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Service]:
         yield service
 
 
+@pytest.fixture(scope="session")
+def address(service: Service) -> Iterator[str]:
+    with service.inspecting() as address:
+        yield address
+
+
+@pytest.fixture
+def home(page: Page, address: str) -> str:
+    """Opens the address that `winnow ui` printed, and returns it without its token."""
+    page.goto(address)
+    expect(page.locator("h1")).to_have_text("Recent prompts")
+    return address.split("#")[0]
+
+
 def is_own(request: Request) -> bool:
     """Whether it is for the page's own server, and has no query in which a key could leak."""
     host = urlsplit(request.url if request.is_navigation_request() else request.frame.url).netloc
-    return bool(re.fullmatch(rf"http://(?=127\.0\.0\.1:){re.escape(host)}/(ui|v1)/[^?]*", request.url))
+    return bool(re.fullmatch(rf"https?://(?=127\.0\.0\.1:){re.escape(host)}/(ui|v1)/[^?]*", request.url))
 
 
 @pytest.fixture(scope="session")
@@ -38,12 +52,13 @@ def _tab() -> Iterator[tuple[Page, list[str]]]:
     faults: list[str] = []
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *OFFLINE]).new_page()
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("request", lambda request: faults.extend([] if is_own(request) else [request.url]))
-        yield page, faults
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *OFFLINE])
+        tabs = browser.new_context(ignore_https_errors=True)  # a test makes its own certificate
+        tabs.on("console", lambda message: faults.append(message.text))
+        tabs.on("weberror", lambda failure: faults.append(failure.error.message))
+        tabs.on("dialog", lambda dialog: faults.append(dialog.message))
+        tabs.on("request", lambda request: faults.extend([] if is_own(request) else [request.url]))
+        yield tabs.new_page(), faults
 
 
 @pytest.fixture

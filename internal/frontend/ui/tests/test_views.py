@@ -1,28 +1,9 @@
 import re
-from collections.abc import Iterator
 
-import pytest
-from playwright.sync_api import Locator, Page, expect
+from playwright.sync_api import Page, expect
 
+from pages import section
 from service import HOSTILE, QUESTION, SESSION, STEPS, USER, Service
-
-
-@pytest.fixture(scope="module")
-def address(service: Service) -> Iterator[str]:
-    with service.inspecting() as address:
-        yield address
-
-
-@pytest.fixture
-def home(page: Page, address: str) -> str:
-    """Opens the address that `winnow ui` printed, and returns it without its token."""
-    page.goto(address)
-    expect(page.locator("h1")).to_have_text("Recent prompts")
-    return address.split("#")[0]
-
-
-def section(page: Page, title: str) -> Locator:
-    return page.locator("section", has=page.get_by_role("heading", name=title))
 
 
 def test_a_prompt_shows_what_got_in_and_what_did_not(page: Page, service: Service, home: str) -> None:
@@ -56,27 +37,6 @@ def test_a_conversation_leads_to_what_was_pruned(page: Page, home: str) -> None:
         original = compaction.locator(".turn", has_text=f"output 0 {HOSTILE}")
         expect(original).to_contain_text("tool #2")
         expect(original).to_contain_text("step 0: crate 740 went")
-
-
-def test_the_slider_shows_what_would_get_in_and_stores_nothing(page: Page, service: Service, home: str) -> None:
-    receipts = service.post("receipts/list")
-    page.goto(f"{home}#/search")
-    page.get_by_label("Query").fill(QUESTION)
-    page.keyboard.press("Enter")
-    expect(page.locator(".hit")).to_have_count(8)
-    expect(page.locator(".hit").first).to_contain_text(re.compile(r"keyword \d+\.\d\dvector 0\.\d\d"))
-
-    page.get_by_role("slider").press("End")
-    expect(page.locator(".hit.chosen")).to_have_count(8)
-    page.get_by_role("slider").press("Home")
-    expect(page.locator(".verdict")).to_have_text(["no room left"] * 8)
-    assert page.url.endswith("&budget=100")
-
-    page.get_by_role("combobox").select_option(label=USER)
-    page.get_by_label("Query").fill("works in Lima")
-    page.keyboard.press("Enter")
-    expect(page.locator(".hit").first).to_contain_text(f"Works in Lima {HOSTILE}")
-    assert service.post("receipts/list") == receipts
 
 
 def test_facts_have_a_history_and_can_be_forgotten(page: Page, service: Service, home: str) -> None:

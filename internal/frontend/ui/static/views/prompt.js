@@ -51,7 +51,7 @@ async function pieces(receipt, all, pageSize) {
   const list = h("ol.pieces");
   const rank = (p) => (p.section === "profile" ? 1 : p.relevance);
   const ranked = all.filter((p) => p.section !== "recalled").sort((a, b) => rank(b) - rank(a));
-  const more = await pagedRows(list, ranked, pageSize, (p) => piece(receipt, p));
+  const more = await pagedRows(`pieces ${pageSize}`, list, ranked, pageSize, (p) => piece(receipt, p));
   return [list, more];
 }
 
@@ -84,9 +84,9 @@ function recalled(receipt) {
 async function conversation(receipt) {
   const all = changeRanges(receipt);
   const list = h("div.rows");
-  const more = await pagedRows(list, all, 30, (change) => changeRow(receipt, change));
+  const more = await pagedRows("changes", list, all, 30, (change) => changeRow(receipt, change));
   const segment = ({ kind, first_position: first, last_position: last }) =>
-    h("i", { "data-kind": kind, title: `${turnRange(first, last)}: ${kind}`, style: { flexGrow: last - first + 1 } });
+    h("i", { "data-kind": kind, title: `${turnRange(first, last)}: ${kind}`, style: { "flex-grow": last - first + 1 } });
   return section("The conversation", count(receipt.length, "turn"),
     h("div.card", all.length > 1 && h("div.bar.strip", { "aria-hidden": "true" }, all.filter((c) => c.kind !== "mended").map(segment)), list),
     more,

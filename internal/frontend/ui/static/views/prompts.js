@@ -9,7 +9,7 @@ import { address, promptAddress, sessionAddress } from "../route.js";
 
 export async function promptsView({ user }, reload) {
   const body = h("tbody");
-  const more = await paged(body, async (token) => {
+  const more = await paged("calls", body, async (token) => {
     const page = await call("receipts/list", { user, limit: 50, page_token: token });
     return { rows: page.receipts.map(row), next: page.next_page_token };
   });

@@ -56,7 +56,7 @@ function totals(calls) {
 async function compactions(calls) {
   const compacted = calls.filter((c) => c.compacted);
   const list = h("div.card.rows");
-  const more = await pagedRows(list, compacted, 10, (after) => {
+  const more = await pagedRows("compactions", list, compacted, 10, (after) => {
     const before = calls[after.number - 2];
     const summary = [h("b", `Call ${after.number}`), h("span.muted",
       `${count(after.length, "turn")} in ${count(after.tokens, "token")}`, before && `; the call before had ${number(before.tokens)}`)];
@@ -79,7 +79,7 @@ async function newChanges(before, after) {
 
 async function callTable(calls) {
   const body = h("tbody");
-  const more = await pagedRows(body, calls.toReversed(), 20, (c) => h("tr",
+  const more = await pagedRows("calls", body, calls.toReversed(), 20, (c) => h("tr",
     h("td.unbroken", link(promptAddress(c), `Call ${c.number}`), " ", c.compacted && tag("compacted")),
     h("td.unbroken.muted", moment(c.time)),
     h("td.gauged", bar(c)),

@@ -1,21 +1,26 @@
 // Asking for a key, or for the token of `winnow ui`.
 
-import { key } from "../api.js";
 import { h } from "../dom.js";
+import { key } from "../key.js";
 import { heading, problem } from "../parts.js";
-import { address } from "../route.js";
+import { address, rename } from "../route.js";
+
+// How long other tabs have to offer their key before the form shows. A later offer still counts.
+const grace = 200;
 
 const tokenIn = (text) => text.match(/#token=(\w+)$/)?.[1];
 
-/** Moves the token that `winnow ui` put in the address out of sight, and out of bookmarks. */
+/** Moves the token that `winnow ui` put in the address out of sight, and says whether there was one. */
 export function takeToken() {
   const token = tokenIn(location.hash);
-  if (!token) return;
+  if (!token) return false;
   key.set(token);
-  history.replaceState(null, "", address("prompts"));
+  rename(address("prompts"));
+  return true;
 }
 
-export function signInView({ message, wantsToken }, retry) {
+export async function signInView({ refusal, wantsToken }, retry) {
+  await new Promise((resolve) => setTimeout(resolve, grace));
   // A header can carry nothing but printable ASCII.
   const input = h("input", { type: "password", required: true, "data-focus": true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
   function onsubmit(event) {
@@ -25,12 +30,12 @@ export function signInView({ message, wantsToken }, retry) {
     retry();
   }
   const [title, label, advice] = wantsToken
-    ? ["This tab needs the address", "Address", ["Paste the address that ", h("code", "winnow ui"), " printed. It changes on every run."]]
+    ? ["This page needs the address", "Address", ["Paste the address that ", h("code", "winnow ui"), " printed. It changes on every run."]]
     : ["This server needs a key", "Key", ["A read key is enough to look. ", h("code", "winnow keys create"), " makes one."]];
   return h("form.card.padded.narrow", { onsubmit },
     heading(title),
     h("p", advice),
-    key.get() && problem({ message }),
+    refusal && problem({ message: refusal }),
     h("div.fields", h("label.wide", label, input), h("button.primary", "Continue")),
-    h("p.muted", "It is kept until this tab is closed."));
+    h("p.muted", "It is kept until the inspector's last tab is closed."));
 }

@@ -16,7 +16,7 @@ export async function userView({ user }, reload) {
   const periodOf = (fact) => `${fact.id} ${fact.time}`;
   const held = new Set(holding.map(periodOf));
   const list = h("div.pieces");
-  const more = await pagedRows(list, histories(facts), 50, (history) =>
+  const more = await pagedRows("facts", list, histories(facts), 50, (history) =>
     h("div.card.history", h("h3", history[0].key || h("span.muted", "no key")),
       h("ol", history.map((fact) => factRow(user, fact, held.has(periodOf(fact)), reload)))));
   return [
@@ -77,7 +77,7 @@ function confirmForget(user, fact, done) {
 async function sessionTable(user, sessions) {
   const body = h("tbody");
   sessions.sort((a, b) => new Date(b.updated) - new Date(a.updated));
-  const more = await pagedRows(body, sessions, 50, ({ name, parent, updated, length }) => h("tr",
+  const more = await pagedRows("sessions", body, sessions, 50, ({ name, parent, updated, length }) => h("tr",
     h("td", link(address("session", { user, session: name }), name), parent && h("span.muted", ` forked from ${parent}`)),
     h("td.muted", moment(updated)),
     h("td.figure", number(length))));

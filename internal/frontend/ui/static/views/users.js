@@ -8,7 +8,7 @@ import { address } from "../route.js";
 
 export async function usersView() {
   const body = h("tbody");
-  const more = await paged(body, async (token) => {
+  const more = await paged("users", body, async (token) => {
     const page = await call("users/list", { page_token: token });
     return { rows: page.users.map(row), next: page.next_page_token };
   });
