@@ -71,6 +71,7 @@ var rules = map[string]rule{
 	"/winnow.v1.PromptService/Expand":       readRule,
 	"/winnow.v1.PromptService/PutSummary":   writeRule,
 	"/winnow.v1.PromptService/GetReceipt":   readRule,
+	"/winnow.v1.PromptService/GetPrompt":    readRule,
 	"/winnow.v1.PromptService/ListReceipts": readRule,
 
 	"/winnow.v1.SessionService/Append":       writeRule,

@@ -80,6 +80,7 @@ var requests = map[string]struct{ role, body string }{
 	"Expand":       {"read", `{"user":"ada","handle":"$HANDLE"}`},
 	"PutSummary":   {"write", `{"user":"ada","id":"$JOB","text":"new"}`},
 	"GetReceipt":   {"read", `{"user":"ada","id":"$RECEIPT","with_text":true}`},
+	"GetPrompt":    {"read", `{"user":"ada","id":"$RECEIPT"}`},
 	"ListReceipts": {"read", `{"user":"ada"}`},
 
 	"Append":       {"write", `{` + ofSession + `,"messages":[{"role":"assistant","content":"new"}]}`},

@@ -65,7 +65,7 @@ type AssembleRequest struct {
 	TailBudget *int32 `protobuf:"varint,16,opt,name=tail_budget,json=tailBudget,proto3,oneof" json:"tail_budget,omitempty"`
 	// The time against which "last week" is read; the present if left out.
 	Now *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=now,proto3" json:"now,omitempty"`
-	// If false, nothing of the request is kept: no receipt, handles or journal.
+	// If false, nothing of the request is kept: no receipt, prompt, handles or journal.
 	Store *bool `protobuf:"varint,18,opt,name=store,proto3,oneof" json:"store,omitempty"`
 	// Anthropic's top-level `system`: a string or a list of blocks. In the
 	// Responses form, the request's `instructions`.
@@ -104,8 +104,12 @@ type AssembleRequest struct {
 	// The caller's tool that opens a handle, which summaries and stubs then name. It is for
 	// agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
 	ExpandToolName string `protobuf:"bytes,30,opt,name=expand_tool_name,json=expandToolName,proto3" json:"expand_tool_name,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Keeps the request's own text for `GetPrompt`, as a call with `session` or `recorded_in` does.
+	KeepPrompt bool `protobuf:"varint,31,opt,name=keep_prompt,json=keepPrompt,proto3" json:"keep_prompt,omitempty"`
+	// Brings in none of `user`'s facts or other sessions. They still own what the call stores.
+	WithoutMemories bool `protobuf:"varint,32,opt,name=without_memories,json=withoutMemories,proto3" json:"without_memories,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *AssembleRequest) Reset() {
@@ -346,6 +350,20 @@ func (x *AssembleRequest) GetExpandToolName() string {
 		return x.ExpandToolName
 	}
 	return ""
+}
+
+func (x *AssembleRequest) GetKeepPrompt() bool {
+	if x != nil {
+		return x.KeepPrompt
+	}
+	return false
+}
+
+func (x *AssembleRequest) GetWithoutMemories() bool {
+	if x != nil {
+		return x.WithoutMemories
+	}
+	return false
 }
 
 // A prompt that can be handed straight to the provider.
@@ -1156,8 +1174,10 @@ type GetReceiptRequest struct {
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The user that the prompt was assembled for, if any.
 	User string `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
-	// Fills in each piece's `text`, from its source.
-	WithText      bool `protobuf:"varint,3,opt,name=with_text,json=withText,proto3" json:"with_text,omitempty"`
+	// Fills in the `question`, and each piece's `text` from its source.
+	WithText bool `protobuf:"varint,3,opt,name=with_text,json=withText,proto3" json:"with_text,omitempty"`
+	// Also names the calls on either side of it.
+	WithNeighbors bool `protobuf:"varint,4,opt,name=with_neighbors,json=withNeighbors,proto3" json:"with_neighbors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1213,12 +1233,25 @@ func (x *GetReceiptRequest) GetWithText() bool {
 	return false
 }
 
+func (x *GetReceiptRequest) GetWithNeighbors() bool {
+	if x != nil {
+		return x.WithNeighbors
+	}
+	return false
+}
+
 // One receipt.
 type GetReceiptResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Receipt       *Receipt               `protobuf:"bytes,1,opt,name=receipt,proto3" json:"receipt,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Receipt *Receipt               `protobuf:"bytes,1,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	// The calls just before and after it, refused ones included: among all the tenant's, and
+	// in its conversation. Each is left out if there is none.
+	Previous               *ReceiptName `protobuf:"bytes,2,opt,name=previous,proto3" json:"previous,omitempty"`
+	Next                   *ReceiptName `protobuf:"bytes,3,opt,name=next,proto3" json:"next,omitempty"`
+	PreviousInConversation *ReceiptName `protobuf:"bytes,4,opt,name=previous_in_conversation,json=previousInConversation,proto3" json:"previous_in_conversation,omitempty"`
+	NextInConversation     *ReceiptName `protobuf:"bytes,5,opt,name=next_in_conversation,json=nextInConversation,proto3" json:"next_in_conversation,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 func (x *GetReceiptResponse) Reset() {
@@ -1258,26 +1291,304 @@ func (x *GetReceiptResponse) GetReceipt() *Receipt {
 	return nil
 }
 
+func (x *GetReceiptResponse) GetPrevious() *ReceiptName {
+	if x != nil {
+		return x.Previous
+	}
+	return nil
+}
+
+func (x *GetReceiptResponse) GetNext() *ReceiptName {
+	if x != nil {
+		return x.Next
+	}
+	return nil
+}
+
+func (x *GetReceiptResponse) GetPreviousInConversation() *ReceiptName {
+	if x != nil {
+		return x.PreviousInConversation
+	}
+	return nil
+}
+
+func (x *GetReceiptResponse) GetNextInConversation() *ReceiptName {
+	if x != nil {
+		return x.NextInConversation
+	}
+	return nil
+}
+
+// What `GetReceipt` and `GetPrompt` take.
+type ReceiptName struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReceiptName) Reset() {
+	*x = ReceiptName{}
+	mi := &file_winnow_v1_prompts_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReceiptName) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReceiptName) ProtoMessage() {}
+
+func (x *ReceiptName) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_prompts_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReceiptName.ProtoReflect.Descriptor instead.
+func (*ReceiptName) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ReceiptName) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ReceiptName) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+// Names a prompt, by its receipt.
+type GetPromptRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The user that the prompt was assembled for, if any.
+	User          string `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPromptRequest) Reset() {
+	*x = GetPromptRequest{}
+	mi := &file_winnow_v1_prompts_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPromptRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPromptRequest) ProtoMessage() {}
+
+func (x *GetPromptRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_prompts_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPromptRequest.ProtoReflect.Descriptor instead.
+func (*GetPromptRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *GetPromptRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GetPromptRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+// A stored prompt. Winnow's own text is always in it. The caller's is there if the call had
+// `session`, `recorded_in` or `keep_prompt`, or the server's `retention.request_text` is "all".
+type GetPromptResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// These three are as in `AssembleResponse`, byte for byte, unless `not_kept` is set.
+	Messages []string `protobuf:"bytes,1,rep,name=messages,proto3" json:"messages,omitempty"`
+	Tools    []string `protobuf:"bytes,2,rep,name=tools,proto3" json:"tools,omitempty"`
+	System   *string  `protobuf:"bytes,3,opt,name=system,proto3,oneof" json:"system,omitempty"`
+	// The form of those, as in `AssembleRequest`.
+	Format string `protobuf:"bytes,4,opt,name=format,proto3" json:"format,omitempty"`
+	// One for each of `messages`, in the same order.
+	Origins []*Origin `protobuf:"bytes,5,rep,name=origins,proto3" json:"origins,omitempty"`
+	// Set if `system` is.
+	SystemOrigin *Origin `protobuf:"bytes,6,opt,name=system_origin,json=systemOrigin,proto3" json:"system_origin,omitempty"`
+	// The caller's text was not kept: `tools` is empty, and `origins` says which messages lack it.
+	NotKept bool `protobuf:"varint,7,opt,name=not_kept,json=notKept,proto3" json:"not_kept,omitempty"`
+	// Anything that the caller should know, such as how to have that text kept.
+	Notes []string `protobuf:"bytes,8,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The id of the call before it in its conversation: the latest with the same model and
+	// budget, or else the latest. Empty if no earlier prompt is stored.
+	ComparedWith string `protobuf:"bytes,9,opt,name=compared_with,json=comparedWith,proto3" json:"compared_with,omitempty"`
+	// How many messages of that prompt this one no longer has in any form.
+	MessagesRemoved int32 `protobuf:"varint,10,opt,name=messages_removed,json=messagesRemoved,proto3" json:"messages_removed,omitempty"`
+	// Its tools differ from that prompt's.
+	ToolsChanged  bool `protobuf:"varint,11,opt,name=tools_changed,json=toolsChanged,proto3" json:"tools_changed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPromptResponse) Reset() {
+	*x = GetPromptResponse{}
+	mi := &file_winnow_v1_prompts_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPromptResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPromptResponse) ProtoMessage() {}
+
+func (x *GetPromptResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_prompts_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPromptResponse.ProtoReflect.Descriptor instead.
+func (*GetPromptResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *GetPromptResponse) GetMessages() []string {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+func (x *GetPromptResponse) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *GetPromptResponse) GetSystem() string {
+	if x != nil && x.System != nil {
+		return *x.System
+	}
+	return ""
+}
+
+func (x *GetPromptResponse) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *GetPromptResponse) GetOrigins() []*Origin {
+	if x != nil {
+		return x.Origins
+	}
+	return nil
+}
+
+func (x *GetPromptResponse) GetSystemOrigin() *Origin {
+	if x != nil {
+		return x.SystemOrigin
+	}
+	return nil
+}
+
+func (x *GetPromptResponse) GetNotKept() bool {
+	if x != nil {
+		return x.NotKept
+	}
+	return false
+}
+
+func (x *GetPromptResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *GetPromptResponse) GetComparedWith() string {
+	if x != nil {
+		return x.ComparedWith
+	}
+	return ""
+}
+
+func (x *GetPromptResponse) GetMessagesRemoved() int32 {
+	if x != nil {
+		return x.MessagesRemoved
+	}
+	return 0
+}
+
+func (x *GetPromptResponse) GetToolsChanged() bool {
+	if x != nil {
+		return x.ToolsChanged
+	}
+	return false
+}
+
 // Asks for a page of receipts: those of one user, or if none is named, of all.
 type ListReceiptsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	User  string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
-	// Lists only the calls that named this session of `user`, and those that sent
-	// a history which opens as it does, as the proxy's do.
+	// The user "default" also has the calls that named none.
+	User string `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	// Lists only the calls that named this session of `user` in `session` or `recorded_in`,
+	// and those that named none and sent a history which opens as it does.
 	Session string `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
 	// Lists only the calls with this `Receipt.conversation`.
 	Conversation string `protobuf:"bytes,3,opt,name=conversation,proto3" json:"conversation,omitempty"`
 	// The most to return; 100 if left out.
 	Limit int32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Lists only the calls that have each of these words, or a longer one that holds it, in
+	// their question, user, session or id. Case does not count.
+	Query string `protobuf:"bytes,6,opt,name=query,proto3" json:"query,omitempty"`
+	// Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
+	// "any" lists those too.
+	Outcome       string `protobuf:"bytes,7,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListReceiptsRequest) Reset() {
 	*x = ListReceiptsRequest{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[13]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1289,7 +1600,7 @@ func (x *ListReceiptsRequest) String() string {
 func (*ListReceiptsRequest) ProtoMessage() {}
 
 func (x *ListReceiptsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[13]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1302,7 +1613,7 @@ func (x *ListReceiptsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReceiptsRequest.ProtoReflect.Descriptor instead.
 func (*ListReceiptsRequest) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{13}
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListReceiptsRequest) GetUser() string {
@@ -1340,6 +1651,20 @@ func (x *ListReceiptsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListReceiptsRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *ListReceiptsRequest) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
 // A page of receipts, without `omitted` and `changes`, which `GetReceipt` has.
 type ListReceiptsResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1352,7 +1677,7 @@ type ListReceiptsResponse struct {
 
 func (x *ListReceiptsResponse) Reset() {
 	*x = ListReceiptsResponse{}
-	mi := &file_winnow_v1_prompts_proto_msgTypes[14]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1364,7 +1689,7 @@ func (x *ListReceiptsResponse) String() string {
 func (*ListReceiptsResponse) ProtoMessage() {}
 
 func (x *ListReceiptsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_prompts_proto_msgTypes[14]
+	mi := &file_winnow_v1_prompts_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1377,7 +1702,7 @@ func (x *ListReceiptsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReceiptsResponse.ProtoReflect.Descriptor instead.
 func (*ListReceiptsResponse) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{14}
+	return file_winnow_v1_prompts_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListReceiptsResponse) GetReceipts() []*Receipt {
@@ -1398,8 +1723,7 @@ var File_winnow_v1_prompts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\xcb\n" +
-	"\n" +
+	"\x17winnow/v1/prompts.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/options.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\x1a\x16winnow/v1/search.proto\"\x97\v\n" +
 	"\x0fAssembleRequest\x12 \n" +
 	"\x05model\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x05model\x12$\n" +
@@ -1436,7 +1760,10 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\x0fwrite_summaries\x18\x1b \x01(\bR\x0ewriteSummaries\x124\n" +
 	"\fshared_users\x18\x1c \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\b\"\ar\x05\x10\x01\x18\x80\x02R\vsharedUsers\x12$\n" +
 	"\ttime_zone\x18\x1d \x01(\tB\a\xbaH\x04r\x02\x18@R\btimeZone\x12H\n" +
-	"\x10expand_tool_name\x18\x1e \x01(\tB\x1e\xbaH\x1br\x192\x17^[A-Za-z0-9_.-]{0,128}$R\x0eexpandToolNameB\t\n" +
+	"\x10expand_tool_name\x18\x1e \x01(\tB\x1e\xbaH\x1br\x192\x17^[A-Za-z0-9_.-]{0,128}$R\x0eexpandToolName\x12\x1f\n" +
+	"\vkeep_prompt\x18\x1f \x01(\bR\n" +
+	"keepPrompt\x12)\n" +
+	"\x10without_memories\x18  \x01(\bR\x0fwithoutMemoriesB\t\n" +
 	"\a_budgetB\x0e\n" +
 	"\f_tail_budgetB\b\n" +
 	"\x06_storeB\t\n" +
@@ -1521,14 +1848,40 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\n" +
 	"OverBudget\x12\x16\n" +
 	"\x06budget\x18\x01 \x01(\x05R\x06budget\x12\x1a\n" +
-	"\brequired\x18\x02 \x01(\x05R\brequired\"j\n" +
+	"\brequired\x18\x02 \x01(\x05R\brequired\"\x91\x01\n" +
 	"\x11GetReceiptRequest\x12\x1a\n" +
 	"\x02id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x02id\x12\x1c\n" +
 	"\x04user\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\x12\x1b\n" +
-	"\twith_text\x18\x03 \x01(\bR\bwithText\"B\n" +
+	"\twith_text\x18\x03 \x01(\bR\bwithText\x12%\n" +
+	"\x0ewith_neighbors\x18\x04 \x01(\bR\rwithNeighbors\"\xbe\x02\n" +
 	"\x12GetReceiptResponse\x12,\n" +
-	"\areceipt\x18\x01 \x01(\v2\x12.winnow.v1.ReceiptR\areceipt\"\xe4\x01\n" +
+	"\areceipt\x18\x01 \x01(\v2\x12.winnow.v1.ReceiptR\areceipt\x122\n" +
+	"\bprevious\x18\x02 \x01(\v2\x16.winnow.v1.ReceiptNameR\bprevious\x12*\n" +
+	"\x04next\x18\x03 \x01(\v2\x16.winnow.v1.ReceiptNameR\x04next\x12P\n" +
+	"\x18previous_in_conversation\x18\x04 \x01(\v2\x16.winnow.v1.ReceiptNameR\x16previousInConversation\x12H\n" +
+	"\x14next_in_conversation\x18\x05 \x01(\v2\x16.winnow.v1.ReceiptNameR\x12nextInConversation\"1\n" +
+	"\vReceiptName\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\"L\n" +
+	"\x10GetPromptRequest\x12\x1a\n" +
+	"\x02id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x02id\x12\x1c\n" +
+	"\x04user\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\"\xa2\x03\n" +
+	"\x11GetPromptResponse\x12 \n" +
+	"\bmessages\x18\x01 \x03(\tB\x04Ƚ\x18\x01R\bmessages\x12\x1a\n" +
+	"\x05tools\x18\x02 \x03(\tB\x04Ƚ\x18\x01R\x05tools\x12!\n" +
+	"\x06system\x18\x03 \x01(\tB\x04Ƚ\x18\x01H\x00R\x06system\x88\x01\x01\x12\x16\n" +
+	"\x06format\x18\x04 \x01(\tR\x06format\x12+\n" +
+	"\aorigins\x18\x05 \x03(\v2\x11.winnow.v1.OriginR\aorigins\x126\n" +
+	"\rsystem_origin\x18\x06 \x01(\v2\x11.winnow.v1.OriginR\fsystemOrigin\x12\x19\n" +
+	"\bnot_kept\x18\a \x01(\bR\anotKept\x12\x14\n" +
+	"\x05notes\x18\b \x03(\tR\x05notes\x12#\n" +
+	"\rcompared_with\x18\t \x01(\tR\fcomparedWith\x12)\n" +
+	"\x10messages_removed\x18\n" +
+	" \x01(\x05R\x0fmessagesRemoved\x12#\n" +
+	"\rtools_changed\x18\v \x01(\bR\ftoolsChangedB\t\n" +
+	"\a_system\"\xd2\x02\n" +
 	"\x13ListReceiptsRequest\x12\x1c\n" +
 	"\x04user\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\x12\"\n" +
 	"\asession\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\asession\x12,\n" +
@@ -1536,12 +1889,14 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\x05limit\x18\x04 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageToken:\x1c\xbaH\x19\"\x17\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x1e\n" +
+	"\x05query\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\x05query\x12L\n" +
+	"\aoutcome\x18\a \x01(\tB2\xbaH/r-R\x00R\x03anyR\x05wholeR\tshortenedR\tcompactedR\arefusedR\aoutcome:\x1c\xbaH\x19\"\x17\n" +
 	"\asession\n" +
 	"\fconversation\"n\n" +
 	"\x14ListReceiptsResponse\x12.\n" +
 	"\breceipts\x18\x01 \x03(\v2\x12.winnow.v1.ReceiptR\breceipts\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xdd\x04\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xc5\x05\n" +
 	"\rPromptService\x12\\\n" +
 	"\bAssemble\x12\x1a.winnow.v1.AssembleRequest\x1a\x1b.winnow.v1.AssembleResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/assemble\x12X\n" +
 	"\aCompact\x12\x19.winnow.v1.CompactRequest\x1a\x1a.winnow.v1.CompactResponse\"\x16\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/compact\x12T\n" +
@@ -1550,7 +1905,8 @@ const file_winnow_v1_prompts_proto_rawDesc = "" +
 	"\n" +
 	"PutSummary\x12\x1c.winnow.v1.PutSummaryRequest\x1a\x1d.winnow.v1.PutSummaryResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/summaries/put\x12f\n" +
 	"\n" +
-	"GetReceipt\x12\x1c.winnow.v1.GetReceiptRequest\x1a\x1d.winnow.v1.GetReceiptResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/receipts/get\x12m\n" +
+	"GetReceipt\x12\x1c.winnow.v1.GetReceiptRequest\x1a\x1d.winnow.v1.GetReceiptResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/receipts/get\x12f\n" +
+	"\tGetPrompt\x12\x1b.winnow.v1.GetPromptRequest\x1a\x1c.winnow.v1.GetPromptResponse\"\x1e\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/receipts/prompt\x12m\n" +
 	"\fListReceipts\x12\x1e.winnow.v1.ListReceiptsRequest\x1a\x1f.winnow.v1.ListReceiptsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/receipts/listB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
@@ -1565,7 +1921,7 @@ func file_winnow_v1_prompts_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_prompts_proto_rawDescData
 }
 
-var file_winnow_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_winnow_v1_prompts_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_winnow_v1_prompts_proto_goTypes = []any{
 	(*AssembleRequest)(nil),       // 0: winnow.v1.AssembleRequest
 	(*AssembleResponse)(nil),      // 1: winnow.v1.AssembleResponse
@@ -1580,45 +1936,57 @@ var file_winnow_v1_prompts_proto_goTypes = []any{
 	(*OverBudget)(nil),            // 10: winnow.v1.OverBudget
 	(*GetReceiptRequest)(nil),     // 11: winnow.v1.GetReceiptRequest
 	(*GetReceiptResponse)(nil),    // 12: winnow.v1.GetReceiptResponse
-	(*ListReceiptsRequest)(nil),   // 13: winnow.v1.ListReceiptsRequest
-	(*ListReceiptsResponse)(nil),  // 14: winnow.v1.ListReceiptsResponse
-	(*structpb.Struct)(nil),       // 15: google.protobuf.Struct
-	(*Ranking)(nil),               // 16: winnow.v1.Ranking
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
-	(*Receipt)(nil),               // 18: winnow.v1.Receipt
-	(*SummaryCall)(nil),           // 19: winnow.v1.SummaryCall
-	(*Place)(nil),                 // 20: winnow.v1.Place
+	(*ReceiptName)(nil),           // 13: winnow.v1.ReceiptName
+	(*GetPromptRequest)(nil),      // 14: winnow.v1.GetPromptRequest
+	(*GetPromptResponse)(nil),     // 15: winnow.v1.GetPromptResponse
+	(*ListReceiptsRequest)(nil),   // 16: winnow.v1.ListReceiptsRequest
+	(*ListReceiptsResponse)(nil),  // 17: winnow.v1.ListReceiptsResponse
+	(*structpb.Struct)(nil),       // 18: google.protobuf.Struct
+	(*Ranking)(nil),               // 19: winnow.v1.Ranking
+	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
+	(*Receipt)(nil),               // 21: winnow.v1.Receipt
+	(*SummaryCall)(nil),           // 22: winnow.v1.SummaryCall
+	(*Place)(nil),                 // 23: winnow.v1.Place
+	(*Origin)(nil),                // 24: winnow.v1.Origin
 }
 var file_winnow_v1_prompts_proto_depIdxs = []int32{
-	15, // 0: winnow.v1.AssembleRequest.filter:type_name -> google.protobuf.Struct
-	16, // 1: winnow.v1.AssembleRequest.ranking:type_name -> winnow.v1.Ranking
-	17, // 2: winnow.v1.AssembleRequest.now:type_name -> google.protobuf.Timestamp
+	18, // 0: winnow.v1.AssembleRequest.filter:type_name -> google.protobuf.Struct
+	19, // 1: winnow.v1.AssembleRequest.ranking:type_name -> winnow.v1.Ranking
+	20, // 2: winnow.v1.AssembleRequest.now:type_name -> google.protobuf.Timestamp
 	9,  // 3: winnow.v1.AssembleResponse.citations:type_name -> winnow.v1.Citation
-	18, // 4: winnow.v1.AssembleResponse.receipt:type_name -> winnow.v1.Receipt
+	21, // 4: winnow.v1.AssembleResponse.receipt:type_name -> winnow.v1.Receipt
 	2,  // 5: winnow.v1.AssembleResponse.summary_job:type_name -> winnow.v1.SummaryJob
-	19, // 6: winnow.v1.PutSummaryResponse.summary_call:type_name -> winnow.v1.SummaryCall
-	18, // 7: winnow.v1.CompactResponse.receipt:type_name -> winnow.v1.Receipt
-	20, // 8: winnow.v1.Citation.place:type_name -> winnow.v1.Place
-	15, // 9: winnow.v1.Citation.metadata:type_name -> google.protobuf.Struct
-	18, // 10: winnow.v1.GetReceiptResponse.receipt:type_name -> winnow.v1.Receipt
-	18, // 11: winnow.v1.ListReceiptsResponse.receipts:type_name -> winnow.v1.Receipt
-	0,  // 12: winnow.v1.PromptService.Assemble:input_type -> winnow.v1.AssembleRequest
-	5,  // 13: winnow.v1.PromptService.Compact:input_type -> winnow.v1.CompactRequest
-	7,  // 14: winnow.v1.PromptService.Expand:input_type -> winnow.v1.ExpandRequest
-	3,  // 15: winnow.v1.PromptService.PutSummary:input_type -> winnow.v1.PutSummaryRequest
-	11, // 16: winnow.v1.PromptService.GetReceipt:input_type -> winnow.v1.GetReceiptRequest
-	13, // 17: winnow.v1.PromptService.ListReceipts:input_type -> winnow.v1.ListReceiptsRequest
-	1,  // 18: winnow.v1.PromptService.Assemble:output_type -> winnow.v1.AssembleResponse
-	6,  // 19: winnow.v1.PromptService.Compact:output_type -> winnow.v1.CompactResponse
-	8,  // 20: winnow.v1.PromptService.Expand:output_type -> winnow.v1.ExpandResponse
-	4,  // 21: winnow.v1.PromptService.PutSummary:output_type -> winnow.v1.PutSummaryResponse
-	12, // 22: winnow.v1.PromptService.GetReceipt:output_type -> winnow.v1.GetReceiptResponse
-	14, // 23: winnow.v1.PromptService.ListReceipts:output_type -> winnow.v1.ListReceiptsResponse
-	18, // [18:24] is the sub-list for method output_type
-	12, // [12:18] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	22, // 6: winnow.v1.PutSummaryResponse.summary_call:type_name -> winnow.v1.SummaryCall
+	21, // 7: winnow.v1.CompactResponse.receipt:type_name -> winnow.v1.Receipt
+	23, // 8: winnow.v1.Citation.place:type_name -> winnow.v1.Place
+	18, // 9: winnow.v1.Citation.metadata:type_name -> google.protobuf.Struct
+	21, // 10: winnow.v1.GetReceiptResponse.receipt:type_name -> winnow.v1.Receipt
+	13, // 11: winnow.v1.GetReceiptResponse.previous:type_name -> winnow.v1.ReceiptName
+	13, // 12: winnow.v1.GetReceiptResponse.next:type_name -> winnow.v1.ReceiptName
+	13, // 13: winnow.v1.GetReceiptResponse.previous_in_conversation:type_name -> winnow.v1.ReceiptName
+	13, // 14: winnow.v1.GetReceiptResponse.next_in_conversation:type_name -> winnow.v1.ReceiptName
+	24, // 15: winnow.v1.GetPromptResponse.origins:type_name -> winnow.v1.Origin
+	24, // 16: winnow.v1.GetPromptResponse.system_origin:type_name -> winnow.v1.Origin
+	21, // 17: winnow.v1.ListReceiptsResponse.receipts:type_name -> winnow.v1.Receipt
+	0,  // 18: winnow.v1.PromptService.Assemble:input_type -> winnow.v1.AssembleRequest
+	5,  // 19: winnow.v1.PromptService.Compact:input_type -> winnow.v1.CompactRequest
+	7,  // 20: winnow.v1.PromptService.Expand:input_type -> winnow.v1.ExpandRequest
+	3,  // 21: winnow.v1.PromptService.PutSummary:input_type -> winnow.v1.PutSummaryRequest
+	11, // 22: winnow.v1.PromptService.GetReceipt:input_type -> winnow.v1.GetReceiptRequest
+	14, // 23: winnow.v1.PromptService.GetPrompt:input_type -> winnow.v1.GetPromptRequest
+	16, // 24: winnow.v1.PromptService.ListReceipts:input_type -> winnow.v1.ListReceiptsRequest
+	1,  // 25: winnow.v1.PromptService.Assemble:output_type -> winnow.v1.AssembleResponse
+	6,  // 26: winnow.v1.PromptService.Compact:output_type -> winnow.v1.CompactResponse
+	8,  // 27: winnow.v1.PromptService.Expand:output_type -> winnow.v1.ExpandResponse
+	4,  // 28: winnow.v1.PromptService.PutSummary:output_type -> winnow.v1.PutSummaryResponse
+	12, // 29: winnow.v1.PromptService.GetReceipt:output_type -> winnow.v1.GetReceiptResponse
+	15, // 30: winnow.v1.PromptService.GetPrompt:output_type -> winnow.v1.GetPromptResponse
+	17, // 31: winnow.v1.PromptService.ListReceipts:output_type -> winnow.v1.ListReceiptsResponse
+	25, // [25:32] is the sub-list for method output_type
+	18, // [18:25] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_prompts_proto_init() }
@@ -1635,13 +2003,14 @@ func file_winnow_v1_prompts_proto_init() {
 	file_winnow_v1_prompts_proto_msgTypes[5].OneofWrappers = []any{}
 	file_winnow_v1_prompts_proto_msgTypes[6].OneofWrappers = []any{}
 	file_winnow_v1_prompts_proto_msgTypes[7].OneofWrappers = []any{}
+	file_winnow_v1_prompts_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_prompts_proto_rawDesc), len(file_winnow_v1_prompts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

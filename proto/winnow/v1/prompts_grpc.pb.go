@@ -24,6 +24,7 @@ const (
 	PromptService_Expand_FullMethodName       = "/winnow.v1.PromptService/Expand"
 	PromptService_PutSummary_FullMethodName   = "/winnow.v1.PromptService/PutSummary"
 	PromptService_GetReceipt_FullMethodName   = "/winnow.v1.PromptService/GetReceipt"
+	PromptService_GetPrompt_FullMethodName    = "/winnow.v1.PromptService/GetPrompt"
 	PromptService_ListReceipts_FullMethodName = "/winnow.v1.PromptService/ListReceipts"
 )
 
@@ -48,6 +49,10 @@ type PromptServiceClient interface {
 	PutSummary(ctx context.Context, in *PutSummaryRequest, opts ...grpc.CallOption) (*PutSummaryResponse, error)
 	// Returns the receipt of an earlier prompt.
 	GetReceipt(ctx context.Context, in *GetReceiptRequest, opts ...grpc.CallOption) (*GetReceiptResponse, error)
+	// Returns an earlier prompt as its call returned it, and where each message came from.
+	//
+	// It fails with NOT_FOUND if the call was refused, or its prompt is no longer stored.
+	GetPrompt(ctx context.Context, in *GetPromptRequest, opts ...grpc.CallOption) (*GetPromptResponse, error)
 	// Lists the receipts of earlier prompts, newest first.
 	ListReceipts(ctx context.Context, in *ListReceiptsRequest, opts ...grpc.CallOption) (*ListReceiptsResponse, error)
 }
@@ -110,6 +115,16 @@ func (c *promptServiceClient) GetReceipt(ctx context.Context, in *GetReceiptRequ
 	return out, nil
 }
 
+func (c *promptServiceClient) GetPrompt(ctx context.Context, in *GetPromptRequest, opts ...grpc.CallOption) (*GetPromptResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetPromptResponse)
+	err := c.cc.Invoke(ctx, PromptService_GetPrompt_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *promptServiceClient) ListReceipts(ctx context.Context, in *ListReceiptsRequest, opts ...grpc.CallOption) (*ListReceiptsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListReceiptsResponse)
@@ -141,6 +156,10 @@ type PromptServiceServer interface {
 	PutSummary(context.Context, *PutSummaryRequest) (*PutSummaryResponse, error)
 	// Returns the receipt of an earlier prompt.
 	GetReceipt(context.Context, *GetReceiptRequest) (*GetReceiptResponse, error)
+	// Returns an earlier prompt as its call returned it, and where each message came from.
+	//
+	// It fails with NOT_FOUND if the call was refused, or its prompt is no longer stored.
+	GetPrompt(context.Context, *GetPromptRequest) (*GetPromptResponse, error)
 	// Lists the receipts of earlier prompts, newest first.
 	ListReceipts(context.Context, *ListReceiptsRequest) (*ListReceiptsResponse, error)
 	mustEmbedUnimplementedPromptServiceServer()
@@ -167,6 +186,9 @@ func (UnimplementedPromptServiceServer) PutSummary(context.Context, *PutSummaryR
 }
 func (UnimplementedPromptServiceServer) GetReceipt(context.Context, *GetReceiptRequest) (*GetReceiptResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetReceipt not implemented")
+}
+func (UnimplementedPromptServiceServer) GetPrompt(context.Context, *GetPromptRequest) (*GetPromptResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPrompt not implemented")
 }
 func (UnimplementedPromptServiceServer) ListReceipts(context.Context, *ListReceiptsRequest) (*ListReceiptsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListReceipts not implemented")
@@ -282,6 +304,24 @@ func _PromptService_GetReceipt_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PromptService_GetPrompt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPromptRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PromptServiceServer).GetPrompt(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PromptService_GetPrompt_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PromptServiceServer).GetPrompt(ctx, req.(*GetPromptRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _PromptService_ListReceipts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListReceiptsRequest)
 	if err := dec(in); err != nil {
@@ -326,6 +366,10 @@ var PromptService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetReceipt",
 			Handler:    _PromptService_GetReceipt_Handler,
+		},
+		{
+			MethodName: "GetPrompt",
+			Handler:    _PromptService_GetPrompt_Handler,
 		},
 		{
 			MethodName: "ListReceipts",

@@ -22,7 +22,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// What went into a prompt and what did not. It holds references, never text.
+// What went into a prompt and what did not. It holds references; `GetPrompt` has the text.
 type Receipt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty if the receipt was not stored.
@@ -56,8 +56,8 @@ type Receipt struct {
 	// Whom the prompt was for, and the session that it continued, if any.
 	User    string `protobuf:"bytes,17,opt,name=user,proto3" json:"user,omitempty"`
 	Session string `protobuf:"bytes,18,opt,name=session,proto3" json:"session,omitempty"`
-	// The same for the calls of one session and, without one, for a user's calls
-	// whose histories open with the same turn. Empty if the receipt was not stored.
+	// The same for the calls of one `session` or `recorded_in` and, without those, for a
+	// user's calls whose histories open with the same turn. Empty if the receipt was not stored.
 	Conversation string `protobuf:"bytes,19,opt,name=conversation,proto3" json:"conversation,omitempty"`
 	// The position after the conversation's last turn. Those before
 	// `session_length` were the session's, and the rest came with the request.
@@ -69,7 +69,19 @@ type Receipt struct {
 	// Set if the prompt came with a `SummaryJob`. Its cost is not part of `cost`.
 	SummaryCall *SummaryCall `protobuf:"bytes,23,opt,name=summary_call,json=summaryCall,proto3" json:"summary_call,omitempty"`
 	// The prompt holds an image, a sound or a file, whose tokens are only estimated.
-	HasMedia      bool `protobuf:"varint,24,opt,name=has_media,json=hasMedia,proto3" json:"has_media,omitempty"`
+	HasMedia bool `protobuf:"varint,24,opt,name=has_media,json=hasMedia,proto3" json:"has_media,omitempty"`
+	// "whole" if no turn is pruned, "compacted" if this call made a compaction, "shortened" if
+	// an earlier one did, or "refused". Empty in a receipt that the first release stored.
+	Outcome string `protobuf:"bytes,25,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// The error that a refused call ended with.
+	Refusal string `protobuf:"bytes,26,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// The request's `query`, or else its latest user message: up to 500 characters, from both
+	// ends. Only `ListReceipts` sets it, and `GetReceipt` with `with_text`. It is empty if it
+	// was not kept, or has been forgotten.
+	Question string `protobuf:"bytes,27,opt,name=question,proto3" json:"question,omitempty"`
+	// The session in which the caller records the conversation, as the proxy does. Positions
+	// are then indexes into the request's `messages`, and not that session's.
+	RecordedIn    string `protobuf:"bytes,28,opt,name=recorded_in,json=recordedIn,proto3" json:"recorded_in,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -272,6 +284,34 @@ func (x *Receipt) GetHasMedia() bool {
 	return false
 }
 
+func (x *Receipt) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *Receipt) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
+func (x *Receipt) GetQuestion() string {
+	if x != nil {
+		return x.Question
+	}
+	return ""
+}
+
+func (x *Receipt) GetRecordedIn() string {
+	if x != nil {
+		return x.RecordedIn
+	}
+	return ""
+}
+
 // The call in which a prompt's own model was asked for a summary.
 type SummaryCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -391,7 +431,11 @@ type Change struct {
 	// What `Expand` takes to return the original.
 	Handle string `protobuf:"bytes,4,opt,name=handle,proto3" json:"handle,omitempty"`
 	// How a broken history was mended.
-	Detail        string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
+	Detail string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
+	// For summarized turns, the numbers by which `Expand` picks them out. One handle stands
+	// for all the summary's ranges, and for the turns that were kept between them.
+	FirstTurn     *int32 `protobuf:"varint,6,opt,name=first_turn,json=firstTurn,proto3,oneof" json:"first_turn,omitempty"`
+	LastTurn      *int32 `protobuf:"varint,7,opt,name=last_turn,json=lastTurn,proto3,oneof" json:"last_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -461,6 +505,188 @@ func (x *Change) GetDetail() string {
 	return ""
 }
 
+func (x *Change) GetFirstTurn() int32 {
+	if x != nil && x.FirstTurn != nil {
+		return *x.FirstTurn
+	}
+	return 0
+}
+
+func (x *Change) GetLastTurn() int32 {
+	if x != nil && x.LastTurn != nil {
+		return *x.LastTurn
+	}
+	return 0
+}
+
+// Where one message of a prompt came from.
+type Origin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The caller's: "instructions" or "turn". Winnow's: "summary"; a turn that it "folded",
+	// found "repeated", "cut" or "mended"; a "bridge" in place of turns that were left out;
+	// or an "insert" that is a message of its own.
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// The position of the turn that it is, or stands for, as in `Change`.
+	Position *int32 `protobuf:"varint,2,opt,name=position,proto3,oneof" json:"position,omitempty"`
+	// The turns that it stands for and that were not sent, with their handles.
+	Changes []*Change `protobuf:"bytes,3,rep,name=changes,proto3" json:"changes,omitempty"`
+	// Winnow's text within the message. All the rest of a "turn" or of "instructions" is the caller's.
+	Inserts []*Insert `protobuf:"bytes,4,rep,name=inserts,proto3" json:"inserts,omitempty"`
+	// The caller's text was not kept. The message has its role and its inserts, and
+	// "[not kept]" in place of the rest.
+	NotKept bool `protobuf:"varint,5,opt,name=not_kept,json=notKept,proto3" json:"not_kept,omitempty"`
+	// Its size, inserts included.
+	Tokens int32 `protobuf:"varint,6,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	// Against the prompt of `compared_with`, cache marks aside: "same", "changed" or "new".
+	// Empty if there is none to compare with.
+	Difference string `protobuf:"bytes,7,opt,name=difference,proto3" json:"difference,omitempty"`
+	// It was sent without the thinking that it came with.
+	ThinkingDropped bool `protobuf:"varint,8,opt,name=thinking_dropped,json=thinkingDropped,proto3" json:"thinking_dropped,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Origin) Reset() {
+	*x = Origin{}
+	mi := &file_winnow_v1_receipt_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Origin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Origin) ProtoMessage() {}
+
+func (x *Origin) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_receipt_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Origin.ProtoReflect.Descriptor instead.
+func (*Origin) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Origin) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Origin) GetPosition() int32 {
+	if x != nil && x.Position != nil {
+		return *x.Position
+	}
+	return 0
+}
+
+func (x *Origin) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *Origin) GetInserts() []*Insert {
+	if x != nil {
+		return x.Inserts
+	}
+	return nil
+}
+
+func (x *Origin) GetNotKept() bool {
+	if x != nil {
+		return x.NotKept
+	}
+	return false
+}
+
+func (x *Origin) GetTokens() int32 {
+	if x != nil {
+		return x.Tokens
+	}
+	return 0
+}
+
+func (x *Origin) GetDifference() string {
+	if x != nil {
+		return x.Difference
+	}
+	return ""
+}
+
+func (x *Origin) GetThinkingDropped() bool {
+	if x != nil {
+		return x.ThinkingDropped
+	}
+	return false
+}
+
+// Text that Winnow added to a prompt.
+type Insert struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it holds, by the names of `Section`: "profile", "task state", "recalled", "memories"
+	// or "passages".
+	Sections      []string `protobuf:"bytes,1,rep,name=sections,proto3" json:"sections,omitempty"`
+	Text          string   `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Insert) Reset() {
+	*x = Insert{}
+	mi := &file_winnow_v1_receipt_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Insert) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Insert) ProtoMessage() {}
+
+func (x *Insert) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_receipt_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Insert.ProtoReflect.Descriptor instead.
+func (*Insert) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Insert) GetSections() []string {
+	if x != nil {
+		return x.Sections
+	}
+	return nil
+}
+
+func (x *Insert) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // One part of a prompt.
 type Section struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -473,7 +699,7 @@ type Section struct {
 
 func (x *Section) Reset() {
 	*x = Section{}
-	mi := &file_winnow_v1_receipt_proto_msgTypes[3]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +711,7 @@ func (x *Section) String() string {
 func (*Section) ProtoMessage() {}
 
 func (x *Section) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_receipt_proto_msgTypes[3]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +724,7 @@ func (x *Section) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Section.ProtoReflect.Descriptor instead.
 func (*Section) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{3}
+	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Section) GetName() string {
@@ -552,7 +778,7 @@ type Piece struct {
 
 func (x *Piece) Reset() {
 	*x = Piece{}
-	mi := &file_winnow_v1_receipt_proto_msgTypes[4]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -564,7 +790,7 @@ func (x *Piece) String() string {
 func (*Piece) ProtoMessage() {}
 
 func (x *Piece) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_receipt_proto_msgTypes[4]
+	mi := &file_winnow_v1_receipt_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -577,7 +803,7 @@ func (x *Piece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Piece.ProtoReflect.Descriptor instead.
 func (*Piece) Descriptor() ([]byte, []int) {
-	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{4}
+	return file_winnow_v1_receipt_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Piece) GetSection() string {
@@ -696,7 +922,7 @@ var File_winnow_v1_receipt_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\x1a\x16winnow/v1/search.proto\"\xc3\x06\n" +
+	"\x17winnow/v1/receipt.proto\x12\twinnow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\x1a\x16winnow/v1/search.proto\"\xb4\a\n" +
 	"\aReceipt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
@@ -722,7 +948,12 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\x0esession_length\x18\x15 \x01(\x05R\rsessionLength\x12)\n" +
 	"\x10thinking_dropped\x18\x16 \x01(\x05R\x0fthinkingDropped\x129\n" +
 	"\fsummary_call\x18\x17 \x01(\v2\x16.winnow.v1.SummaryCallR\vsummaryCall\x12\x1b\n" +
-	"\thas_media\x18\x18 \x01(\bR\bhasMedia\"\xf7\x01\n" +
+	"\thas_media\x18\x18 \x01(\bR\bhasMedia\x12\x18\n" +
+	"\aoutcome\x18\x19 \x01(\tR\aoutcome\x12\x18\n" +
+	"\arefusal\x18\x1a \x01(\tR\arefusal\x12\x1a\n" +
+	"\bquestion\x18\x1b \x01(\tR\bquestion\x12\x1f\n" +
+	"\vrecorded_in\x18\x1c \x01(\tR\n" +
+	"recordedIn\"\xf7\x01\n" +
 	"\vSummaryCall\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x1d\n" +
 	"\n" +
@@ -732,13 +963,34 @@ const file_winnow_v1_receipt_proto_rawDesc = "" +
 	"\rcached_tokens\x18\x05 \x01(\x05R\fcachedTokens\x12#\n" +
 	"\routput_tokens\x18\x06 \x01(\x05R\foutputTokens\x12\x1c\n" +
 	"\testimated\x18\a \x01(\bR\testimated\x12\x12\n" +
-	"\x04cost\x18\b \x01(\x01R\x04cost\"\x98\x01\n" +
+	"\x04cost\x18\b \x01(\x01R\x04cost\"\xfb\x01\n" +
 	"\x06Change\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12%\n" +
 	"\x0efirst_position\x18\x02 \x01(\x05R\rfirstPosition\x12#\n" +
 	"\rlast_position\x18\x03 \x01(\x05R\flastPosition\x12\x16\n" +
 	"\x06handle\x18\x04 \x01(\tR\x06handle\x12\x16\n" +
-	"\x06detail\x18\x05 \x01(\tR\x06detail\"5\n" +
+	"\x06detail\x18\x05 \x01(\tR\x06detail\x12\"\n" +
+	"\n" +
+	"first_turn\x18\x06 \x01(\x05H\x00R\tfirstTurn\x88\x01\x01\x12 \n" +
+	"\tlast_turn\x18\a \x01(\x05H\x01R\blastTurn\x88\x01\x01B\r\n" +
+	"\v_first_turnB\f\n" +
+	"\n" +
+	"_last_turn\"\xa2\x02\n" +
+	"\x06Origin\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1f\n" +
+	"\bposition\x18\x02 \x01(\x05H\x00R\bposition\x88\x01\x01\x12+\n" +
+	"\achanges\x18\x03 \x03(\v2\x11.winnow.v1.ChangeR\achanges\x12+\n" +
+	"\ainserts\x18\x04 \x03(\v2\x11.winnow.v1.InsertR\ainserts\x12\x19\n" +
+	"\bnot_kept\x18\x05 \x01(\bR\anotKept\x12\x16\n" +
+	"\x06tokens\x18\x06 \x01(\x05R\x06tokens\x12\x1e\n" +
+	"\n" +
+	"difference\x18\a \x01(\tR\n" +
+	"difference\x12)\n" +
+	"\x10thinking_dropped\x18\b \x01(\bR\x0fthinkingDroppedB\v\n" +
+	"\t_position\"8\n" +
+	"\x06Insert\x12\x1a\n" +
+	"\bsections\x18\x01 \x03(\tR\bsections\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"5\n" +
 	"\aSection\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\x05R\x06tokens\"\xcc\x03\n" +
@@ -778,31 +1030,35 @@ func file_winnow_v1_receipt_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_receipt_proto_rawDescData
 }
 
-var file_winnow_v1_receipt_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_winnow_v1_receipt_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_winnow_v1_receipt_proto_goTypes = []any{
 	(*Receipt)(nil),               // 0: winnow.v1.Receipt
 	(*SummaryCall)(nil),           // 1: winnow.v1.SummaryCall
 	(*Change)(nil),                // 2: winnow.v1.Change
-	(*Section)(nil),               // 3: winnow.v1.Section
-	(*Piece)(nil),                 // 4: winnow.v1.Piece
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
-	(*Coverage)(nil),              // 6: winnow.v1.Coverage
-	(*Location)(nil),              // 7: winnow.v1.Location
+	(*Origin)(nil),                // 3: winnow.v1.Origin
+	(*Insert)(nil),                // 4: winnow.v1.Insert
+	(*Section)(nil),               // 5: winnow.v1.Section
+	(*Piece)(nil),                 // 6: winnow.v1.Piece
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(*Coverage)(nil),              // 8: winnow.v1.Coverage
+	(*Location)(nil),              // 9: winnow.v1.Location
 }
 var file_winnow_v1_receipt_proto_depIdxs = []int32{
-	5, // 0: winnow.v1.Receipt.time:type_name -> google.protobuf.Timestamp
-	3, // 1: winnow.v1.Receipt.sections:type_name -> winnow.v1.Section
-	4, // 2: winnow.v1.Receipt.included:type_name -> winnow.v1.Piece
-	4, // 3: winnow.v1.Receipt.omitted:type_name -> winnow.v1.Piece
-	6, // 4: winnow.v1.Receipt.coverage:type_name -> winnow.v1.Coverage
-	2, // 5: winnow.v1.Receipt.changes:type_name -> winnow.v1.Change
-	1, // 6: winnow.v1.Receipt.summary_call:type_name -> winnow.v1.SummaryCall
-	7, // 7: winnow.v1.Piece.location:type_name -> winnow.v1.Location
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	7,  // 0: winnow.v1.Receipt.time:type_name -> google.protobuf.Timestamp
+	5,  // 1: winnow.v1.Receipt.sections:type_name -> winnow.v1.Section
+	6,  // 2: winnow.v1.Receipt.included:type_name -> winnow.v1.Piece
+	6,  // 3: winnow.v1.Receipt.omitted:type_name -> winnow.v1.Piece
+	8,  // 4: winnow.v1.Receipt.coverage:type_name -> winnow.v1.Coverage
+	2,  // 5: winnow.v1.Receipt.changes:type_name -> winnow.v1.Change
+	1,  // 6: winnow.v1.Receipt.summary_call:type_name -> winnow.v1.SummaryCall
+	2,  // 7: winnow.v1.Origin.changes:type_name -> winnow.v1.Change
+	4,  // 8: winnow.v1.Origin.inserts:type_name -> winnow.v1.Insert
+	9,  // 9: winnow.v1.Piece.location:type_name -> winnow.v1.Location
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_receipt_proto_init() }
@@ -812,13 +1068,15 @@ func file_winnow_v1_receipt_proto_init() {
 	}
 	file_winnow_v1_ranking_proto_init()
 	file_winnow_v1_search_proto_init()
+	file_winnow_v1_receipt_proto_msgTypes[2].OneofWrappers = []any{}
+	file_winnow_v1_receipt_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_receipt_proto_rawDesc), len(file_winnow_v1_receipt_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -791,7 +791,7 @@ class AssembleRequest(TypedDict):
     now: NotRequired[datetime | date | str]
     """The time against which "last week" is read; the present if left out."""
     store: NotRequired[bool]
-    """If false, nothing of the request is kept: no receipt, handles or journal."""
+    """If false, nothing of the request is kept: no receipt, prompt, handles or journal."""
     system: NotRequired[Any]
     """Anthropic's top-level `system`: a string or a list of blocks. In the
     Responses form, the request's `instructions`.
@@ -840,6 +840,10 @@ class AssembleRequest(TypedDict):
     """The caller's tool that opens a handle, which summaries and stubs then name. It is for
     agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
     """
+    keep_prompt: NotRequired[bool]
+    """Keeps the request's own text for `GetPrompt`, as a call with `session` or `recorded_in` does."""
+    without_memories: NotRequired[bool]
+    """Brings in none of `user`'s facts or other sessions. They still own what the call stores."""
 
 
 class AssembleResponse(TypedDict):
@@ -875,7 +879,7 @@ class Citation(TypedDict):
 
 
 class Receipt(TypedDict):
-    """What went into a prompt and what did not. It holds references, never text."""
+    """What went into a prompt and what did not. It holds references; `GetPrompt` has the text."""
     id: str
     """Empty if the receipt was not stored."""
     time: NotRequired[str]
@@ -910,8 +914,8 @@ class Receipt(TypedDict):
     """Whom the prompt was for, and the session that it continued, if any."""
     session: str
     conversation: str
-    """The same for the calls of one session and, without one, for a user's calls
-    whose histories open with the same turn. Empty if the receipt was not stored.
+    """The same for the calls of one `session` or `recorded_in` and, without those, for a
+    user's calls whose histories open with the same turn. Empty if the receipt was not stored.
     """
     length: int
     """The position after the conversation's last turn. Those before
@@ -926,6 +930,21 @@ class Receipt(TypedDict):
     """Set if the prompt came with a `SummaryJob`. Its cost is not part of `cost`."""
     has_media: bool
     """The prompt holds an image, a sound or a file, whose tokens are only estimated."""
+    outcome: str
+    """"whole" if no turn is pruned, "compacted" if this call made a compaction, "shortened" if
+    an earlier one did, or "refused". Empty in a receipt that the first release stored.
+    """
+    refusal: str
+    """The error that a refused call ended with."""
+    question: str
+    """The request's `query`, or else its latest user message: up to 500 characters, from both
+    ends. Only `ListReceipts` sets it, and `GetReceipt` with `with_text`. It is empty if it
+    was not kept, or has been forgotten.
+    """
+    recorded_in: str
+    """The session in which the caller records the conversation, as the proxy does. Positions
+    are then indexes into the request's `messages`, and not that session's.
+    """
 
 
 class Section(TypedDict):
@@ -980,6 +999,11 @@ class Change(TypedDict):
     """What `Expand` takes to return the original."""
     detail: str
     """How a broken history was mended."""
+    first_turn: NotRequired[int]
+    """For summarized turns, the numbers by which `Expand` picks them out. One handle stands
+    for all the summary's ranges, and for the turns that were kept between them.
+    """
+    last_turn: NotRequired[int]
 
 
 class SummaryCall(TypedDict):
@@ -1099,20 +1123,107 @@ class GetReceiptRequest(TypedDict):
     user: NotRequired[str]
     """The user that the prompt was assembled for, if any."""
     with_text: NotRequired[bool]
-    """Fills in each piece's `text`, from its source."""
+    """Fills in the `question`, and each piece's `text` from its source."""
+    with_neighbors: NotRequired[bool]
+    """Also names the calls on either side of it."""
 
 
 class GetReceiptResponse(TypedDict):
     """One receipt."""
     receipt: NotRequired[Receipt]
+    previous: NotRequired[ReceiptName]
+    """The calls just before and after it, refused ones included: among all the tenant's, and
+    in its conversation. Each is left out if there is none.
+    """
+    next: NotRequired[ReceiptName]
+    previous_in_conversation: NotRequired[ReceiptName]
+    next_in_conversation: NotRequired[ReceiptName]
+
+
+class ReceiptName(TypedDict):
+    """What `GetReceipt` and `GetPrompt` take."""
+    id: str
+    user: str
+
+
+class GetPromptRequest(TypedDict):
+    """Names a prompt, by its receipt."""
+    id: str
+    user: NotRequired[str]
+    """The user that the prompt was assembled for, if any."""
+
+
+class GetPromptResponse(TypedDict):
+    """A stored prompt. Winnow's own text is always in it. The caller's is there if the call had
+    `session`, `recorded_in` or `keep_prompt`, or the server's `retention.request_text` is "all".
+    """
+    messages: list[Any]
+    """These three are as in `AssembleResponse`, byte for byte, unless `not_kept` is set."""
+    tools: list[Any]
+    system: NotRequired[Any]
+    format: str
+    """The form of those, as in `AssembleRequest`."""
+    origins: list[Origin]
+    """One for each of `messages`, in the same order."""
+    system_origin: NotRequired[Origin]
+    """Set if `system` is."""
+    not_kept: bool
+    """The caller's text was not kept: `tools` is empty, and `origins` says which messages lack it."""
+    notes: list[str]
+    """Anything that the caller should know, such as how to have that text kept."""
+    compared_with: str
+    """The id of the call before it in its conversation: the latest with the same model and
+    budget, or else the latest. Empty if no earlier prompt is stored.
+    """
+    messages_removed: int
+    """How many messages of that prompt this one no longer has in any form."""
+    tools_changed: bool
+    """Its tools differ from that prompt's."""
+
+
+class Origin(TypedDict):
+    """Where one message of a prompt came from."""
+    kind: str
+    """The caller's: "instructions" or "turn". Winnow's: "summary"; a turn that it "folded",
+    found "repeated", "cut" or "mended"; a "bridge" in place of turns that were left out;
+    or an "insert" that is a message of its own.
+    """
+    position: NotRequired[int]
+    """The position of the turn that it is, or stands for, as in `Change`."""
+    changes: list[Change]
+    """The turns that it stands for and that were not sent, with their handles."""
+    inserts: list[Insert]
+    """Winnow's text within the message. All the rest of a "turn" or of "instructions" is the caller's."""
+    not_kept: bool
+    """The caller's text was not kept. The message has its role and its inserts, and
+    "[not kept]" in place of the rest.
+    """
+    tokens: int
+    """Its size, inserts included."""
+    difference: str
+    """Against the prompt of `compared_with`, cache marks aside: "same", "changed" or "new".
+    Empty if there is none to compare with.
+    """
+    thinking_dropped: bool
+    """It was sent without the thinking that it came with."""
+
+
+class Insert(TypedDict):
+    """Text that Winnow added to a prompt."""
+    sections: list[str]
+    """What it holds, by the names of `Section`: "profile", "task state", "recalled", "memories"
+    or "passages".
+    """
+    text: str
 
 
 class ListReceiptsRequest(TypedDict):
     """Asks for a page of receipts: those of one user, or if none is named, of all."""
     user: NotRequired[str]
+    """The user "default" also has the calls that named none."""
     session: NotRequired[str]
-    """Lists only the calls that named this session of `user`, and those that sent
-    a history which opens as it does, as the proxy's do.
+    """Lists only the calls that named this session of `user` in `session` or `recorded_in`,
+    and those that named none and sent a history which opens as it does.
     """
     conversation: NotRequired[str]
     """Lists only the calls with this `Receipt.conversation`."""
@@ -1120,6 +1231,14 @@ class ListReceiptsRequest(TypedDict):
     """The most to return; 100 if left out."""
     page_token: NotRequired[str]
     """The `next_page_token` of the page before."""
+    query: NotRequired[str]
+    """Lists only the calls that have each of these words, or a longer one that holds it, in
+    their question, user, session or id. Case does not count.
+    """
+    outcome: NotRequired[str]
+    """Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
+    "any" lists those too.
+    """
 
 
 class ListReceiptsResponse(TypedDict):

@@ -193,6 +193,15 @@ export abstract class Methods {
     return this.call("POST", "/v1/receipts/get", request, options);
   }
 
+  /**
+   * Returns an earlier prompt as its call returned it, and where each message came from.
+   *
+   * It fails with NOT_FOUND if the call was refused, or its prompt is no longer stored.
+   */
+  getPrompt(request: types.GetPromptRequest, options?: CallOptions): Promise<types.GetPromptResponse> {
+    return this.call("POST", "/v1/receipts/prompt", request, options);
+  }
+
   /** Lists the receipts of earlier prompts, newest first. */
   listReceipts(request: types.ListReceiptsRequest = {}, options?: CallOptions): Promise<types.ListReceiptsResponse> {
     return this.call("POST", "/v1/receipts/list", request, options);

@@ -795,7 +795,7 @@ export interface AssembleRequest {
   tail_budget?: number | undefined;
   /** The time against which "last week" is read; the present if left out. */
   now?: Date | string | undefined;
-  /** If false, nothing of the request is kept: no receipt, handles or journal. */
+  /** If false, nothing of the request is kept: no receipt, prompt, handles or journal. */
   store?: boolean | undefined;
   /**
    * Anthropic's top-level `system`: a string or a list of blocks. In the
@@ -856,6 +856,10 @@ export interface AssembleRequest {
    * agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
    */
   expand_tool_name?: string | undefined;
+  /** Keeps the request's own text for `GetPrompt`, as a call with `session` or `recorded_in` does. */
+  keep_prompt?: boolean | undefined;
+  /** Brings in none of `user`'s facts or other sessions. They still own what the call stores. */
+  without_memories?: boolean | undefined;
 }
 
 /** A prompt that can be handed straight to the provider. */
@@ -892,7 +896,7 @@ export interface Citation {
   metadata?: Record<string, any>;
 }
 
-/** What went into a prompt and what did not. It holds references, never text. */
+/** What went into a prompt and what did not. It holds references; `GetPrompt` has the text. */
 export interface Receipt {
   /** Empty if the receipt was not stored. */
   id: string;
@@ -930,8 +934,8 @@ export interface Receipt {
   user: string;
   session: string;
   /**
-   * The same for the calls of one session and, without one, for a user's calls
-   * whose histories open with the same turn. Empty if the receipt was not stored.
+   * The same for the calls of one `session` or `recorded_in` and, without those, for a
+   * user's calls whose histories open with the same turn. Empty if the receipt was not stored.
    */
   conversation: string;
   /**
@@ -949,6 +953,24 @@ export interface Receipt {
   summary_call?: SummaryCall;
   /** The prompt holds an image, a sound or a file, whose tokens are only estimated. */
   has_media: boolean;
+  /**
+   * "whole" if no turn is pruned, "compacted" if this call made a compaction, "shortened" if
+   * an earlier one did, or "refused". Empty in a receipt that the first release stored.
+   */
+  outcome: string;
+  /** The error that a refused call ended with. */
+  refusal: string;
+  /**
+   * The request's `query`, or else its latest user message: up to 500 characters, from both
+   * ends. Only `ListReceipts` sets it, and `GetReceipt` with `with_text`. It is empty if it
+   * was not kept, or has been forgotten.
+   */
+  question: string;
+  /**
+   * The session in which the caller records the conversation, as the proxy does. Positions
+   * are then indexes into the request's `messages`, and not that session's.
+   */
+  recorded_in: string;
 }
 
 /** One part of a prompt. */
@@ -1005,6 +1027,12 @@ export interface Change {
   handle: string;
   /** How a broken history was mended. */
   detail: string;
+  /**
+   * For summarized turns, the numbers by which `Expand` picks them out. One handle stands
+   * for all the summary's ranges, and for the turns that were kept between them.
+   */
+  first_turn?: number;
+  last_turn?: number;
 }
 
 /** The call in which a prompt's own model was asked for a summary. */
@@ -1129,21 +1157,115 @@ export interface GetReceiptRequest {
   id: string;
   /** The user that the prompt was assembled for, if any. */
   user?: string | undefined;
-  /** Fills in each piece's `text`, from its source. */
+  /** Fills in the `question`, and each piece's `text` from its source. */
   with_text?: boolean | undefined;
+  /** Also names the calls on either side of it. */
+  with_neighbors?: boolean | undefined;
 }
 
 /** One receipt. */
 export interface GetReceiptResponse {
   receipt?: Receipt;
+  /**
+   * The calls just before and after it, refused ones included: among all the tenant's, and
+   * in its conversation. Each is left out if there is none.
+   */
+  previous?: ReceiptName;
+  next?: ReceiptName;
+  previous_in_conversation?: ReceiptName;
+  next_in_conversation?: ReceiptName;
+}
+
+/** What `GetReceipt` and `GetPrompt` take. */
+export interface ReceiptName {
+  id: string;
+  user: string;
+}
+
+/** Names a prompt, by its receipt. */
+export interface GetPromptRequest {
+  id: string;
+  /** The user that the prompt was assembled for, if any. */
+  user?: string | undefined;
+}
+
+/**
+ * A stored prompt. Winnow's own text is always in it. The caller's is there if the call had
+ * `session`, `recorded_in` or `keep_prompt`, or the server's `retention.request_text` is "all".
+ */
+export interface GetPromptResponse {
+  /** These three are as in `AssembleResponse`, byte for byte, unless `not_kept` is set. */
+  messages: Array<any>;
+  tools: Array<any>;
+  system?: any;
+  /** The form of those, as in `AssembleRequest`. */
+  format: string;
+  /** One for each of `messages`, in the same order. */
+  origins: Array<Origin>;
+  /** Set if `system` is. */
+  system_origin?: Origin;
+  /** The caller's text was not kept: `tools` is empty, and `origins` says which messages lack it. */
+  not_kept: boolean;
+  /** Anything that the caller should know, such as how to have that text kept. */
+  notes: Array<string>;
+  /**
+   * The id of the call before it in its conversation: the latest with the same model and
+   * budget, or else the latest. Empty if no earlier prompt is stored.
+   */
+  compared_with: string;
+  /** How many messages of that prompt this one no longer has in any form. */
+  messages_removed: number;
+  /** Its tools differ from that prompt's. */
+  tools_changed: boolean;
+}
+
+/** Where one message of a prompt came from. */
+export interface Origin {
+  /**
+   * The caller's: "instructions" or "turn". Winnow's: "summary"; a turn that it "folded",
+   * found "repeated", "cut" or "mended"; a "bridge" in place of turns that were left out;
+   * or an "insert" that is a message of its own.
+   */
+  kind: string;
+  /** The position of the turn that it is, or stands for, as in `Change`. */
+  position?: number;
+  /** The turns that it stands for and that were not sent, with their handles. */
+  changes: Array<Change>;
+  /** Winnow's text within the message. All the rest of a "turn" or of "instructions" is the caller's. */
+  inserts: Array<Insert>;
+  /**
+   * The caller's text was not kept. The message has its role and its inserts, and
+   * "[not kept]" in place of the rest.
+   */
+  not_kept: boolean;
+  /** Its size, inserts included. */
+  tokens: number;
+  /**
+   * Against the prompt of `compared_with`, cache marks aside: "same", "changed" or "new".
+   * Empty if there is none to compare with.
+   */
+  difference: string;
+  /** It was sent without the thinking that it came with. */
+  thinking_dropped: boolean;
+}
+
+/** Text that Winnow added to a prompt. */
+export interface Insert {
+  /**
+   * What it holds, by the names of `Section`: "profile", "task state", "recalled", "memories"
+   * or "passages".
+   */
+  sections: Array<string>;
+  text: string;
 }
 
 /** Asks for a page of receipts: those of one user, or if none is named, of all. */
 export interface ListReceiptsRequest {
+  /** The user "default" also has the calls that named none. */
   user?: string | undefined;
   /**
-   * Lists only the calls that named this session of `user`, and those that sent
-   * a history which opens as it does, as the proxy's do.
+   * Lists only the calls that named this session of `user` in `session` or `recorded_in`,
+   * and those that named none and sent a history which opens as it does.
    */
   session?: string | undefined;
   /** Lists only the calls with this `Receipt.conversation`. */
@@ -1152,6 +1274,16 @@ export interface ListReceiptsRequest {
   limit?: number | undefined;
   /** The `next_page_token` of the page before. */
   page_token?: string | undefined;
+  /**
+   * Lists only the calls that have each of these words, or a longer one that holds it, in
+   * their question, user, session or id. Case does not count.
+   */
+  query?: string | undefined;
+  /**
+   * Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
+   * "any" lists those too.
+   */
+  outcome?: "" | "any" | "whole" | "shortened" | "compacted" | "refused" | undefined;
 }
 
 /** A page of receipts, without `omitted` and `changes`, which `GetReceipt` has. */

@@ -28,6 +28,9 @@ INLINE_JSON = {
     "winnow.v1.CompactResponse.messages",
     "winnow.v1.CompactResponse.system",
     "winnow.v1.ExpandResponse.messages",
+    "winnow.v1.GetPromptResponse.messages",
+    "winnow.v1.GetPromptResponse.system",
+    "winnow.v1.GetPromptResponse.tools",
     "winnow.v1.SaveCheckpointRequest.data",
     "winnow.v1.SummaryJob.messages",
     "winnow.v1.Turn.message",
@@ -501,6 +504,8 @@ class Methods(ABC):
         shared_users: Sequence[str] | None = None,
         time_zone: str | None = None,
         expand_tool_name: str | None = None,
+        keep_prompt: bool | None = None,
+        without_memories: bool | None = None,
         timeout: float | None = None,
     ) -> types.AssembleResponse:
         """Returns the most useful prompt that fits a budget. It never appends.
@@ -529,7 +534,7 @@ class Methods(ABC):
                 a long conversation leaves that many free. Left out, it is 2,000, but a lone
                 question with a `budget` and no tools may fill that.
             now: The time against which "last week" is read; the present if left out.
-            store: If false, nothing of the request is kept: no receipt, handles or journal.
+            store: If false, nothing of the request is kept: no receipt, prompt, handles or journal.
             system: Anthropic's top-level `system`: a string or a list of blocks. In the
                 Responses form, the request's `instructions`.
             expand_tool: Adds a tool named "expand", with which the model can ask for what a handle
@@ -555,6 +560,8 @@ class Methods(ABC):
             time_zone: Where the user's days begin and end, as in `RecallRequest`.
             expand_tool_name: The caller's tool that opens a handle, which summaries and stubs then name. It is for
                 agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
+            keep_prompt: Keeps the request's own text for `GetPrompt`, as a call with `session` or `recorded_in` does.
+            without_memories: Brings in none of `user`'s facts or other sessions. They still own what the call stores.
         """
         reply = self._call("winnow.v1.PromptService.Assemble", locals())
         return cast("types.AssembleResponse", reply)
@@ -638,16 +645,35 @@ class Methods(ABC):
         id: str,
         user: str | None = None,
         with_text: bool | None = None,
+        with_neighbors: bool | None = None,
         timeout: float | None = None,
     ) -> types.GetReceiptResponse:
         """Returns the receipt of an earlier prompt.
 
         Args:
             user: The user that the prompt was assembled for, if any.
-            with_text: Fills in each piece's `text`, from its source.
+            with_text: Fills in the `question`, and each piece's `text` from its source.
+            with_neighbors: Also names the calls on either side of it.
         """
         reply = self._call("winnow.v1.PromptService.GetReceipt", locals())
         return cast("types.GetReceiptResponse", reply)
+
+    def get_prompt(
+        self,
+        *,
+        id: str,
+        user: str | None = None,
+        timeout: float | None = None,
+    ) -> types.GetPromptResponse:
+        """Returns an earlier prompt as its call returned it, and where each message came from.
+
+        It fails with NOT_FOUND if the call was refused, or its prompt is no longer stored.
+
+        Args:
+            user: The user that the prompt was assembled for, if any.
+        """
+        reply = self._call("winnow.v1.PromptService.GetPrompt", locals())
+        return cast("types.GetPromptResponse", reply)
 
     def list_receipts(
         self,
@@ -657,16 +683,23 @@ class Methods(ABC):
         conversation: str | None = None,
         limit: int | None = None,
         page_token: str | None = None,
+        query: str | None = None,
+        outcome: str | None = None,
         timeout: float | None = None,
     ) -> types.ListReceiptsResponse:
         """Lists the receipts of earlier prompts, newest first.
 
         Args:
-            session: Lists only the calls that named this session of `user`, and those that sent
-                a history which opens as it does, as the proxy's do.
+            user: The user "default" also has the calls that named none.
+            session: Lists only the calls that named this session of `user` in `session` or `recorded_in`,
+                and those that named none and sent a history which opens as it does.
             conversation: Lists only the calls with this `Receipt.conversation`.
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
+            query: Lists only the calls that have each of these words, or a longer one that holds it, in
+                their question, user, session or id. Case does not count.
+            outcome: Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
+                "any" lists those too.
         """
         reply = self._call("winnow.v1.PromptService.ListReceipts", locals())
         return cast("types.ListReceiptsResponse", reply)
@@ -1355,6 +1388,8 @@ class AsyncMethods(ABC):
         shared_users: Sequence[str] | None = None,
         time_zone: str | None = None,
         expand_tool_name: str | None = None,
+        keep_prompt: bool | None = None,
+        without_memories: bool | None = None,
         timeout: float | None = None,
     ) -> types.AssembleResponse:
         """Returns the most useful prompt that fits a budget. It never appends.
@@ -1383,7 +1418,7 @@ class AsyncMethods(ABC):
                 a long conversation leaves that many free. Left out, it is 2,000, but a lone
                 question with a `budget` and no tools may fill that.
             now: The time against which "last week" is read; the present if left out.
-            store: If false, nothing of the request is kept: no receipt, handles or journal.
+            store: If false, nothing of the request is kept: no receipt, prompt, handles or journal.
             system: Anthropic's top-level `system`: a string or a list of blocks. In the
                 Responses form, the request's `instructions`.
             expand_tool: Adds a tool named "expand", with which the model can ask for what a handle
@@ -1409,6 +1444,8 @@ class AsyncMethods(ABC):
             time_zone: Where the user's days begin and end, as in `RecallRequest`.
             expand_tool_name: The caller's tool that opens a handle, which summaries and stubs then name. It is for
                 agents that load tools on demand: by default, it is the one of `tools` whose name ends in "expand".
+            keep_prompt: Keeps the request's own text for `GetPrompt`, as a call with `session` or `recorded_in` does.
+            without_memories: Brings in none of `user`'s facts or other sessions. They still own what the call stores.
         """
         reply = await self._call("winnow.v1.PromptService.Assemble", locals())
         return cast("types.AssembleResponse", reply)
@@ -1492,16 +1529,35 @@ class AsyncMethods(ABC):
         id: str,
         user: str | None = None,
         with_text: bool | None = None,
+        with_neighbors: bool | None = None,
         timeout: float | None = None,
     ) -> types.GetReceiptResponse:
         """Returns the receipt of an earlier prompt.
 
         Args:
             user: The user that the prompt was assembled for, if any.
-            with_text: Fills in each piece's `text`, from its source.
+            with_text: Fills in the `question`, and each piece's `text` from its source.
+            with_neighbors: Also names the calls on either side of it.
         """
         reply = await self._call("winnow.v1.PromptService.GetReceipt", locals())
         return cast("types.GetReceiptResponse", reply)
+
+    async def get_prompt(
+        self,
+        *,
+        id: str,
+        user: str | None = None,
+        timeout: float | None = None,
+    ) -> types.GetPromptResponse:
+        """Returns an earlier prompt as its call returned it, and where each message came from.
+
+        It fails with NOT_FOUND if the call was refused, or its prompt is no longer stored.
+
+        Args:
+            user: The user that the prompt was assembled for, if any.
+        """
+        reply = await self._call("winnow.v1.PromptService.GetPrompt", locals())
+        return cast("types.GetPromptResponse", reply)
 
     async def list_receipts(
         self,
@@ -1511,16 +1567,23 @@ class AsyncMethods(ABC):
         conversation: str | None = None,
         limit: int | None = None,
         page_token: str | None = None,
+        query: str | None = None,
+        outcome: str | None = None,
         timeout: float | None = None,
     ) -> types.ListReceiptsResponse:
         """Lists the receipts of earlier prompts, newest first.
 
         Args:
-            session: Lists only the calls that named this session of `user`, and those that sent
-                a history which opens as it does, as the proxy's do.
+            user: The user "default" also has the calls that named none.
+            session: Lists only the calls that named this session of `user` in `session` or `recorded_in`,
+                and those that named none and sent a history which opens as it does.
             conversation: Lists only the calls with this `Receipt.conversation`.
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
+            query: Lists only the calls that have each of these words, or a longer one that holds it, in
+                their question, user, session or id. Case does not count.
+            outcome: Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
+                "any" lists those too.
         """
         reply = await self._call("winnow.v1.PromptService.ListReceipts", locals())
         return cast("types.ListReceiptsResponse", reply)
