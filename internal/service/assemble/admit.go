@@ -3,7 +3,6 @@ package assemble
 import (
 	"math"
 
-	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -25,14 +24,6 @@ const (
 	generalDiscount = 0.15
 )
 
-// The reasons for which a candidate may not compete for room.
-const (
-	notRelevant = "not relevant enough"
-	belowFloor  = "below min_relevance"
-	farBelow    = "ranked far below the best"
-	notAsked    = "the message asks for nothing"
-)
-
 // allowance returns how many tokens a source may spend, given the chance that it holds an
 // answer. A miss costs far more than filler, so doubt shrinks what is spent, and only near
 // certainty empties it.
@@ -50,19 +41,22 @@ type verdict = rejection
 // weigh values one source's candidates, which come best first, and rejects those past an allowance.
 func (j *job) weigh(candidates []candidate, relevance, allowance float64) []verdict {
 	verdicts := make([]verdict, len(candidates))
+	left := allowance
 	for i, c := range candidates {
 		odds := math.Exp(c.hit().Score - candidates[0].hit().Score)
 		c.Value = relevance * odds
 		verdicts[i].candidate = c
 		switch {
 		case c.hit().Relevance < j.MinRelevance:
-			verdicts[i].reason = belowFloor
+			verdicts[i].reason = BelowFloor
 		case allowance < minAllowance:
 			verdicts[i].reason = j.doubt()
+		case left < minAllowance:
+			verdicts[i].reason, verdicts[i].allowance = pastAllowance, allowance
 		case odds < minOdds:
 			verdicts[i].reason = farBelow
 		default:
-			allowance -= float64(len(c.Text)+len(c.Source)) / bytesPerToken
+			left -= float64(len(c.Text)+len(c.Source)) / bytesPerToken
 		}
 	}
 	return verdicts
@@ -95,7 +89,7 @@ func (j *job) admitMemories(r recollection) []candidate {
 	byID := map[int64]*verdict{}
 	for i := range verdicts {
 		v := &verdicts[i]
-		if byID[v.ID] = v; isWhole(v.candidate) && v.reason != belowFloor && (j.smallTalk <= 0.5 || r.intent.Greeting > 0.5) {
+		if byID[v.ID] = v; isWhole(v.candidate) && v.reason != BelowFloor && (j.smallTalk <= 0.5 || r.intent.Greeting > 0.5) {
 			v.reason, v.Value = "", max(v.Value, minOdds)
 		}
 	}
@@ -125,7 +119,7 @@ func (j *job) weighFacts(r recollection) []verdict {
 		verdicts[i].candidate = c
 		switch {
 		case c.hit().Relevance < j.MinRelevance:
-			verdicts[i].reason = belowFloor
+			verdicts[i].reason = BelowFloor
 		case c.Value < minFactRelevance*(1-r.intent.Self/2+r.intent.Knowledge):
 			verdicts[i].reason = j.doubt()
 		}
@@ -152,24 +146,24 @@ func (j *job) weighSaid(r recollection) []verdict {
 	verdicts := j.weigh(r.said, best, allowance)
 	for i, v := range verdicts {
 		if s, ok := v.result.(sentence); ok && s.Present {
-			verdicts[i].reason = string(budget.Held)
+			verdicts[i].reason = Held
 		}
 	}
 	return verdicts
 }
 
 // doubt returns the likelier reason for spending little.
-func (j *job) doubt() string {
+func (j *job) doubt() Reason {
 	if j.smallTalk > 0.5 {
-		return notAsked
+		return NotAsked
 	}
 	return notRelevant
 }
 
 // noteNothing says why the prompt has nothing of some kind.
 func (j *job) noteNothing(kind string) {
-	if j.doubt() == notAsked {
-		j.note("no " + kind + " was included: " + notAsked)
+	if j.doubt() == NotAsked {
+		j.note("no " + kind + " was included: " + string(NotAsked))
 	} else {
 		j.note("no " + kind + " was relevant enough to include")
 	}

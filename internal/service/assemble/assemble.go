@@ -126,6 +126,7 @@ type job struct {
 	found                []candidate
 	// smallTalk is the chance that the latest message asks for nothing.
 	smallTalk float64
+	space     space
 
 	receipt  *winnowv1.Receipt
 	refs     receipt.References

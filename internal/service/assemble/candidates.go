@@ -27,7 +27,8 @@ type result interface {
 // A rejection is a candidate that was left out.
 type rejection struct {
 	candidate
-	reason string
+	reason    Reason
+	allowance float64 // its source's, if that is the reason
 }
 
 func pick(candidates []candidate, indexes []int) []candidate {

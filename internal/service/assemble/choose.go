@@ -39,14 +39,10 @@ func (j *job) choose(w *window, planned []*insert, candidates []candidate, token
 	}
 
 	if len(w.inserts) > 0 {
-		shown := map[int64]bool{}
 		for _, earlier := range w.inserts {
 			opts.Held = append(opts.Held, earlier.Text)
-			for _, id := range earlier.Items {
-				shown[id] = true
-			}
 		}
-		omitted = slices.DeleteFunc(omitted, func(r rejection) bool { return shown[r.hit().ID] })
+		shown := itemsOf(w.inserts)
 		candidates = slices.DeleteFunc(best, func(c candidate) bool { return shown[c.hit().ID] })
 		var more []rejection
 		selection, more = selectAmong(candidates, opts)
@@ -59,6 +55,17 @@ func (j *job) choose(w *window, planned []*insert, candidates []candidate, token
 	return in, omitted
 }
 
+// itemsOf returns what inserts quote of the record.
+func itemsOf(inserts []*insert) map[int64]bool {
+	items := map[int64]bool{}
+	for _, in := range inserts {
+		for _, id := range in.Items {
+			items[id] = true
+		}
+	}
+	return items
+}
+
 func isMemory(c candidate) bool { return c.Kind != budget.Passage }
 
 func selectAmong(candidates []candidate, opts budget.SelectOptions) (selection budget.Selection, omitted []rejection) {
@@ -68,7 +75,7 @@ func selectAmong(candidates []candidate, opts budget.SelectOptions) (selection b
 	}
 	selection = budget.Select(pieces, opts)
 	for _, o := range selection.Omitted {
-		omitted = append(omitted, rejection{candidates[o.Piece], string(o.Reason)})
+		omitted = append(omitted, rejection{candidate: candidates[o.Piece], reason: Reason(o.Reason)})
 	}
 	return selection, omitted
 }

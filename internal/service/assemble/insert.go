@@ -13,13 +13,6 @@ import (
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
-const (
-	// maxAdded caps what one call adds to a conversation, which all later calls carry.
-	maxAdded = 2000
-	// minAdded is room for a few recalled lines and their fence.
-	minAdded = 120
-)
-
 // An insert is text that a call adds to its prompt, and that later prompts keep in its
 // place. It is stored as JSON.
 type insert struct {
@@ -93,7 +86,9 @@ func (a *Assembler) addInserts(ctx context.Context, j *job, w *window) error {
 	}
 	w.inserts = append(w.inserts, added.inserts...)
 	slices.SortStableFunc(w.inserts, func(a, b *insert) int { return a.at - b.at })
-	j.rejected = append(j.rejected, added.omitted...)
+	// What an earlier call added is not left out, whatever this one made of it.
+	shown := itemsOf(w.inserts)
+	j.rejected = slices.DeleteFunc(append(j.rejected, added.omitted...), func(r rejection) bool { return shown[r.hit().ID] })
 	if !j.unsearched {
 		w.entry.Question = j.asked.digest()
 	}
@@ -104,19 +99,17 @@ func (a *Assembler) addInserts(ctx context.Context, j *job, w *window) error {
 // there no earlier inserts. The calls that work on it get only what is left.
 func (a *Assembler) plan(ctx context.Context, j *job, w *window) (added addition, err error) {
 	last, beside := w.places(j)
-	room := j.Budget - w.fixed - w.Tokens
 	// While nothing may follow the last turn, a change of state waits.
 	waits := last < chat.LastTurn(w.Messages) && last < w.sent
 	if j.state != "" && w.shownState() != j.state && !waits {
 		added.inserts = append(added.inserts, j.stateInsert(last))
 	}
 	isNew := w.entry.Question != j.asked.digest()
-	if isNew {
-		room -= j.insertTokens(j.state)
-	} else {
-		room = w.free(j, added.inserts...)
+	j.space = j.measure(w)
+	room := j.room()
+	if !isNew {
+		room = j.capped(w.free(j, added.inserts...))
 	}
-	room = j.capped(room)
 
 	var candidates []candidate
 	if in := w.answer; in != nil && j.insertTokens(in.Text) <= room {
@@ -131,13 +124,13 @@ func (a *Assembler) plan(ctx context.Context, j *job, w *window) (added addition
 	if last >= w.sent || isNew {
 		size := room - j.insertOverhead()
 		if len(candidates) > 0 {
-			// What was said in this conversation comes first, but leaves the others their part.
-			size = max(size/2, min(size, minAdded))
+			size = recallShare(size)
 		}
 		if in := a.recall(ctx, j, w, size); in != nil {
 			in.at, in.kind = last, Recalled
 			added.inserts = append(added.inserts, in)
-			room -= j.insertTokens(in.Text)
+			j.space.Recalled = j.insertTokens(in.Text)
+			room -= j.space.Recalled
 		}
 	}
 	if candidates = j.withoutRecalled(candidates, slices.Concat(w.inserts, added.inserts)); len(candidates) > 0 {
@@ -157,18 +150,6 @@ func (a *Assembler) plan(ctx context.Context, j *job, w *window) (added addition
 
 // insertOverhead is the most that an insert costs beyond its text.
 func (j *job) insertOverhead() int { return j.counter.Message(chat.New(j.Format, chat.User, "")) }
-
-// capped returns how much of some room one call may spend. Only a lone question may fill
-// it, and only if the caller chose the budget.
-func (j *job) capped(room int) int {
-	switch {
-	case j.TailBudget != nil:
-		return min(room, *j.TailBudget)
-	case j.unbudgeted || len(j.Tools) > 0 || j.hasReply():
-		return min(room, maxAdded)
-	}
-	return room
-}
 
 // places returns where this call's inserts go: last for most, and beside for what was
 // found for the question. After a compaction that goes back to the question, where it

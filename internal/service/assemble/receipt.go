@@ -10,7 +10,6 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -103,18 +102,6 @@ func (j *job) accountOmitted() {
 		piece.Tokens = int32(j.counter.Text(o.Text))
 		j.receipt.Omitted = append(j.receipt.Omitted, piece)
 	}
-}
-
-// reasonFor says why a candidate was left out. That there was no room does not explain
-// why something less relevant had some.
-func (j *job) reasonFor(r rejection) string {
-	lesser := func(p *winnowv1.Piece) bool {
-		return !p.Earlier && p.Relevance > 0 && p.Relevance < r.hit().Relevance
-	}
-	if r.reason == string(budget.NoRoom) && slices.ContainsFunc(j.receipt.Included, lesser) {
-		return "others were worth more for their size"
-	}
-	return r.reason
 }
 
 // A shownPiece is a piece of a receipt, and what it refers to in the record.

@@ -95,7 +95,7 @@ func testReceipts(t *testing.T, s *apptest.Server) {
 					relevance := p.Get("relevance").Float()
 					reason := p.Get("reason").Str
 					agrees = agrees && relevance <= previous && (relevance < floor) == (reason == "below min_relevance") &&
-						(relevance <= least || reason == "others were worth more for their size")
+						(relevance <= least || strings.HasSuffix(reason, "others were worth more for their size"))
 					previous = relevance
 				}
 				if !agrees {

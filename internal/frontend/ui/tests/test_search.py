@@ -16,7 +16,7 @@ def test_the_slider_shows_what_would_get_in_and_stores_nothing(page: Page, servi
     page.get_by_role("slider").press("End")
     expect(page.locator(".hit.chosen")).to_have_count(8)
     page.get_by_role("slider").press("Home")
-    expect(page.locator(".verdict")).to_have_text(["no room left"] * 8)
+    expect(page.locator(".verdict")).to_have_text(["no room left in the budget of 100"] * 8)
     assert page.url.endswith("&budget=100")
 
     page.get_by_role("combobox").select_option(label=USER)
