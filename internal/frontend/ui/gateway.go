@@ -57,10 +57,9 @@ func Gateway(api *client.Client, token string) http.Handler {
 		routes.ServeHTTP(w, r)
 	})
 
-	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A web page can reach loopback, directly or by a name that it points there.
-		if !loopback.IsHost(r.Host) || origins.Check(r) != nil {
+		if loopback.IsForeign(r) {
 			refuse(w, status.Error(codes.PermissionDenied, "the Host and Origin headers must name this machine"))
 			return
 		}

@@ -133,6 +133,19 @@ func TestAWebPageCannotReachTheServer(t *testing.T) {
 		if status, _ := send(t, s, http.MethodPost, "/v1/collections/list", "{}", headers...); status != http.StatusForbidden {
 			t.Errorf("%v got %d", headers, status)
 		}
+		for _, route := range []string{"/v1/status", "/v1/caller", "/v1/models", "/metrics", "/openapi.json", "/ui/"} {
+			if status, _ := send(t, s, http.MethodGet, route, "", headers...); status != http.StatusForbidden {
+				t.Errorf("GET %s with %v got %d", route, headers, status)
+			}
+		}
+	}
+	for want, headers := range map[int][]string{
+		http.StatusOK:        {"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate"}, // a link
+		http.StatusForbidden: {"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "no-cors"},
+	} {
+		if status, _ := send(t, s, http.MethodGet, "/v1/status", "", headers...); status != want {
+			t.Errorf("%v got %d", headers, status)
+		}
 	}
 }
 
