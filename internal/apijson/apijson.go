@@ -110,7 +110,7 @@ func rewrite(out []byte, object gjson.Result, d protoreflect.MessageDescriptor, 
 	}
 	return join(out, '{', '}', object, func(out []byte, key, value gjson.Result) []byte {
 		out = append(append(out, key.Raw...), ':')
-		field := fieldNamed(d, key.Str)
+		field := FieldNamed(d, key.Str)
 		if field == nil || value.Type == gjson.Null || !holdsInline(field) || field.IsList() && !value.IsArray() {
 			return append(out, value.Raw...)
 		}
@@ -127,7 +127,8 @@ func rewrite(out []byte, object gjson.Result, d protoreflect.MessageDescriptor, 
 	})
 }
 
-func fieldNamed(d protoreflect.MessageDescriptor, name string) protoreflect.FieldDescriptor {
+// FieldNamed returns the field that has a name in JSON, or nil.
+func FieldNamed(d protoreflect.MessageDescriptor, name string) protoreflect.FieldDescriptor {
 	return cmp.Or(d.Fields().ByTextName(name), d.Fields().ByJSONName(name))
 }
 

@@ -30,7 +30,7 @@ func strictMessage(object gjson.Result, m protoreflect.Message, path string) (st
 		if err != nil {
 			return out
 		}
-		field := fieldNamed(d, key.Str)
+		field := FieldNamed(d, key.Str)
 		if field == nil {
 			err = unknownField(d, path+key.Str)
 			return out
@@ -174,7 +174,7 @@ func CheckPath(d protoreflect.MessageDescriptor, path string) error {
 		} else if field != nil {
 			d = field.Message()
 		}
-		if field = fieldNamed(d, name); field == nil {
+		if field = FieldNamed(d, name); field == nil {
 			return unknownField(d, path)
 		}
 	}

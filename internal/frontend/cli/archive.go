@@ -22,8 +22,9 @@ import (
 
 func init() { register(newExport, newImport) }
 
-// importChunkBytes is how many bytes of an export go in one message.
-const importChunkBytes = 256 << 10
+// importChunkBytes is how many bytes of an export go in one message: few enough that a
+// busy server does not refuse it.
+const importChunkBytes = 60 << 10
 
 func newExport(e *env) *cobra.Command {
 	req := &winnowv1.ExportUserRequest{}

@@ -17,6 +17,7 @@ import (
 	"github.com/winnow/winnow/internal/apijson"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/frontend/owner"
+	"github.com/winnow/winnow/internal/frontend/retry"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -126,7 +127,7 @@ func (e *env) connectAddr(ctx context.Context) (*client.Client, error) {
 		opts = append(opts, trust)
 	}
 	var err error
-	if e.client, err = client.New(e.address(), opts...); err != nil {
+	if e.client, err = client.New(e.address(), append(opts, retry.Calls())...); err != nil {
 		return nil, err
 	}
 	status, err := e.client.Status(ctx, &winnowv1.StatusRequest{})

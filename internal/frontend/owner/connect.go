@@ -17,6 +17,7 @@ import (
 
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/frontend/retry"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -121,7 +122,7 @@ func find(ctx context.Context, data string) (f folder, status *winnowv1.StatusRe
 
 func (f folder) client(dial func(context.Context) (net.Conn, error), opts ...grpc.DialOption) (*client.Client, error) {
 	dialer := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) })
-	return client.New("passthrough:///localhost", append([]grpc.DialOption{dialer}, opts...)...)
+	return client.New("passthrough:///localhost", append([]grpc.DialOption{dialer, retry.Calls()}, opts...)...)
 }
 
 // probe returns the owner's status, or nil if none answers.

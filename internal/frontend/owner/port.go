@@ -17,6 +17,9 @@ const (
 	// kept for longer than a load balancer keeps its side.
 	headerTimeout, idleTimeout = 10 * time.Second, 11 * time.Minute
 	maxHeaders                 = 64 << 10
+	// connectionWindow is sixteen streams' worth, so that an upload which waits for the
+	// server does not hold up the other calls on its connection.
+	connectionWindow = 16 << 20
 	// certReloadInterval is how soon a renewed certificate is loaded.
 	certReloadInterval = 10 * time.Second
 )
@@ -29,6 +32,7 @@ func newHTTPServer(handler http.Handler, log *slog.Logger) *http.Server {
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaders,
+		HTTP2:             &http.HTTP2Config{MaxReceiveBufferPerConnection: connectionWindow},
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	srv.Protocols.SetHTTP1(true)

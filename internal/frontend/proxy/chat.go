@@ -128,7 +128,7 @@ func (x *exchange) passUnread(opts requestOptions, problem error) error {
 
 // read reads the body, and copies its model, messages and tools to r.
 func (x *exchange) read(w http.ResponseWriter, r *winnowv1.AssembleRequest) (err error) {
-	x.body, err = apijson.ReadBody(w, x.r, maxBody)
+	x.body, err = apijson.ReadBody(w, x.r, maxBody, nil)
 	if errors.Is(err, apijson.ErrTooLarge) {
 		return apiErrorf(http.StatusRequestEntityTooLarge, "request_too_large", "the request is over the limit of %d bytes", maxBody)
 	} else if err != nil {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/winnow/winnow/internal/frontend/retry"
 	"github.com/winnow/winnow/internal/frontend/walk"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -107,12 +108,26 @@ func run(ctx context.Context, docs winnowv1.DocumentServiceClient, entries iter.
 	if !utf8.ValidString(opts.Root) {
 		return nil, fmt.Errorf("the name of %q is not valid UTF-8", opts.Root)
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	stream, err := docs.IngestFiles(ctx)
+	u, earlier := new(upload), 0
+	err := retry.WhileBusy(ctx, func() error {
+		earlier += u.progress.Stored
+		u = &upload{opts: opts, summary: Summary{Root: opts.Root}}
+		return u.run(ctx, docs, entries, prune)
+	})
 	if err != nil {
 		return nil, err
 	}
-	u := &upload{stream: stream, opts: opts, summary: Summary{Root: opts.Root}}
+	if earlier > 0 {
+		u.summary.Notes = append(u.summary.Notes, fmt.Sprintf("the server was busy, so the upload began again: the %d files stored before that count as unchanged", earlier))
+	}
+	return u.result(), nil
+}
+
+func (u *upload) run(ctx context.Context, docs winnowv1.DocumentServiceClient, entries iter.Seq[walk.Entry], prune bool) (err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	if u.stream, err = docs.IngestFiles(ctx); err != nil {
+		return err
+	}
 	group.Go(func() error {
 		manifest, err := u.start()
 		if err != nil {
@@ -122,10 +137,7 @@ func run(ctx context.Context, docs winnowv1.DocumentServiceClient, entries iter.
 		group.Go(func() error { return sendError(u.send(entries, manifest, prune)) })
 		return u.receive()
 	})
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return u.result(), nil
+	return group.Wait()
 }
 
 // start opens the stream, and returns the hashes of what the server has.

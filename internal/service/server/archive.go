@@ -39,7 +39,7 @@ func (s *memories) ImportUser(stream importStream) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	done, err := s.Memory.Import(stream.Context(), ownerOf(stream.Context(), first.GetUser()), &importReader{stream, first.GetData()})
+	done, err := s.Memory.Import(stream.Context(), ownerOf(stream.Context(), first.GetUser()), &importReader{stream: stream, rest: first.GetData()})
 	if err != nil {
 		return err
 	}
@@ -52,9 +52,15 @@ func (s *memories) ImportUser(stream importStream) error {
 type importReader struct {
 	stream importStream
 	rest   []byte
+	size   int // read so far
 }
 
 func (r *importReader) Read(p []byte) (int, error) {
+	if ctx := r.stream.Context(); r.size > mediumRequest {
+		if err := shareOf(ctx).gather(ctx); err != nil {
+			return 0, err
+		}
+	}
 	for len(r.rest) == 0 {
 		next, err := r.stream.Recv()
 		if err != nil {
@@ -63,7 +69,7 @@ func (r *importReader) Read(p []byte) (int, error) {
 		r.rest = next.Data
 	}
 	n := copy(p, r.rest)
-	r.rest = r.rest[n:]
+	r.rest, r.size = r.rest[n:], r.size+n
 	return n, nil
 }
 

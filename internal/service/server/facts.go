@@ -27,6 +27,7 @@ func (s *memories) Remember(ctx context.Context, r *winnowv1.RememberRequest) (*
 		reply.Superseded = toFact(done.Superseded)
 	}
 	if r.Wait {
+		shareOf(ctx).endTurn()
 		reply.Notes = s.Engine.AwaitVectors(ctx, owner.Tenant, done.Scope)
 	}
 	return reply, nil

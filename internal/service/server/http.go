@@ -17,14 +17,15 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/apijson"
 	"github.com/winnow/winnow/internal/apijson/contract"
 )
 
 // newRoutes serves each method of rpc at the route that the contract gives it.
-func newRoutes(rpc *grpc.Server) (http.Handler, error) {
+func newRoutes(rpc *grpc.Server) (checkedRoutes, error) {
 	transcoder, err := vanguardgrpc.NewTranscoder(rpc,
 		vanguard.WithCodec(func(types vanguard.TypeResolver) vanguard.Codec { return codec{vanguard.NewJSONCodec(types)} }),
 		vanguard.WithUnknownHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -47,6 +48,16 @@ func callsByPath() map[string]contract.Call {
 		calls[path] = call
 	}
 	return calls
+}
+
+// inputOf returns the type of request that a path takes. The transcoder also serves a method at its gRPC path.
+func (c checkedRoutes) inputOf(path string) protoreflect.MessageDescriptor {
+	if call, ok := c.calls[path]; ok {
+		return call.Input()
+	} else if method := methodAt(path); method != nil {
+		return method.Input()
+	}
+	return new(emptypb.Empty).ProtoReflect().Descriptor()
 }
 
 func (c checkedRoutes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -75,10 +86,6 @@ func (codec) MarshalAppend(base []byte, m proto.Message) ([]byte, error) {
 }
 
 func (codec) Unmarshal(data []byte, m proto.Message) error {
-	// Twice the limit leaves room for the request's own levels, and spares the parsers the rest.
-	if nestsBeyond(data, 2*chat.MaxDepth) {
-		return connect.NewError(connect.CodeInvalidArgument, tooDeep("the request"))
-	}
 	if err := apijson.Unmarshal(data, m); err != nil {
 		return connect.NewError(connect.CodeInvalidArgument, err)
 	}
@@ -86,7 +93,7 @@ func (codec) Unmarshal(data []byte, m proto.Message) error {
 }
 
 func (rt *router) json(w http.ResponseWriter, r *http.Request) error {
-	if err := readBody(w, r); err != nil {
+	if err := admit(w, r, rt.routes.inputOf(r.URL.Path)); err != nil {
 		return err
 	}
 	if r.Method == http.MethodPost {
@@ -131,9 +138,14 @@ func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 // code is the class of the status, such as "2xx", since an upstream may send any.
 func (w *statusWriter) code() string { return strconv.Itoa(max(w.status/100, 2)) + "xx" }
 
+// statusCallerGone is only for the metrics. It is nginx's.
+const statusCallerGone = 499
+
 // refusalStatus has the codes with which the router refuses a request.
 var refusalStatus = map[codes.Code]int{
 	codes.InvalidArgument:   http.StatusBadRequest,
+	codes.Unimplemented:     http.StatusNotImplemented,
+	codes.Canceled:          statusCallerGone,
 	codes.Unauthenticated:   http.StatusUnauthorized,
 	codes.PermissionDenied:  http.StatusForbidden,
 	codes.ResourceExhausted: http.StatusTooManyRequests,
@@ -156,13 +168,18 @@ func (rt *router) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	case status == http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+	rpcErr := connect.NewError(connect.Code(code), errors.New(message))
+	if errors.Is(err, errBusy) {
+		w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
+		detail, _ := connect.NewErrorDetail(retryInfo) // it always marshals
+		rpcErr.AddDetail(detail)
+	} else if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1") // a key's allowance is whole again by then
 	}
 	rt.observer.refusal(r, status, err)
 	switch {
 	case isGRPC(r):
-		_ = grpcErrors.Write(w, r, connect.NewError(connect.Code(code), errors.New(message))) // the caller may be gone
+		_ = grpcErrors.Write(w, r, rpcErr) // the caller may be gone
 	case rt.Proxy.Serves(r):
 		rt.Proxy.Refuse(w, r, status, message)
 	default:

@@ -73,6 +73,7 @@ func (s *documents) beginFiles(ctx context.Context, start *winnowv1.IngestFilesR
 
 // summarize waits for the indexes to take in an ingestion, and describes it.
 func (s *documents) summarize(ctx context.Context, in *corpus.Ingestion, wait bool) (*winnowv1.IngestResponse, error) {
+	shareOf(ctx).endTurn()
 	status := s.Engine.AwaitIndexes(ctx, tenantOf(ctx), in.Scope(), wait)
 	c := in.Counts
 	summary := &winnowv1.IngestResponse{
@@ -120,6 +121,7 @@ func (s *documents) IngestFiles(stream filesStream) error {
 			if len(parts) > maxFile {
 				return fault.Invalid.Errorf("part: a file may have %d MB", maxFile>>20)
 			}
+			shareOf(ctx).keep()
 			continue
 		case len(parts) > 0 && len(r.GetBatch().GetFiles()) == 0:
 			return fault.Invalid.Errorf("part: a batch must follow, with the rest of the file")

@@ -65,6 +65,11 @@ func (i *interceptor) stream(server any, stream grpc.ServerStream, info *grpc.St
 }
 
 func (i *interceptor) run(ctx context.Context, method string, handle func(*call) error) (err error) {
+	share := shareOf(ctx)
+	if !share.join() {
+		return toStatus(context.Canceled).Err()
+	}
+	defer share.handlers.Done()
 	ctx = withProxiedCaller(ctx)
 	ctx, done := i.observer.begin(ctx, method[1:], metadataCarrier(ctx))
 	c := &call{interceptor: i, ctx: ctx, caller: access.CallerOf(ctx)}
@@ -112,7 +117,11 @@ func (c *call) onRequest(request any) error {
 	if err := checkNesting(m.ProtoReflect()); err != nil {
 		return err
 	}
-	if err := protovalidate.Validate(m); err != nil {
+	var opts []protovalidate.ValidationOption
+	if proto.Size(m) > smallRequest {
+		opts = append(opts, protovalidate.WithFailFast()) // a violation takes a kilobyte
+	}
+	if err := protovalidate.Validate(m, opts...); err != nil {
 		return err
 	}
 	if err := restrictStore(c.caller, request); err != nil {
@@ -146,6 +155,9 @@ type checkedStream struct {
 func (s checkedStream) Context() context.Context { return s.ctx }
 
 func (s checkedStream) RecvMsg(request any) error {
+	if err := deliver(s.ctx); err != nil {
+		return err
+	}
 	if err := s.ServerStream.RecvMsg(request); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -23,7 +22,7 @@ const (
 	maxRequest = 32 << 20
 	// maxHealthRequest is all that is read from a caller without a key. It holds a service's name.
 	maxHealthRequest = 1 << 10
-	// bodyTimeout lets the largest request arrive at two megabits a second.
+	// bodyTimeout lets the largest request arrive, or its reply leave, at two megabits a second.
 	bodyTimeout = 135 * time.Second
 	// defaultTimeout leaves room for the reranker's first download, which a search waits for.
 	defaultTimeout = 5 * time.Minute
@@ -31,49 +30,73 @@ const (
 
 var errTooLarge = status.Errorf(codes.ResourceExhausted, "the request is over the limit of %d bytes", maxRequest)
 
-// readBody takes in the whole of a request that is not gRPC's, within the limits,
-// and leaves it decompressed.
-func readBody(w http.ResponseWriter, r *http.Request) error {
+// admit takes in the whole of a request that is not gRPC's, within the limits, and returns
+// when it is its turn. It leaves the body decompressed. A provider's request has no type d.
+func admit(w http.ResponseWriter, r *http.Request, d protoreflect.MessageDescriptor) error {
+	body, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	values, err := measureJSON(body, d)
+	if err != nil {
+		return err
+	}
+	apijson.SetBody(r, body)
+	return shareOf(r.Context()).awaitTurn(r.Context(), values)
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxRequest {
-		return errTooLarge
+		return nil, errTooLarge
 	}
 	conn := http.NewResponseController(w)
 	_ = conn.SetReadDeadline(time.Now().Add(bodyTimeout)) // net/http's own writers all can
-	body, err := apijson.ReadBody(w, r, maxRequest)
-	if errors.Is(err, apijson.ErrTooLarge) {
-		return errTooLarge
-	} else if err != nil {
-		return err
+	body, err := apijson.ReadBody(w, r, maxRequest, shareOf(r.Context()).hold)
+	switch {
+	case errors.Is(err, apijson.ErrTooLarge):
+		return nil, errTooLarge
+	case errors.Is(err, errBusy):
+		// Most clients read no reply until they have sent all.
+		_, _ = io.CopyN(io.Discard, r.Body, maxRequest)
+		return nil, errBusy
+	case err != nil:
+		return nil, err
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	r.ContentLength = int64(len(body))
-	r.TransferEncoding = nil
-	r.Header.Del("Content-Encoding")
-	r.Header.Del("Content-Length")
 	_ = conn.SetReadDeadline(time.Time{})
-	return nil
+	return body, nil
+}
+
+// A replyWriter ends a call's turn when its reply begins. It drops a caller that has a
+// part of the room and does not read.
+type replyWriter struct {
+	http.ResponseWriter
+	share *share
+}
+
+func (w replyWriter) Write(p []byte) (int, error) {
+	w.share.endTurn()
+	defer w.setDeadline()()
+	return w.ResponseWriter.Write(p)
+}
+
+func (w replyWriter) Flush() {
+	defer w.setDeadline()()
+	_ = http.NewResponseController(w.ResponseWriter).Flush() // the caller may be gone
+}
+
+func (w replyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w replyWriter) setDeadline() (lift func()) {
+	if !w.share.isLarge() {
+		return func() {}
+	}
+	conn := http.NewResponseController(w.ResponseWriter)
+	_ = conn.SetWriteDeadline(time.Now().Add(bodyTimeout)) // net/http's own writers all can
+	return func() { _ = conn.SetWriteDeadline(time.Time{}) }
 }
 
 func tooDeep(what any) error {
 	return fault.Invalid.Errorf("%s: nested more than %d levels deep", what, chat.MaxDepth)
-}
-
-// nestsBeyond reports whether JSON has more than so many levels.
-func nestsBeyond[Text string | []byte](text Text, levels int) bool {
-	for i, quoted := 0, false; i < len(text) && levels >= 0; i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			levels--
-		case c == '}' || c == ']':
-			levels++
-		}
-	}
-	return levels < 0
 }
 
 // checkNesting holds a request's metadata, filters and data to the depth of a chat
@@ -82,7 +105,9 @@ func checkNesting(m protoreflect.Message) (err error) {
 	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
 		switch {
 		case field.Kind() == protoreflect.StringKind && !field.IsList():
-			if apijson.IsInline(field) && nestsBeyond(v.String(), chat.MaxDepth) {
+			if !apijson.IsInline(field) {
+				break
+			} else if _, levels := countJSON(v.String()); levels > chat.MaxDepth {
 				err = tooDeep(field.Name())
 			}
 		case field.Message() == nil || field.IsMap():

@@ -36,7 +36,7 @@ func compress(t *testing.T, coding string, data []byte) []byte {
 func receive(coding string, body []byte) (*http.Request, error) {
 	r := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
 	r.Header.Set("Content-Encoding", coding)
-	return r, readBody(httptest.NewRecorder(), r)
+	return r, admit(httptest.NewRecorder(), r, nil)
 }
 
 func TestCompressedBodiesKeepToTheLimit(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"regexp"
 	"strings"
 
@@ -39,10 +40,11 @@ type Proxy interface {
 // router receives every request. It authenticates the caller before it reads the body.
 type router struct {
 	Options
-	observer    *observer
-	rpc, routes http.Handler
-	public      *http.ServeMux
-	origins     http.CrossOriginProtection
+	observer *observer
+	rpc      http.Handler
+	routes   checkedRoutes
+	room     *room
+	public   *http.ServeMux
 }
 
 // publicRoutes give away no data, and need no key.
@@ -85,12 +87,14 @@ func (rt *router) serve(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	r = r.WithContext(access.WithCaller(r.Context(), caller))
+	ctx, share := rt.room.enter(access.WithCaller(r.Context(), caller))
+	defer share.leave()
+	w, r = replyWriter{w, share}, r.WithContext(ctx)
 	switch {
 	case proxied:
 		return rt.proxy(w, r, caller)
 	case isGRPC(r):
-		rt.rpc.ServeHTTP(w, r)
+		return rt.grpc(w, r)
 	case r.Method == http.MethodGet && r.URL.Path == "/metrics":
 		rt.observer.metrics.ServeHTTP(w, r)
 	default:
@@ -147,10 +151,13 @@ func (rt *router) proxy(w http.ResponseWriter, r *http.Request, caller access.Ca
 			return err
 		}
 	}
-	if err := readBody(w, r); err != nil {
+	if err := admit(w, r, nil); err != nil {
 		return err
 	}
 	ctx, done := rt.observer.begin(r.Context(), "proxy", headerCarrier(r.Header))
+	// The provider may take minutes, which are no part of the request's turn.
+	share := shareOf(ctx)
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(string) { share.endTurn() }})
 	reply := &statusWriter{ResponseWriter: w}
 	defer func() { done(reply.code(), reply.status >= http.StatusInternalServerError) }()
 	fields := metadata.MD{callerField: {caller.Name, caller.Tenant, caller.Role.String()}}
@@ -173,5 +180,5 @@ func (rt *router) crossSite(r *http.Request) bool {
 	if onSocket(r) || r.TLS == nil && isGRPC(r) {
 		return false
 	}
-	return !loopback.IsHost(r.Host) || rt.origins.Check(r) != nil
+	return loopback.IsForeign(r)
 }

@@ -67,7 +67,7 @@ func New(opts Options) (http.Handler, error) {
 	observer := newObserver(opts.Log, opts.Tracer)
 	intercept := &interceptor{opts, observer}
 	rpc := grpc.NewServer(
-		grpc.MaxRecvMsgSize(maxRequest),
+		grpc.MaxRecvMsgSize(2*maxRequest), // the router holds the limit, and JSON may grow on its way here
 		grpc.UnaryInterceptor(intercept.unary),
 		grpc.StreamInterceptor(intercept.stream),
 	)
@@ -90,7 +90,7 @@ func New(opts Options) (http.Handler, error) {
 	grpc_health_v1.RegisterHealthServer(rpc, ready)
 	reflection.Register(rpc)
 	go rpc.Serve(opts.Local) //nolint:errcheck // it only says that Local was closed
-	return &router{Options: opts, observer: observer, rpc: rpc, routes: routes, public: publicRoutes(ready, opts.Inspector)}, nil
+	return &router{Options: opts, observer: observer, rpc: rpc, routes: routes, room: newRoom(), public: publicRoutes(ready, opts.Inspector)}, nil
 }
 
 // tenantOf returns the caller's tenant.

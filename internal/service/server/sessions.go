@@ -42,6 +42,7 @@ func (s *sessions) Append(ctx context.Context, r *winnowv1.AppendRequest) (*winn
 	}
 	reply := &winnowv1.AppendResponse{Position: int32(done.Position), Length: int32(done.Length), Repeated: done.Repeated}
 	if r.Wait {
+		shareOf(ctx).endTurn()
 		reply.Notes = s.Engine.AwaitVectors(ctx, owner.Tenant, done.Scope)
 	}
 	return reply, nil
