@@ -14,6 +14,8 @@ type Selection struct {
 	Facts, Turns []int64
 	Session      string
 	All          bool
+	// Stretches count as ids. Each leaves the rest of its fact's history.
+	Stretches []Stretch
 }
 
 // Select returns the selection of the facts and turns that callers know by ids.
@@ -24,8 +26,10 @@ func Select(ids []string) (Selection, error) {
 			s.Facts = append(s.Facts, fact)
 		} else if turn, ok := parseID(id, turnPrefix); ok {
 			s.Turns = append(s.Turns, turn)
+		} else if stretch, ok := parseStretch(id); ok {
+			s.Stretches = append(s.Stretches, stretch)
 		} else {
-			return s, errorf(ErrInvalid, `ids[%d]: %.40q is not the id of a fact or a turn, such as "f12" or "t34"`, i, id)
+			return s, errorf(ErrInvalid, `ids[%d]: %.60q is not the id of a fact or a turn, such as "f12", "f12@2018-01-01T00:00:00Z" or "t34"`, i, id)
 		}
 	}
 	return s, nil
@@ -39,7 +43,7 @@ type Counts struct {
 // Forget deletes memories, and what was derived from them. None can be read once
 // it returns. What the owner does not have is ignored, so a retry is safe.
 func (m *Memory) Forget(ctx context.Context, owner Owner, s Selection) (Counts, error) {
-	ids := len(s.Facts)+len(s.Turns) > 0
+	ids := len(s.Facts)+len(s.Turns)+len(s.Stretches) > 0
 	session := s.Session != ""
 	switch {
 	case !ids && !session && !s.All:

@@ -165,6 +165,9 @@ func (m *Memory) RestoreFact(ctx context.Context, owner Owner, id string) ([]Fac
 
 func (m *Memory) withFact(ctx context.Context, owner Owner, id string, f func(retrieve.Scope, int64) error) error {
 	fact, ok := parseID(id, factPrefix)
+	if stretch, named := parseStretch(id); named {
+		fact, ok = stretch.Fact, true
+	}
 	if !ok {
 		return errorf(ErrInvalid, `id: %.40q is not a fact's id, such as "f12"`, id)
 	}

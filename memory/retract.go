@@ -37,7 +37,7 @@ const (
 // turns set, it takes the turns that state the selected facts too: those that they were
 // drawn from, and those that hold their text word for word, if it is a phrase.
 func (m *Memory) Retract(ctx context.Context, owner Owner, s Selection, turns bool) (done Retracted, err error) {
-	if turns && len(s.Facts) == 0 {
+	if turns && len(s.Facts)+len(s.Stretches) == 0 {
 		return done, errorf(ErrInvalid, "with_turns: it needs the id of a fact")
 	}
 	scope, err := m.store.UserScope(ctx, owner)
@@ -50,12 +50,22 @@ func (m *Memory) Retract(ctx context.Context, owner Owner, s Selection, turns bo
 			return done, err
 		}
 	}
+	s, partial := s.widen(before)
 	ids := setOf(s.Facts)
+	for _, id := range repeatedFacts(before, ids) {
+		done.Notes = append(done.Notes, fmt.Sprintf("%s held more than once, and its whole history went", FactID(id)))
+	}
 	selected := slices.DeleteFunc(slices.Clone(before), func(f Fact) bool { return !ids[f.ID] })
 	if turns {
 		stating, err := m.stating(ctx, owner, selected)
 		if err != nil {
 			return done, err
+		}
+		// A turn with the words of a stretch may be of another, so only those that it was drawn from go.
+		for _, f := range partial {
+			if f.Turn != 0 {
+				stating = append(stating, f.Turn)
+			}
 		}
 		if s.Turns = slices.Concat(s.Turns, stating); len(stating) == 0 && len(selected) > 0 {
 			done.Notes = append(done.Notes, "no turn states the fact word for word, so none was taken for it")

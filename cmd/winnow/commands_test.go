@@ -45,6 +45,7 @@ facts pin $FACT
 facts unpin $FACT
 remember rows --key sport
 facts restore $FACT
+facts correct $FACT dives
 recall swims
 export
 import export.out --user ada

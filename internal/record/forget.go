@@ -20,6 +20,10 @@ func (db *DB) Forget(ctx context.Context, owner memory.Owner, s memory.Selection
 		if err != nil {
 			return err
 		}
+		shortened, err := w.forgetStretches(s.Stretches)
+		if err != nil {
+			return err
+		}
 		switch {
 		case s.All:
 			err = forgetUser(q, owner, scope)
@@ -34,7 +38,7 @@ func (db *DB) Forget(ctx context.Context, owner memory.Owner, s memory.Selection
 			return err
 		}
 		after, err := countMemories(q, scope)
-		gone = memory.Counts{Facts: before.Facts - after.Facts, Turns: before.Turns - after.Turns, Sessions: before.Sessions - after.Sessions}
+		gone = memory.Counts{Facts: before.Facts - after.Facts + shortened, Turns: before.Turns - after.Turns, Sessions: before.Sessions - after.Sessions}
 		if err != nil || gone.Turns == 0 {
 			return err
 		}

@@ -40,7 +40,7 @@ func TestReceiptsAndUsersKeepToTheirTenant(t *testing.T) {
 		if got := must(db.ItemTexts(ctx, "ours", items)); len(got) != 1 || got[items[0]].Text != "ours" {
 			t.Errorf("the texts are %v", got)
 		}
-		if got := must(db.Users(ctx, "ours", "", 10)); !slices.Equal(got, []users.User{{Name: "ours"}}) {
+		if got := must(db.Users(ctx, "ours", "", 10, func(string) bool { return true })); !slices.Equal(got, []users.User{{Name: "ours"}}) {
 			t.Errorf("the users are %v", got)
 		}
 	})

@@ -6,10 +6,33 @@ import (
 	"github.com/winnow/winnow/internal/service/users"
 )
 
+// usersBatch is how many names are read at a time. They are matched here, since SQLite knows the case of ASCII alone.
+const usersBatch = 2000
+
 // Users implements [users.Store]. The scope of callers who name no user has the
 // empty name, so it is never listed.
-func (db *DB) Users(ctx context.Context, tenant, after string, limit int) ([]users.User, error) {
+func (db *DB) Users(ctx context.Context, tenant, after string, limit int, match func(name string) bool) ([]users.User, error) {
+	type scope struct {
+		id   int64
+		name string
+	}
+	var ids []int64
+	for len(ids) < limit {
+		batch, err := all(db.read(ctx), func(scan scanner, s *scope) error { return scan(&s.id, &s.name) },
+			`SELECT id, name FROM scopes WHERE tenant = ? AND kind = ? AND name > ? ORDER BY name LIMIT +?`, tenant, userScope, after, usersBatch)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range batch {
+			if after = s.name; len(ids) < limit && match(s.name) {
+				ids = append(ids, s.id)
+			}
+		}
+		if len(batch) < usersBatch {
+			break
+		}
+	}
 	return all(db.read(ctx), func(scan scanner, u *users.User) error { return scan(&u.Name, &u.Sessions, &u.Facts) },
 		`SELECT s.name, (SELECT count(*) FROM sessions WHERE scope = s.id), (SELECT count(*) FROM facts WHERE scope = s.id)
-		FROM scopes s WHERE s.tenant = ? AND s.kind = ? AND s.name > ? ORDER BY s.name LIMIT +?`, tenant, userScope, after, limit)
+		FROM list(?) j CROSS JOIN scopes s ON s.id = j.value ORDER BY s.name`, list(ids))
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,10 +17,10 @@ func newFacts(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "facts",
 		GroupID: groupStore,
-		Short:   "List, pin and restore a user's facts",
+		Short:   "List, correct, pin and restore a user's facts",
 		Example: "  winnow facts list --user ada\n  winnow facts list --user ada --key city --history\n  winnow facts restore f3 --user ada",
 	}
-	cmd.AddCommand(newListFacts(e), newRestoreFact(e),
+	cmd.AddCommand(newListFacts(e), newCorrectFact(e), newRestoreFact(e),
 		newPinFact(e, "pin", "Put a fact in every prompt of its user", "Pinned"),
 		newPinFact(e, "unpin", "Show a fact only where it is relevant", "Unpinned"))
 	return cmd
@@ -56,7 +57,16 @@ func newListFacts(e *env) *cobra.Command {
 
 func printFacts(out *output, facts []*winnowv1.Fact) {
 	rows := [][]string{out.heading("ID", "KEY", "FROM", "UNTIL", "FACT")}
+	stretches := map[string]int{}
 	for _, f := range facts {
+		stretches[f.GetId()]++
+	}
+	for _, f := range facts {
+		// The id in a row must name that row alone, since it is what gets forgotten.
+		id := f.GetId()
+		if stretches[id] > 1 {
+			id += "@" + f.GetTime().AsTime().Format(time.RFC3339Nano)
+		}
 		var remarks []string
 		if f.GetPinned() {
 			remarks = append(remarks, "pinned")
@@ -76,7 +86,7 @@ func printFacts(out *output, facts []*winnowv1.Fact) {
 		if len(remarks) > 0 {
 			text += out.dim("  (" + strings.Join(remarks, ", ") + ")")
 		}
-		rows = append(rows, []string{f.GetId(), safeLine(f.GetKey()), localDay(f.GetTime()), localDay(f.GetUntil()), text})
+		rows = append(rows, []string{id, safeLine(f.GetKey()), localDay(f.GetTime()), localDay(f.GetUntil()), text})
 	}
 	out.table("lllll", rows)
 }
@@ -112,6 +122,27 @@ func newRestoreFact(e *env) *cobra.Command {
 		RunE: e.run(func(ctx context.Context, c *client.Client, args []string) error {
 			req.Id = args[0]
 			reply, err := c.RestoreFact(ctx, req)
+			if err != nil {
+				return err
+			}
+			return e.show(reply, func(out *output) { printFacts(out, reply.GetFacts()) })
+		}),
+	}
+	userFlag(cmd, &req.User)
+	return cmd
+}
+
+func newCorrectFact(e *env) *cobra.Command {
+	req := &winnowv1.CorrectFactRequest{}
+	cmd := &cobra.Command{
+		Use:     "correct ID TEXT",
+		Short:   "Put the right text in the place of a fact that was wrong",
+		Long:    "Put the right text in the place of a fact that was wrong, and forget the wrong one.\nFor a fact that was true and has changed, use \"winnow remember\" with its key.",
+		Example: "  winnow facts correct f3 \"Lives in Porto\" --user ada",
+		Args:    cobra.MatchAll(needs("a fact's id and its text"), cobra.MinimumNArgs(2)),
+		RunE: e.run(func(ctx context.Context, c *client.Client, args []string) error {
+			req.Id, req.Text = args[0], strings.Join(args[1:], " ")
+			reply, err := c.CorrectFact(ctx, req)
 			if err != nil {
 				return err
 			}

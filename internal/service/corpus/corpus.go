@@ -73,7 +73,12 @@ type Listing struct {
 	Filter             Filter
 	After              int64 // a source
 	Limit              int
+	// Named, if set, must hold of a document's path or title.
+	Named func(name string) bool
 }
+
+// listBatch is how many documents are read at a time to test their names.
+const listBatch = 2000
 
 // Documents returns the documents that l asks for, and notes on its filter.
 func (c *Corpus) Documents(ctx context.Context, l Listing) (docs []Document, notes []string, err error) {
@@ -81,24 +86,37 @@ func (c *Corpus) Documents(ctx context.Context, l Listing) (docs []Document, not
 	if err != nil {
 		return nil, nil, err
 	}
-	if l.Filter.isEmpty() {
-		docs, err = c.store.Documents(ctx, scope, l.After, l.Limit)
-		return docs, nil, err
+	var matched selection
+	if !l.Filter.isEmpty() {
+		// The cache of filters does not know of documents without chunks.
+		if matched, err = c.matchDocuments(ctx, []retrieve.Scope{scope}, l.Filter); err != nil {
+			return nil, nil, err
+		}
 	}
-	// The cache of filters does not know of documents without chunks.
-	matched, err := c.matchDocuments(ctx, []retrieve.Scope{scope}, l.Filter)
-	if err != nil {
-		return nil, nil, err
+	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(matched.sources)), func(source int64) bool { return source <= l.After })
+	size := l.Limit
+	if l.Named != nil {
+		size = listBatch
 	}
-	maps.DeleteFunc(matched.sources, func(source int64, _ bool) bool { return source <= l.After })
-	// Some may have been deleted since, and a short page would pass for the last.
-	for rest := slices.Sorted(maps.Keys(matched.sources)); len(rest) > 0 && len(docs) < l.Limit; {
-		n := min(len(rest), l.Limit-len(docs))
-		more, err := c.store.DocumentsOf(ctx, rest[:n])
+	// A batch may come back short, and a short page would pass for the last.
+	for more := true; more && len(docs) < l.Limit; {
+		var batch []Document
+		if l.Filter.isEmpty() {
+			batch, err = c.store.Documents(ctx, scope, l.After, size)
+			more = len(batch) == size
+		} else {
+			n := min(len(rest), size)
+			batch, err = c.store.DocumentsOf(ctx, rest[:n])
+			rest, more = rest[n:], n < len(rest)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
-		docs, rest = append(docs, more...), rest[n:]
+		for _, d := range batch {
+			if l.After = d.Source; len(docs) < l.Limit && (l.Named == nil || l.Named(d.Path) || l.Named(d.Title)) {
+				docs = append(docs, d)
+			}
+		}
 	}
 	return docs, matched.notes, nil
 }

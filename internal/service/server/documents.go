@@ -70,7 +70,11 @@ func (s *documents) ListDocuments(ctx context.Context, r *winnowv1.ListDocuments
 		return nil, err
 	}
 	limit := cmp.Or(int(r.Limit), defaultPage)
-	docs, notes, err := s.Corpus.Documents(ctx, corpus.Listing{Tenant: tenantOf(ctx), Collection: r.Collection, Filter: filter, After: after, Limit: limit + 1})
+	listing := corpus.Listing{Tenant: tenantOf(ctx), Collection: r.Collection, Filter: filter, After: after, Limit: limit + 1}
+	if r.NameContains != "" {
+		listing.Named = containing(r.NameContains)
+	}
+	docs, notes, err := s.Corpus.Documents(ctx, listing)
 	if err != nil {
 		return nil, err
 	}

@@ -73,6 +73,11 @@ func (s *memories) RestoreFact(ctx context.Context, r *winnowv1.RestoreFactReque
 	return &winnowv1.RestoreFactResponse{Facts: each(facts, toFact)}, err
 }
 
+func (s *memories) CorrectFact(ctx context.Context, r *winnowv1.CorrectFactRequest) (*winnowv1.CorrectFactResponse, error) {
+	id, facts, err := s.Memory.CorrectFact(ctx, ownerOf(ctx, r.User), r.Id, r.Text)
+	return &winnowv1.CorrectFactResponse{Id: memory.FactID(id), Facts: each(facts, toFact)}, err
+}
+
 func toFact(f memory.Fact) *winnowv1.Fact {
 	fact := &winnowv1.Fact{
 		Id: memory.FactID(f.ID), Text: f.Text, Key: f.Key, Time: timestamppb.New(f.Time), Learned: toTime(f.Learned), Expires: toTime(f.Expires),

@@ -137,7 +137,7 @@ func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winn
 
 func (s *memories) ListUsers(ctx context.Context, r *winnowv1.ListUsersRequest) (*winnowv1.ListUsersResponse, error) {
 	limit := cmp.Or(int(r.Limit), defaultPage)
-	list, err := s.Users.Users(ctx, tenantOf(ctx), r.PageToken, limit+1)
+	list, err := s.Users.Users(ctx, tenantOf(ctx), r.PageToken, limit+1, containing(r.NameContains))
 	reply := new(winnowv1.ListUsersResponse)
 	if len(list) > limit {
 		list = list[:limit]

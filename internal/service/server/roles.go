@@ -62,6 +62,7 @@ var rules = map[string]rule{
 	"/winnow.v1.MemoryService/ListFacts":   readRule,
 	"/winnow.v1.MemoryService/PinFact":     writeRule,
 	"/winnow.v1.MemoryService/RestoreFact": writeRule,
+	"/winnow.v1.MemoryService/CorrectFact": writeRule,
 	"/winnow.v1.MemoryService/ListUsers":   readRule,
 	"/winnow.v1.MemoryService/ExportUser":  auditedReadRule,
 	"/winnow.v1.MemoryService/ImportUser":  writeRule,

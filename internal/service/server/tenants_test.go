@@ -68,6 +68,7 @@ var requests = map[string]struct{ role, body string }{
 	"ListFacts":   {"read", `{"user":"ada","history":true}`},
 	"PinFact":     {"write", `{"user":"ada","id":"$FACT"}`},
 	"RestoreFact": {"write", `{"user":"ada","id":"$OLD"}`},
+	"CorrectFact": {"write", `{"user":"ada","id":"$OLD","text":"Lived in Porto"}`},
 	"ListUsers":   {"read", `{}`},
 	"ExportUser":  {"read", `{"user":"ada"}`},
 	"ImportUser":  {"write", `{"user":"bob","data":"$ARCHIVE"}`},

@@ -11,6 +11,7 @@ type User struct {
 
 // Store is the record of users.
 type Store interface {
-	// Users returns up to limit of a tenant's users, by name, after the one named.
-	Users(ctx context.Context, tenant, after string, limit int) ([]User, error)
+	// Users returns up to limit of a tenant's users, by name, after the one named
+	// and among those that match.
+	Users(ctx context.Context, tenant, after string, limit int, match func(name string) bool) ([]User, error)
 }

@@ -478,9 +478,11 @@ type ListDocumentsRequest struct {
 	// The `next_page_token` of the page before.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// These narrow the list, as in `SearchRequest`.
-	Filter        *structpb.Struct `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
-	Roots         []string         `protobuf:"bytes,5,rep,name=roots,proto3" json:"roots,omitempty"`
-	Paths         []string         `protobuf:"bytes,6,rep,name=paths,proto3" json:"paths,omitempty"`
+	Filter *structpb.Struct `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
+	Roots  []string         `protobuf:"bytes,5,rep,name=roots,proto3" json:"roots,omitempty"`
+	Paths  []string         `protobuf:"bytes,6,rep,name=paths,proto3" json:"paths,omitempty"`
+	// Lists only the documents with this in their path or title. Case does not count.
+	NameContains  string `protobuf:"bytes,7,opt,name=name_contains,json=nameContains,proto3" json:"name_contains,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -555,6 +557,13 @@ func (x *ListDocumentsRequest) GetPaths() []string {
 		return x.Paths
 	}
 	return nil
+}
+
+func (x *ListDocumentsRequest) GetNameContains() string {
+	if x != nil {
+		return x.NameContains
+	}
+	return ""
 }
 
 // A page of documents.
@@ -881,7 +890,7 @@ const file_winnow_v1_documents_proto_rawDesc = "" +
 	"collection\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\n" +
 	"collection\"\x1a\n" +
-	"\x18DeleteCollectionResponse\"\xfd\x01\n" +
+	"\x18DeleteCollectionResponse\"\xac\x02\n" +
 	"\x14ListDocumentsRequest\x12*\n" +
 	"\n" +
 	"collection\x18\x01 \x01(\tB\n" +
@@ -893,7 +902,8 @@ const file_winnow_v1_documents_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x12/\n" +
 	"\x06filter\x18\x04 \x01(\v2\x17.google.protobuf.StructR\x06filter\x12\x1e\n" +
 	"\x05roots\x18\x05 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10@R\x05roots\x12'\n" +
-	"\x05paths\x18\x06 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10@\"\ar\x05\x10\x01\x18\x80 R\x05paths\"\x8c\x01\n" +
+	"\x05paths\x18\x06 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10@\"\ar\x05\x10\x01\x18\x80 R\x05paths\x12-\n" +
+	"\rname_contains\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\x80 R\fnameContains\"\x8c\x01\n" +
 	"\x15ListDocumentsResponse\x125\n" +
 	"\tdocuments\x18\x01 \x03(\v2\x17.winnow.v1.DocumentInfoR\tdocuments\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x14\n" +

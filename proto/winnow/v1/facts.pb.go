@@ -43,8 +43,8 @@ type Fact struct {
 	Pinned  bool                   `protobuf:"varint,9,opt,name=pinned,proto3" json:"pinned,omitempty"`
 	// Whether `RestoreFact` set it aside, so that it holds at no time.
 	Withdrawn bool `protobuf:"varint,10,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
-	// Where it came from: the caller's note, the model that extracted it, or
-	// "verbatim" for a sentence of the user's own that Winnow noticed.
+	// Where it came from: the caller's note, the model that extracted it, "verbatim"
+	// for a sentence of the user's own that Winnow noticed, or "corrected".
 	Source string `protobuf:"bytes,11,opt,name=source,proto3" json:"source,omitempty"`
 	// The turn that it was drawn from, if any, and the words that say it.
 	TurnId        string           `protobuf:"bytes,12,opt,name=turn_id,json=turnId,proto3" json:"turn_id,omitempty"`
@@ -757,6 +757,123 @@ func (x *RestoreFactResponse) GetFacts() []*Fact {
 	return nil
 }
 
+// A fact that was wrong, and what it should have said.
+type CorrectFactRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	User  string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	// A fact, or one stretch of it, as in `ForgetRequest`.
+	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// At most 8,192 bytes.
+	Text          string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CorrectFactRequest) Reset() {
+	*x = CorrectFactRequest{}
+	mi := &file_winnow_v1_facts_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CorrectFactRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CorrectFactRequest) ProtoMessage() {}
+
+func (x *CorrectFactRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_facts_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CorrectFactRequest.ProtoReflect.Descriptor instead.
+func (*CorrectFactRequest) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_facts_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *CorrectFactRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *CorrectFactRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *CorrectFactRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+// The fact that took its place.
+type CorrectFactResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The history of its key, as it now stands.
+	Facts         []*Fact `protobuf:"bytes,2,rep,name=facts,proto3" json:"facts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CorrectFactResponse) Reset() {
+	*x = CorrectFactResponse{}
+	mi := &file_winnow_v1_facts_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CorrectFactResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CorrectFactResponse) ProtoMessage() {}
+
+func (x *CorrectFactResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_facts_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CorrectFactResponse.ProtoReflect.Descriptor instead.
+func (*CorrectFactResponse) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_facts_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *CorrectFactResponse) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *CorrectFactResponse) GetFacts() []*Fact {
+	if x != nil {
+		return x.Facts
+	}
+	return nil
+}
+
 var File_winnow_v1_facts_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_facts_proto_rawDesc = "" +
@@ -828,7 +945,16 @@ const file_winnow_v1_facts_proto_rawDesc = "" +
 	"\x02id\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x02id\"<\n" +
 	"\x13RestoreFactResponse\x12%\n" +
-	"\x05facts\x18\x01 \x03(\v2\x0f.winnow.v1.FactR\x05factsB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
+	"\x05facts\x18\x01 \x03(\v2\x0f.winnow.v1.FactR\x05facts\"d\n" +
+	"\x12CorrectFactRequest\x12\x1e\n" +
+	"\x04user\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x04user\x12\x1a\n" +
+	"\x02id\x18\x02 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x02id\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\"L\n" +
+	"\x13CorrectFactResponse\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
+	"\x05facts\x18\x02 \x03(\v2\x0f.winnow.v1.FactR\x05factsB:Z8github.com/winnow/winnow/proto/winnow/v1;winnowv1b\x06proto3"
 
 var (
 	file_winnow_v1_facts_proto_rawDescOnce sync.Once
@@ -842,7 +968,7 @@ func file_winnow_v1_facts_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_facts_proto_rawDescData
 }
 
-var file_winnow_v1_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_winnow_v1_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_winnow_v1_facts_proto_goTypes = []any{
 	(*Fact)(nil),                  // 0: winnow.v1.Fact
 	(*RememberRequest)(nil),       // 1: winnow.v1.RememberRequest
@@ -853,28 +979,31 @@ var file_winnow_v1_facts_proto_goTypes = []any{
 	(*PinFactResponse)(nil),       // 6: winnow.v1.PinFactResponse
 	(*RestoreFactRequest)(nil),    // 7: winnow.v1.RestoreFactRequest
 	(*RestoreFactResponse)(nil),   // 8: winnow.v1.RestoreFactResponse
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),       // 10: google.protobuf.Struct
+	(*CorrectFactRequest)(nil),    // 9: winnow.v1.CorrectFactRequest
+	(*CorrectFactResponse)(nil),   // 10: winnow.v1.CorrectFactResponse
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),       // 12: google.protobuf.Struct
 }
 var file_winnow_v1_facts_proto_depIdxs = []int32{
-	9,  // 0: winnow.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	9,  // 1: winnow.v1.Fact.until:type_name -> google.protobuf.Timestamp
-	9,  // 2: winnow.v1.Fact.learned:type_name -> google.protobuf.Timestamp
-	9,  // 3: winnow.v1.Fact.expires:type_name -> google.protobuf.Timestamp
-	10, // 4: winnow.v1.Fact.metadata:type_name -> google.protobuf.Struct
-	9,  // 5: winnow.v1.RememberRequest.time:type_name -> google.protobuf.Timestamp
-	9,  // 6: winnow.v1.RememberRequest.expires:type_name -> google.protobuf.Timestamp
-	10, // 7: winnow.v1.RememberRequest.metadata:type_name -> google.protobuf.Struct
+	11, // 0: winnow.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	11, // 1: winnow.v1.Fact.until:type_name -> google.protobuf.Timestamp
+	11, // 2: winnow.v1.Fact.learned:type_name -> google.protobuf.Timestamp
+	11, // 3: winnow.v1.Fact.expires:type_name -> google.protobuf.Timestamp
+	12, // 4: winnow.v1.Fact.metadata:type_name -> google.protobuf.Struct
+	11, // 5: winnow.v1.RememberRequest.time:type_name -> google.protobuf.Timestamp
+	11, // 6: winnow.v1.RememberRequest.expires:type_name -> google.protobuf.Timestamp
+	12, // 7: winnow.v1.RememberRequest.metadata:type_name -> google.protobuf.Struct
 	0,  // 8: winnow.v1.RememberResponse.fact:type_name -> winnow.v1.Fact
 	0,  // 9: winnow.v1.RememberResponse.superseded:type_name -> winnow.v1.Fact
-	9,  // 10: winnow.v1.ListFactsRequest.as_of:type_name -> google.protobuf.Timestamp
+	11, // 10: winnow.v1.ListFactsRequest.as_of:type_name -> google.protobuf.Timestamp
 	0,  // 11: winnow.v1.ListFactsResponse.facts:type_name -> winnow.v1.Fact
 	0,  // 12: winnow.v1.RestoreFactResponse.facts:type_name -> winnow.v1.Fact
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	0,  // 13: winnow.v1.CorrectFactResponse.facts:type_name -> winnow.v1.Fact
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_facts_proto_init() }
@@ -888,7 +1017,7 @@ func file_winnow_v1_facts_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_facts_proto_rawDesc), len(file_winnow_v1_facts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -362,7 +362,9 @@ func (x *Memory) GetSuperseded() bool {
 type ForgetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	User  string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
-	// Facts and turns. An id that the user does not have is passed over.
+	// Facts and turns. An id that the user does not have is passed over. A fact's id
+	// takes its whole history. With the `time` of one stretch, as in
+	// "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
 	Ids []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
 	// A session, with its task state, its forks and the facts drawn from it.
 	Session string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
@@ -441,10 +443,11 @@ func (x *ForgetRequest) GetWithTurns() bool {
 
 // How much went, counting what was derived from the selection.
 type ForgetResponse struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Facts    int32                  `protobuf:"varint,1,opt,name=facts,proto3" json:"facts,omitempty"`
-	Turns    int32                  `protobuf:"varint,2,opt,name=turns,proto3" json:"turns,omitempty"`
-	Sessions int32                  `protobuf:"varint,3,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those that lost only a stretch included.
+	Facts    int32 `protobuf:"varint,1,opt,name=facts,proto3" json:"facts,omitempty"`
+	Turns    int32 `protobuf:"varint,2,opt,name=turns,proto3" json:"turns,omitempty"`
+	Sessions int32 `protobuf:"varint,3,opt,name=sessions,proto3" json:"sessions,omitempty"`
 	// The turns and facts that remain, and say the same as a fact in `ids` or nearly.
 	Left []*Memory `protobuf:"bytes,4,rep,name=left,proto3" json:"left,omitempty"`
 	// The facts that hold again, since what corrected them has gone.
@@ -533,7 +536,9 @@ type ListUsersRequest struct {
 	// The most to return; 100 if left out.
 	Limit int32 `protobuf:"varint,1,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Lists only the users with this in their name. Case does not count.
+	NameContains  string `protobuf:"bytes,3,opt,name=name_contains,json=nameContains,proto3" json:"name_contains,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -578,6 +583,13 @@ func (x *ListUsersRequest) GetLimit() int32 {
 func (x *ListUsersRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListUsersRequest) GetNameContains() string {
+	if x != nil {
+		return x.NameContains
 	}
 	return ""
 }
@@ -980,12 +992,13 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\bsessions\x18\x03 \x01(\x05R\bsessions\x12%\n" +
 	"\x04left\x18\x04 \x03(\v2\x11.winnow.v1.MemoryR\x04left\x12+\n" +
 	"\brestored\x18\x05 \x03(\v2\x0f.winnow.v1.FactR\brestored\x12\x14\n" +
-	"\x05notes\x18\x06 \x03(\tR\x05notes\"S\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"\x82\x01\n" +
 	"\x10ListUsersRequest\x12 \n" +
 	"\x05limit\x18\x01 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"b\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12-\n" +
+	"\rname_contains\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\fnameContains\"b\n" +
 	"\x11ListUsersResponse\x12%\n" +
 	"\x05users\x18\x01 \x03(\v2\x0f.winnow.v1.UserR\x05users\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"L\n" +
@@ -1007,7 +1020,7 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\x05turns\x18\x03 \x01(\x05R\x05turns\x12\x14\n" +
 	"\x05facts\x18\x04 \x01(\x05R\x05facts\x12\x14\n" +
 	"\x05tasks\x18\x05 \x01(\x05R\x05tasks\x12 \n" +
-	"\vcheckpoints\x18\x06 \x01(\x05R\vcheckpoints2\xc1\x06\n" +
+	"\vcheckpoints\x18\x06 \x01(\x05R\vcheckpoints2\xad\a\n" +
 	"\rMemoryService\x12\\\n" +
 	"\bRemember\x12\x1a.winnow.v1.RememberRequest\x1a\x1b.winnow.v1.RememberResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/remember\x12T\n" +
 	"\x06Recall\x12\x18.winnow.v1.RecallRequest\x1a\x19.winnow.v1.RecallResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
@@ -1016,7 +1029,8 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"/v1/forget\x12a\n" +
 	"\tListFacts\x12\x1b.winnow.v1.ListFactsRequest\x1a\x1c.winnow.v1.ListFactsResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/facts/list\x12Z\n" +
 	"\aPinFact\x12\x19.winnow.v1.PinFactRequest\x1a\x1a.winnow.v1.PinFactResponse\"\x18\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/facts/pin\x12j\n" +
-	"\vRestoreFact\x12\x1d.winnow.v1.RestoreFactRequest\x1a\x1e.winnow.v1.RestoreFactResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/facts/restore\x12a\n" +
+	"\vRestoreFact\x12\x1d.winnow.v1.RestoreFactRequest\x1a\x1e.winnow.v1.RestoreFactResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/facts/restore\x12j\n" +
+	"\vCorrectFact\x12\x1d.winnow.v1.CorrectFactRequest\x1a\x1e.winnow.v1.CorrectFactResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/facts/correct\x12a\n" +
 	"\tListUsers\x12\x1b.winnow.v1.ListUsersRequest\x1a\x1c.winnow.v1.ListUsersResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/users/list\x12K\n" +
 	"\n" +
 	"ExportUser\x12\x1c.winnow.v1.ExportUserRequest\x1a\x1d.winnow.v1.ExportUserResponse0\x01\x12K\n" +
@@ -1059,10 +1073,12 @@ var file_winnow_v1_memory_proto_goTypes = []any{
 	(*ListFactsRequest)(nil),      // 19: winnow.v1.ListFactsRequest
 	(*PinFactRequest)(nil),        // 20: winnow.v1.PinFactRequest
 	(*RestoreFactRequest)(nil),    // 21: winnow.v1.RestoreFactRequest
-	(*RememberResponse)(nil),      // 22: winnow.v1.RememberResponse
-	(*ListFactsResponse)(nil),     // 23: winnow.v1.ListFactsResponse
-	(*PinFactResponse)(nil),       // 24: winnow.v1.PinFactResponse
-	(*RestoreFactResponse)(nil),   // 25: winnow.v1.RestoreFactResponse
+	(*CorrectFactRequest)(nil),    // 22: winnow.v1.CorrectFactRequest
+	(*RememberResponse)(nil),      // 23: winnow.v1.RememberResponse
+	(*ListFactsResponse)(nil),     // 24: winnow.v1.ListFactsResponse
+	(*PinFactResponse)(nil),       // 25: winnow.v1.PinFactResponse
+	(*RestoreFactResponse)(nil),   // 26: winnow.v1.RestoreFactResponse
+	(*CorrectFactResponse)(nil),   // 27: winnow.v1.CorrectFactResponse
 }
 var file_winnow_v1_memory_proto_depIdxs = []int32{
 	12, // 0: winnow.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
@@ -1083,20 +1099,22 @@ var file_winnow_v1_memory_proto_depIdxs = []int32{
 	19, // 15: winnow.v1.MemoryService.ListFacts:input_type -> winnow.v1.ListFactsRequest
 	20, // 16: winnow.v1.MemoryService.PinFact:input_type -> winnow.v1.PinFactRequest
 	21, // 17: winnow.v1.MemoryService.RestoreFact:input_type -> winnow.v1.RestoreFactRequest
-	5,  // 18: winnow.v1.MemoryService.ListUsers:input_type -> winnow.v1.ListUsersRequest
-	8,  // 19: winnow.v1.MemoryService.ExportUser:input_type -> winnow.v1.ExportUserRequest
-	10, // 20: winnow.v1.MemoryService.ImportUser:input_type -> winnow.v1.ImportUserRequest
-	22, // 21: winnow.v1.MemoryService.Remember:output_type -> winnow.v1.RememberResponse
-	1,  // 22: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
-	4,  // 23: winnow.v1.MemoryService.Forget:output_type -> winnow.v1.ForgetResponse
-	23, // 24: winnow.v1.MemoryService.ListFacts:output_type -> winnow.v1.ListFactsResponse
-	24, // 25: winnow.v1.MemoryService.PinFact:output_type -> winnow.v1.PinFactResponse
-	25, // 26: winnow.v1.MemoryService.RestoreFact:output_type -> winnow.v1.RestoreFactResponse
-	6,  // 27: winnow.v1.MemoryService.ListUsers:output_type -> winnow.v1.ListUsersResponse
-	9,  // 28: winnow.v1.MemoryService.ExportUser:output_type -> winnow.v1.ExportUserResponse
-	11, // 29: winnow.v1.MemoryService.ImportUser:output_type -> winnow.v1.ImportUserResponse
-	21, // [21:30] is the sub-list for method output_type
-	12, // [12:21] is the sub-list for method input_type
+	22, // 18: winnow.v1.MemoryService.CorrectFact:input_type -> winnow.v1.CorrectFactRequest
+	5,  // 19: winnow.v1.MemoryService.ListUsers:input_type -> winnow.v1.ListUsersRequest
+	8,  // 20: winnow.v1.MemoryService.ExportUser:input_type -> winnow.v1.ExportUserRequest
+	10, // 21: winnow.v1.MemoryService.ImportUser:input_type -> winnow.v1.ImportUserRequest
+	23, // 22: winnow.v1.MemoryService.Remember:output_type -> winnow.v1.RememberResponse
+	1,  // 23: winnow.v1.MemoryService.Recall:output_type -> winnow.v1.RecallResponse
+	4,  // 24: winnow.v1.MemoryService.Forget:output_type -> winnow.v1.ForgetResponse
+	24, // 25: winnow.v1.MemoryService.ListFacts:output_type -> winnow.v1.ListFactsResponse
+	25, // 26: winnow.v1.MemoryService.PinFact:output_type -> winnow.v1.PinFactResponse
+	26, // 27: winnow.v1.MemoryService.RestoreFact:output_type -> winnow.v1.RestoreFactResponse
+	27, // 28: winnow.v1.MemoryService.CorrectFact:output_type -> winnow.v1.CorrectFactResponse
+	6,  // 29: winnow.v1.MemoryService.ListUsers:output_type -> winnow.v1.ListUsersResponse
+	9,  // 30: winnow.v1.MemoryService.ExportUser:output_type -> winnow.v1.ExportUserResponse
+	11, // 31: winnow.v1.MemoryService.ImportUser:output_type -> winnow.v1.ImportUserResponse
+	22, // [22:32] is the sub-list for method output_type
+	12, // [12:22] is the sub-list for method input_type
 	12, // [12:12] is the sub-list for extension type_name
 	12, // [12:12] is the sub-list for extension extendee
 	0,  // [0:12] is the sub-list for field type_name

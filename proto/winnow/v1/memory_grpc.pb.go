@@ -25,6 +25,7 @@ const (
 	MemoryService_ListFacts_FullMethodName   = "/winnow.v1.MemoryService/ListFacts"
 	MemoryService_PinFact_FullMethodName     = "/winnow.v1.MemoryService/PinFact"
 	MemoryService_RestoreFact_FullMethodName = "/winnow.v1.MemoryService/RestoreFact"
+	MemoryService_CorrectFact_FullMethodName = "/winnow.v1.MemoryService/CorrectFact"
 	MemoryService_ListUsers_FullMethodName   = "/winnow.v1.MemoryService/ListUsers"
 	MemoryService_ExportUser_FullMethodName  = "/winnow.v1.MemoryService/ExportUser"
 	MemoryService_ImportUser_FullMethodName  = "/winnow.v1.MemoryService/ImportUser"
@@ -50,6 +51,9 @@ type MemoryServiceClient interface {
 	// Undoes a supersession: the fact holds again, and what superseded it is
 	// withdrawn. A withdrawn fact can be restored in its turn.
 	RestoreFact(ctx context.Context, in *RestoreFactRequest, opts ...grpc.CallOption) (*RestoreFactResponse, error)
+	// Puts the right text in the place of a fact that was wrong, in one step. The key,
+	// times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+	CorrectFact(ctx context.Context, in *CorrectFactRequest, opts ...grpc.CallOption) (*CorrectFactResponse, error)
 	// Lists, by name, the users who have sessions or facts.
 	ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error)
 	// Sends all that is stored of a user, as JSON Lines.
@@ -126,6 +130,16 @@ func (c *memoryServiceClient) RestoreFact(ctx context.Context, in *RestoreFactRe
 	return out, nil
 }
 
+func (c *memoryServiceClient) CorrectFact(ctx context.Context, in *CorrectFactRequest, opts ...grpc.CallOption) (*CorrectFactResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CorrectFactResponse)
+	err := c.cc.Invoke(ctx, MemoryService_CorrectFact_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *memoryServiceClient) ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListUsersResponse)
@@ -188,6 +202,9 @@ type MemoryServiceServer interface {
 	// Undoes a supersession: the fact holds again, and what superseded it is
 	// withdrawn. A withdrawn fact can be restored in its turn.
 	RestoreFact(context.Context, *RestoreFactRequest) (*RestoreFactResponse, error)
+	// Puts the right text in the place of a fact that was wrong, in one step. The key,
+	// times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+	CorrectFact(context.Context, *CorrectFactRequest) (*CorrectFactResponse, error)
 	// Lists, by name, the users who have sessions or facts.
 	ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error)
 	// Sends all that is stored of a user, as JSON Lines.
@@ -221,6 +238,9 @@ func (UnimplementedMemoryServiceServer) PinFact(context.Context, *PinFactRequest
 }
 func (UnimplementedMemoryServiceServer) RestoreFact(context.Context, *RestoreFactRequest) (*RestoreFactResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RestoreFact not implemented")
+}
+func (UnimplementedMemoryServiceServer) CorrectFact(context.Context, *CorrectFactRequest) (*CorrectFactResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CorrectFact not implemented")
 }
 func (UnimplementedMemoryServiceServer) ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListUsers not implemented")
@@ -360,6 +380,24 @@ func _MemoryService_RestoreFact_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MemoryService_CorrectFact_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CorrectFactRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).CorrectFact(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_CorrectFact_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).CorrectFact(ctx, req.(*CorrectFactRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MemoryService_ListUsers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListUsersRequest)
 	if err := dec(in); err != nil {
@@ -426,6 +464,10 @@ var MemoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RestoreFact",
 			Handler:    _MemoryService_RestoreFact_Handler,
+		},
+		{
+			MethodName: "CorrectFact",
+			Handler:    _MemoryService_CorrectFact_Handler,
 		},
 		{
 			MethodName: "ListUsers",

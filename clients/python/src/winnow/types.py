@@ -460,6 +460,8 @@ class ListDocumentsRequest(TypedDict):
     """These narrow the list, as in `SearchRequest`."""
     roots: NotRequired[Sequence[str]]
     paths: NotRequired[Sequence[str]]
+    name_contains: NotRequired[str]
+    """Lists only the documents with this in their path or title. Case does not count."""
 
 
 class ListDocumentsResponse(TypedDict):
@@ -575,8 +577,8 @@ class Fact(TypedDict):
     withdrawn: bool
     """Whether `RestoreFact` set it aside, so that it holds at no time."""
     source: str
-    """Where it came from: the caller's note, the model that extracted it, or
-    "verbatim" for a sentence of the user's own that Winnow noticed.
+    """Where it came from: the caller's note, the model that extracted it, "verbatim"
+    for a sentence of the user's own that Winnow noticed, or "corrected".
     """
     turn_id: str
     """The turn that it was drawn from, if any, and the words that say it."""
@@ -652,7 +654,10 @@ class ForgetRequest(TypedDict):
     """What to forget: exactly one of `ids`, `session` and `all`."""
     user: str
     ids: NotRequired[Sequence[str]]
-    """Facts and turns. An id that the user does not have is passed over."""
+    """Facts and turns. An id that the user does not have is passed over. A fact's id
+    takes its whole history. With the `time` of one stretch, as in
+    "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
+    """
     session: NotRequired[str]
     """A session, with its task state, its forks and the facts drawn from it."""
     all: NotRequired[bool]
@@ -665,6 +670,7 @@ class ForgetRequest(TypedDict):
 class ForgetResponse(TypedDict):
     """How much went, counting what was derived from the selection."""
     facts: int
+    """Those that lost only a stretch included."""
     turns: int
     sessions: int
     left: list[Memory]
@@ -722,12 +728,30 @@ class RestoreFactResponse(TypedDict):
     facts: list[Fact]
 
 
+class CorrectFactRequest(TypedDict):
+    """A fact that was wrong, and what it should have said."""
+    user: str
+    id: str
+    """A fact, or one stretch of it, as in `ForgetRequest`."""
+    text: NotRequired[str]
+    """At most 8,192 bytes."""
+
+
+class CorrectFactResponse(TypedDict):
+    """The fact that took its place."""
+    id: str
+    facts: list[Fact]
+    """The history of its key, as it now stands."""
+
+
 class ListUsersRequest(TypedDict):
     """Asks for a page of users."""
     limit: NotRequired[int]
     """The most to return; 100 if left out."""
     page_token: NotRequired[str]
     """The `next_page_token` of the page before."""
+    name_contains: NotRequired[str]
+    """Lists only the users with this in their name. Case does not count."""
 
 
 class ListUsersResponse(TypedDict):

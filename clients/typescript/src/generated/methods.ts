@@ -152,6 +152,14 @@ export abstract class Methods {
     return this.call("POST", "/v1/facts/restore", request, options);
   }
 
+  /**
+   * Puts the right text in the place of a fact that was wrong, in one step. The key,
+   * times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+   */
+  correctFact(request: types.CorrectFactRequest, options?: CallOptions): Promise<types.CorrectFactResponse> {
+    return this.call("POST", "/v1/facts/correct", request, options);
+  }
+
   /** Lists, by name, the users who have sessions or facts. */
   listUsers(request: types.ListUsersRequest = {}, options?: CallOptions): Promise<types.ListUsersResponse> {
     return this.call("POST", "/v1/users/list", request, options);

@@ -449,6 +449,8 @@ export interface ListDocumentsRequest {
   filter?: Readonly<Record<string, any>> | undefined;
   roots?: ReadonlyArray<string> | undefined;
   paths?: ReadonlyArray<string> | undefined;
+  /** Lists only the documents with this in their path or title. Case does not count. */
+  name_contains?: string | undefined;
 }
 
 /** A page of documents. */
@@ -568,8 +570,8 @@ export interface Fact {
   /** Whether `RestoreFact` set it aside, so that it holds at no time. */
   withdrawn: boolean;
   /**
-   * Where it came from: the caller's note, the model that extracted it, or
-   * "verbatim" for a sentence of the user's own that Winnow noticed.
+   * Where it came from: the caller's note, the model that extracted it, "verbatim"
+   * for a sentence of the user's own that Winnow noticed, or "corrected".
    */
   source: string;
   /** The turn that it was drawn from, if any, and the words that say it. */
@@ -648,7 +650,11 @@ export interface Memory {
 /** What to forget: exactly one of `ids`, `session` and `all`. */
 export interface ForgetRequest {
   user: string;
-  /** Facts and turns. An id that the user does not have is passed over. */
+  /**
+   * Facts and turns. An id that the user does not have is passed over. A fact's id
+   * takes its whole history. With the `time` of one stretch, as in
+   * "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
+   */
   ids?: ReadonlyArray<string> | undefined;
   /** A session, with its task state, its forks and the facts drawn from it. */
   session?: string | undefined;
@@ -662,6 +668,7 @@ export interface ForgetRequest {
 
 /** How much went, counting what was derived from the selection. */
 export interface ForgetResponse {
+  /** Those that lost only a stretch included. */
   facts: number;
   turns: number;
   sessions: number;
@@ -721,12 +728,30 @@ export interface RestoreFactResponse {
   facts: Array<Fact>;
 }
 
+/** A fact that was wrong, and what it should have said. */
+export interface CorrectFactRequest {
+  user: string;
+  /** A fact, or one stretch of it, as in `ForgetRequest`. */
+  id: string;
+  /** At most 8,192 bytes. */
+  text?: string | undefined;
+}
+
+/** The fact that took its place. */
+export interface CorrectFactResponse {
+  id: string;
+  /** The history of its key, as it now stands. */
+  facts: Array<Fact>;
+}
+
 /** Asks for a page of users. */
 export interface ListUsersRequest {
   /** The most to return; 100 if left out. */
   limit?: number | undefined;
   /** The `next_page_token` of the page before. */
   page_token?: string | undefined;
+  /** Lists only the users with this in their name. Case does not count. */
+  name_contains?: string | undefined;
 }
 
 /** A page of users. */

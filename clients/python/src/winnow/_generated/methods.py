@@ -277,6 +277,7 @@ class Methods(ABC):
         filter: Mapping[str, Any] | None = None,
         roots: Sequence[str] | None = None,
         paths: Sequence[str] | None = None,
+        name_contains: str | None = None,
         timeout: float | None = None,
     ) -> types.ListDocumentsResponse:
         """Lists a collection's documents, without their text, oldest first.
@@ -285,6 +286,7 @@ class Methods(ABC):
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
             filter: These narrow the list, as in `SearchRequest`.
+            name_contains: Lists only the documents with this in their path or title. Case does not count.
         """
         reply = self._call("winnow.v1.DocumentService.ListDocuments", locals())
         return cast("types.ListDocumentsResponse", reply)
@@ -395,7 +397,9 @@ class Methods(ABC):
         """Deletes memories, and all that was derived from them.
 
         Args:
-            ids: Facts and turns. An id that the user does not have is passed over.
+            ids: Facts and turns. An id that the user does not have is passed over. A fact's id
+                takes its whole history. With the `time` of one stretch, as in
+                "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
             session: A session, with its task state, its forks and the facts drawn from it.
             with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
                 from, and those that hold their text word for word.
@@ -455,11 +459,30 @@ class Methods(ABC):
         reply = self._call("winnow.v1.MemoryService.RestoreFact", locals())
         return cast("types.RestoreFactResponse", reply)
 
+    def correct_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        text: str | None = None,
+        timeout: float | None = None,
+    ) -> types.CorrectFactResponse:
+        """Puts the right text in the place of a fact that was wrong, in one step. The key,
+        times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+
+        Args:
+            id: A fact, or one stretch of it, as in `ForgetRequest`.
+            text: At most 8,192 bytes.
+        """
+        reply = self._call("winnow.v1.MemoryService.CorrectFact", locals())
+        return cast("types.CorrectFactResponse", reply)
+
     def list_users(
         self,
         *,
         limit: int | None = None,
         page_token: str | None = None,
+        name_contains: str | None = None,
         timeout: float | None = None,
     ) -> types.ListUsersResponse:
         """Lists, by name, the users who have sessions or facts.
@@ -467,6 +490,7 @@ class Methods(ABC):
         Args:
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
+            name_contains: Lists only the users with this in their name. Case does not count.
         """
         reply = self._call("winnow.v1.MemoryService.ListUsers", locals())
         return cast("types.ListUsersResponse", reply)
@@ -1161,6 +1185,7 @@ class AsyncMethods(ABC):
         filter: Mapping[str, Any] | None = None,
         roots: Sequence[str] | None = None,
         paths: Sequence[str] | None = None,
+        name_contains: str | None = None,
         timeout: float | None = None,
     ) -> types.ListDocumentsResponse:
         """Lists a collection's documents, without their text, oldest first.
@@ -1169,6 +1194,7 @@ class AsyncMethods(ABC):
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
             filter: These narrow the list, as in `SearchRequest`.
+            name_contains: Lists only the documents with this in their path or title. Case does not count.
         """
         reply = await self._call("winnow.v1.DocumentService.ListDocuments", locals())
         return cast("types.ListDocumentsResponse", reply)
@@ -1279,7 +1305,9 @@ class AsyncMethods(ABC):
         """Deletes memories, and all that was derived from them.
 
         Args:
-            ids: Facts and turns. An id that the user does not have is passed over.
+            ids: Facts and turns. An id that the user does not have is passed over. A fact's id
+                takes its whole history. With the `time` of one stretch, as in
+                "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
             session: A session, with its task state, its forks and the facts drawn from it.
             with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
                 from, and those that hold their text word for word.
@@ -1339,11 +1367,30 @@ class AsyncMethods(ABC):
         reply = await self._call("winnow.v1.MemoryService.RestoreFact", locals())
         return cast("types.RestoreFactResponse", reply)
 
+    async def correct_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        text: str | None = None,
+        timeout: float | None = None,
+    ) -> types.CorrectFactResponse:
+        """Puts the right text in the place of a fact that was wrong, in one step. The key,
+        times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+
+        Args:
+            id: A fact, or one stretch of it, as in `ForgetRequest`.
+            text: At most 8,192 bytes.
+        """
+        reply = await self._call("winnow.v1.MemoryService.CorrectFact", locals())
+        return cast("types.CorrectFactResponse", reply)
+
     async def list_users(
         self,
         *,
         limit: int | None = None,
         page_token: str | None = None,
+        name_contains: str | None = None,
         timeout: float | None = None,
     ) -> types.ListUsersResponse:
         """Lists, by name, the users who have sessions or facts.
@@ -1351,6 +1398,7 @@ class AsyncMethods(ABC):
         Args:
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
+            name_contains: Lists only the users with this in their name. Case does not count.
         """
         reply = await self._call("winnow.v1.MemoryService.ListUsers", locals())
         return cast("types.ListUsersResponse", reply)

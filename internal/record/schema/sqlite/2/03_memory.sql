@@ -7,6 +7,11 @@ CREATE INDEX facts_by_salience ON facts (scope, salience);
 -- Seconds east of UTC, as for a turn.
 ALTER TABLE statements ADD COLUMN zone INTEGER NOT NULL DEFAULT 0;
 
+-- A statement, with its quote, can go while its fact stays.
+CREATE TRIGGER statement_deleted AFTER DELETE ON statements BEGIN
+    UPDATE deletions SET made = made + 1;
+END;
+
 -- The position of the first turn not yet read for lasting sentences.
 ALTER TABLE sessions ADD COLUMN noticed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX sessions_unnoticed ON sessions (scope) WHERE noticed < length;
