@@ -53,6 +53,18 @@ type Limits struct {
 	Rate int `toml:"rate"`
 	// TimeoutSeconds is the deadline of a call that brings none.
 	TimeoutSeconds int `toml:"timeout_seconds"`
+	// QuotaMB is the most that a tenant stores, unless TenantQuotaMB names it. Zero is no limit.
+	QuotaMB       int32            `toml:"quota_mb"`
+	TenantQuotaMB map[string]int32 `toml:"tenant_quota_mb"`
+}
+
+// Quota returns a tenant's quota in bytes, or 0 for none.
+func (l Limits) Quota(tenant string) int64 {
+	mb, ok := l.TenantQuotaMB[tenant]
+	if !ok {
+		mb = l.QuotaMB
+	}
+	return int64(mb) * 1e6
 }
 
 // Log chooses what the server logs, and how. Empty is info, as text.

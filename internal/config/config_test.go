@@ -164,13 +164,16 @@ func TestPasswordsAreNotInTheDigest(t *testing.T) {
 }
 
 func TestNumbersAndSwitchesFollowThePrecedenceToo(t *testing.T) {
-	file := write(t, isolate(t), "redact = {keys = true, cards = true}\nlimits = {rate = 1, timeout_seconds = 1}\nproxy.budget = 1")
+	file := write(t, isolate(t), "redact = {keys = true, cards = true}\nlimits = {rate = 1, timeout_seconds = 1, quota_mb = 3, tenant_quota_mb = {a = 0, b = 4}}\nproxy.budget = 1")
 	t.Setenv("WINNOW_REDACT_KEYS", "false")
 	t.Setenv("WINNOW_LIMITS_RATE", "2")
 	t.Setenv("WINNOW_PROXY_BUDGET", "2")
 	c, err := Load(file, map[string]string{"proxy.budget": "0"})
-	if err != nil || c.Redact.Keys || !c.Redact.Cards || c.Limits != (Limits{2, 1}) || c.Proxy.Budget != 0 {
+	if err != nil || c.Redact.Keys || !c.Redact.Cards || c.Limits.Rate != 2 || c.Limits.TimeoutSeconds != 1 || c.Proxy.Budget != 0 {
 		t.Errorf("got %+v (%v)", c, err)
+	}
+	if a, b, other := c.Limits.Quota("a"), c.Limits.Quota("b"), c.Limits.Quota("c"); a != 0 || b != 4e6 || other != 3e6 {
+		t.Errorf("the quotas are %d, %d and %d", a, b, other)
 	}
 	for _, key := range []string{"limits.rate", "redact.keys"} {
 		if _, err := Load(file, map[string]string{key: "some"}); err == nil || !strings.Contains(err.Error(), key) {
@@ -191,7 +194,7 @@ func TestEveryScalarIsASetting(t *testing.T) {
 			for field, value := range v.Fields() {
 				walk(value, key+" "+field.Tag.Get("toml"))
 			}
-		} else if v.Kind() != reflect.Slice && !listed[v.Addr().Interface()] {
+		} else if v.Kind() != reflect.Slice && v.Kind() != reflect.Map && !listed[v.Addr().Interface()] {
 			t.Errorf("%s has no variable and no flag", key)
 		}
 	}

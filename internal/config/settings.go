@@ -18,7 +18,7 @@ type Setting struct {
 	field func(*Config) any // a *string, *int, *int32 or *bool
 }
 
-// Settings lists every setting but the lists, which only the file holds.
+// Settings lists every setting but the lists and tables, which only the file holds.
 var Settings = []Setting{
 	{"data", "the data `folder`", func(c *Config) any { return &c.Data }},
 	{"listen", "also serve gRPC and JSON on this `host:port`, which must be loopback until there is an API key", func(c *Config) any { return &c.Listen }},
@@ -45,6 +45,7 @@ var Settings = []Setting{
 	{"proxy.write_summaries", "have each conversation's own model write its summaries, on the caller's key", func(c *Config) any { return &c.Proxy.WriteSummaries }},
 	{"limits.rate", "the most `calls` a second for each key (default 5000)", func(c *Config) any { return &c.Limits.Rate }},
 	{"limits.timeout_seconds", "cancel a call that sets no deadline after so many `seconds` (default 300)", func(c *Config) any { return &c.Limits.TimeoutSeconds }},
+	{"limits.quota_mb", "the most `megabytes` that each tenant stores (default: no limit)", func(c *Config) any { return &c.Limits.QuotaMB }},
 	{"log.level", "the least `level` logged: debug, info (the default), warn or error", func(c *Config) any { return &c.Log.Level }},
 	{"log.format", "the log's `format`: text (the default) or json", func(c *Config) any { return &c.Log.Format }},
 	{"retention.session_days", "forget a session so many `days` after its last write (default: never)", func(c *Config) any { return &c.Retention.SessionDays }},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/url"
 	"slices"
 
@@ -40,6 +41,8 @@ func (c *Config) validate() error {
 		return errors.New("proxy.budget must not be negative")
 	case c.Limits.Rate < 0 || c.Limits.TimeoutSeconds < 0:
 		return errors.New("limits.rate and limits.timeout_seconds must not be negative")
+	case slices.Min(slices.AppendSeq([]int32{c.Limits.QuotaMB}, maps.Values(c.Limits.TenantQuotaMB))) < 0:
+		return errors.New("limits.quota_mb and limits.tenant_quota_mb must not be negative")
 	case !slices.Contains([]string{"", "text", "json"}, c.Log.Format):
 		return fmt.Errorf("log.format must be text or json, not %q", c.Log.Format)
 	case c.Log.Level != "" && new(slog.Level).UnmarshalText([]byte(c.Log.Level)) != nil:

@@ -142,6 +142,9 @@ func printStatus(out *output, s *winnowv1.StatusResponse) {
 		{"Stored", fmt.Sprintf("%s in %s", plural(s.GetDocuments(), "document"), plural(s.GetCollections(), "collection"))},
 		{"Vectors", fmt.Sprintf("%s of %s", commas(s.GetCoverage().GetWithVectors()), commas(s.GetCoverage().GetItems()))},
 	}
+	if s.GetQuotaBytes() > 0 {
+		rows = append(rows, []string{"Quota", fmt.Sprintf("%.1f of %s MB", float64(s.GetStoredBytes())/1e6, commas(int32(s.GetQuotaBytes()/1e6)))})
+	}
 	if s.GetPid() == 0 { // a key's holder is not told of the process
 		rows = slices.Concat(rows[1:2], rows[4:])
 	}

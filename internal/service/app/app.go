@@ -106,6 +106,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 		Store:     &a.storage,
 		Keys:      keys,
 		Audit:     a.audit,
+		Quotas:    &access.Quotas{Store: a.db, Limit: opts.Config.Limits.Quota},
 		Proxy:     a.proxy,
 		Inspector: ui.Handler(),
 		Local:     a.proxy.pipe,

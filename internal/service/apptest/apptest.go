@@ -14,6 +14,8 @@ import (
 	"sync"
 	"testing"
 
+	"google.golang.org/grpc"
+
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/config"
 	"github.com/winnow/winnow/internal/model/embed"
@@ -136,7 +138,7 @@ func (s *Server) Record() *record.DB {
 }
 
 // Operator returns a client on a unix socket, where the caller is the operator.
-func (s *Server) Operator() *client.Client {
+func (s *Server) Operator(opts ...grpc.DialOption) *client.Client {
 	s.t.Helper()
 	dir, err := os.MkdirTemp("", "") // a test's own has too long a name for a socket
 	if err != nil {
@@ -148,7 +150,7 @@ func (s *Server) Operator() *client.Client {
 		s.t.Fatal(err)
 	}
 	go s.http.Serve(socket) //nolint:errcheck // it only says that the socket was closed
-	c, err := client.New("unix:" + socket.Addr().String())
+	c, err := client.New("unix:"+socket.Addr().String(), opts...)
 	if err != nil {
 		s.t.Fatal(err)
 	}

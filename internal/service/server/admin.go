@@ -30,6 +30,9 @@ func (s *admin) Status(ctx context.Context, r *winnowv1.StatusRequest) (*winnowv
 			return nil, err
 		}
 		status.Coverage = toCoverage(items, embedded)
+		if status.StoredBytes, status.QuotaBytes, err = s.Quotas.Usage(ctx, tenantOf(ctx)); err != nil {
+			return nil, err
+		}
 	}
 	status.Model = toModelStatus(s.Engine.Model())
 	return status, nil

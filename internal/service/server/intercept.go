@@ -34,6 +34,7 @@ type call struct {
 	caller     access.Caller
 	rule       rule
 	auditTrail auditTrail
+	reserved   reservation
 }
 
 func (i *interceptor) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (reply any, err error) {
@@ -74,6 +75,7 @@ func (i *interceptor) run(ctx context.Context, method string, handle func(*call)
 	ctx, done := i.observer.begin(ctx, method[1:], metadataCarrier(ctx))
 	c := &call{interceptor: i, ctx: ctx, caller: access.CallerOf(ctx)}
 	c.auditTrail.Method = path.Base(method)
+	defer c.reserved.release()
 	defer func() {
 		if cause := recover(); cause != nil {
 			if _, plain := cause.(runtime.Error); !plain {
@@ -127,11 +129,15 @@ func (c *call) onRequest(request any) error {
 	if err := restrictStore(c.caller, request); err != nil {
 		return err
 	}
-	return c.audit(m)
+	if err := c.audit(m); err != nil {
+		return err
+	}
+	return c.reserve(m)
 }
 
 // onReply audits, measures and sanitizes each reply before it is sent.
 func (c *call) onReply(reply any) {
+	c.reserved.release()
 	if c.rule.audited {
 		c.auditTrail.note(reply.(proto.Message).ProtoReflect())
 	}
@@ -140,6 +146,9 @@ func (c *call) onReply(reply any) {
 		GetTokens() int32
 	}); ok {
 		c.observer.metrics.Prompt(int(prompt.GetTokens()), int(prompt.GetReceipt().GetUncompactedTokens()))
+		if c.reserved.note != "" {
+			prompt.GetReceipt().Notes = append(prompt.GetReceipt().Notes, c.reserved.note)
+		}
 	}
 	if c.caller.HasKey() {
 		sanitizeReply(reply, c.Sanitize)

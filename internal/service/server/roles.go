@@ -115,13 +115,8 @@ func require(caller access.Caller, role access.Role, what string) error {
 // restrictStore keeps a reader from writing: a prompt leaves a receipt, and the text behind
 // its handles, unless it is told not to.
 func restrictStore(caller access.Caller, request any) error {
-	var store **bool
-	switch r := request.(type) {
-	case *winnowv1.AssembleRequest:
-		store = &r.Store
-	case *winnowv1.CompactRequest:
-		store = &r.Store
-	default:
+	store := storeField(request)
+	if store == nil {
 		return nil
 	}
 	if *store == nil && caller.Role < access.Write {
@@ -129,6 +124,17 @@ func restrictStore(caller access.Caller, request any) error {
 	}
 	if *store != nil && **store {
 		return require(caller, access.Write, "store")
+	}
+	return nil
+}
+
+// storeField returns the `store` of a request for a prompt, and nil for any other.
+func storeField(request any) **bool {
+	switch r := request.(type) {
+	case *winnowv1.AssembleRequest:
+		return &r.Store
+	case *winnowv1.CompactRequest:
+		return &r.Store
 	}
 	return nil
 }

@@ -39,6 +39,7 @@ type Options struct {
 	Store     Store
 	Keys      *access.Keys
 	Audit     *access.Audit
+	Quotas    *access.Quotas
 	// Proxy shares the API's port, and calls the API on Local until that is closed.
 	// Nothing outside the process may reach Local, where callers name themselves.
 	Proxy Proxy

@@ -146,9 +146,13 @@ type StatusResponse struct {
 	Started *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=started,proto3" json:"started,omitempty"`
 	Model   *ModelStatus           `protobuf:"bytes,8,opt,name=model,proto3" json:"model,omitempty"`
 	// These are set if `counts` was.
-	Collections   int32     `protobuf:"varint,9,opt,name=collections,proto3" json:"collections,omitempty"`
-	Documents     int32     `protobuf:"varint,10,opt,name=documents,proto3" json:"documents,omitempty"`
-	Coverage      *Coverage `protobuf:"bytes,11,opt,name=coverage,proto3" json:"coverage,omitempty"`
+	Collections int32     `protobuf:"varint,9,opt,name=collections,proto3" json:"collections,omitempty"`
+	Documents   int32     `protobuf:"varint,10,opt,name=documents,proto3" json:"documents,omitempty"`
+	Coverage    *Coverage `protobuf:"bytes,11,opt,name=coverage,proto3" json:"coverage,omitempty"`
+	// The tenant's quota, and what counts against it. These are set if `counts`
+	// was, and the tenant has a quota.
+	QuotaBytes    int64 `protobuf:"varint,12,opt,name=quota_bytes,json=quotaBytes,proto3" json:"quota_bytes,omitempty"`
+	StoredBytes   int64 `protobuf:"varint,13,opt,name=stored_bytes,json=storedBytes,proto3" json:"stored_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -258,6 +262,20 @@ func (x *StatusResponse) GetCoverage() *Coverage {
 		return x.Coverage
 	}
 	return nil
+}
+
+func (x *StatusResponse) GetQuotaBytes() int64 {
+	if x != nil {
+		return x.QuotaBytes
+	}
+	return 0
+}
+
+func (x *StatusResponse) GetStoredBytes() int64 {
+	if x != nil {
+		return x.StoredBytes
+	}
+	return 0
 }
 
 // The state of the embedding model.
@@ -848,7 +866,7 @@ const file_winnow_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"\x15winnow/v1/admin.proto\x12\twinnow.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17winnow/v1/ranking.proto\"'\n" +
 	"\rStatusRequest\x12\x16\n" +
-	"\x06counts\x18\x01 \x01(\bR\x06counts\"\xf5\x02\n" +
+	"\x06counts\x18\x01 \x01(\bR\x06counts\"\xb9\x03\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x16\n" +
 	"\x06config\x18\x02 \x01(\tR\x06config\x12\x10\n" +
@@ -863,7 +881,10 @@ const file_winnow_v1_admin_proto_rawDesc = "" +
 	"\vcollections\x18\t \x01(\x05R\vcollections\x12\x1c\n" +
 	"\tdocuments\x18\n" +
 	" \x01(\x05R\tdocuments\x12/\n" +
-	"\bcoverage\x18\v \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\"\xb0\x01\n" +
+	"\bcoverage\x18\v \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\x12\x1f\n" +
+	"\vquota_bytes\x18\f \x01(\x03R\n" +
+	"quotaBytes\x12!\n" +
+	"\fstored_bytes\x18\r \x01(\x03R\vstoredBytes\"\xb0\x01\n" +
 	"\vModelStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.winnow.v1.ModelStateR\x05state\x12)\n" +

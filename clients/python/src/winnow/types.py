@@ -131,6 +131,11 @@ class StatusResponse(TypedDict):
     """These are set if `counts` was."""
     documents: int
     coverage: NotRequired[Coverage]
+    quota_bytes: int
+    """The tenant's quota, and what counts against it. These are set if `counts`
+    was, and the tenant has a quota.
+    """
+    stored_bytes: int
 
 
 class ModelStatus(TypedDict):

@@ -122,6 +122,12 @@ export interface StatusResponse {
   collections: number;
   documents: number;
   coverage?: Coverage;
+  /**
+   * The tenant's quota, and what counts against it. These are set if `counts`
+   * was, and the tenant has a quota.
+   */
+  quota_bytes: string;
+  stored_bytes: string;
 }
 
 /** The state of the embedding model. */
