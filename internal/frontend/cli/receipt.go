@@ -66,14 +66,12 @@ func printChanges(out *output, r *winnowv1.Receipt) {
 	}
 }
 
+// dollars writes a cost, of which 0 means that the model has no price.
 func dollars(cost float64) string {
-	switch {
-	case cost == 0:
+	if cost == 0 {
 		return "unknown"
-	case cost < 1:
-		return fmt.Sprintf("$%.4f", cost)
 	}
-	return fmt.Sprintf("$%.2f", cost)
+	return money(cost)
 }
 
 func pieceRow(out *output, p *winnowv1.Piece, included bool) []string {
