@@ -96,7 +96,7 @@ type timestamp struct{ time.Time }
 
 func (s *timestamp) UnmarshalJSON(data []byte) (err error) {
 	if string(data) != "null" {
-		s.Time, err = ParseTime(strings.Trim(string(data), `"`), time.UTC)
+		s.Time, err = chat.ParseTime(strings.Trim(string(data), `"`), time.UTC)
 	}
 	return err
 }

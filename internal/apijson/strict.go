@@ -37,7 +37,7 @@ func strictMessage(object gjson.Result, m protoreflect.Message, path string) (st
 		}
 		var member []byte
 		if isTime(field) {
-			value = startOfDay(value, object)
+			value = strictTime(value, object)
 		}
 		member, err = strictField(value, m, field, path+field.TextName())
 		return append(append(append(out, key.Raw...), ':'), member...)

@@ -8,28 +8,32 @@ import (
 
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/winnow/winnow/chat"
 )
 
 func isTime(field protoreflect.FieldDescriptor) bool {
 	return field.Message() != nil && field.Message().FullName() == "google.protobuf.Timestamp"
 }
 
-// startOfDay turns a plain date into its midnight, in the time zone of the request that
-// holds it, or else in UTC. It leaves any other value as it is.
-func startOfDay(value, request gjson.Result) gjson.Result {
-	name := cmp.Or(request.Get("time_zone").Str, request.Get("timeZone").Str)
-	zone := time.UTC // a wrong name is for the handler to refuse
-	if t, err := time.Parse("-07:00", name); err == nil {
+// ParseZone reads a request's `time_zone`: an offset or a name. Empty is UTC.
+func ParseZone(name string) (*time.Location, error) {
+	if t, err := time.Parse("Z07:00", name); err == nil {
 		_, seconds := t.Zone()
-		zone = time.FixedZone(name, seconds)
-	} else if named, err := time.LoadLocation(name); err == nil {
-		zone = named
+		return time.FixedZone("", seconds), nil
 	}
-	day, err := time.ParseInLocation(time.DateOnly, value.Str, zone)
+	return time.LoadLocation(name)
+}
+
+// strictTime writes a time as protojson wants it. One without an offset is in the time zone
+// of the request that holds it, or else in UTC. It leaves any other value as it is.
+func strictTime(value, request gjson.Result) gjson.Result {
+	zone, _ := ParseZone(cmp.Or(request.Get("time_zone").Str, request.Get("timeZone").Str)) // a wrong name is for the handler to refuse
+	t, err := chat.ParseTime(value.Str, cmp.Or(zone, time.UTC))
 	if err != nil {
 		return value
 	}
-	return gjson.Parse(strconv.Quote(day.UTC().Format(time.RFC3339)))
+	return gjson.Parse(strconv.Quote(t.UTC().Format(time.RFC3339Nano)))
 }
 
 var offset = regexp.MustCompile(`[+-]\d\d:\d\d$`)

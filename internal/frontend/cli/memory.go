@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/client"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -29,16 +30,15 @@ func userFlag(cmd *cobra.Command, user *string) {
 // It sets any zones to that time's offset.
 func timeFlag(cmd *cobra.Command, at **timestamppb.Timestamp, name, usage string, zones ...*string) {
 	cmd.Flags().Func(name, usage, func(s string) error {
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
-			if t, err := time.ParseInLocation(layout, strings.Replace(strings.TrimSpace(s), " ", "T", 1), time.Local); err == nil {
-				*at = timestamppb.New(t)
-				for _, zone := range zones {
-					*zone = offsetOf(t)
-				}
-				return nil
-			}
+		t, err := chat.ParseTime(s, time.Local)
+		if err != nil {
+			return errors.New("write it as 2024-05-08, or as 2024-05-08T13:56:00Z")
 		}
-		return errors.New("write it as 2024-05-08, or as 2024-05-08T13:56:00Z")
+		*at = timestamppb.New(t)
+		for _, zone := range zones {
+			*zone = offsetOf(t)
+		}
+		return nil
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/winnow/winnow/internal/apijson"
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/service/filter"
 	"github.com/winnow/winnow/internal/service/users"
@@ -162,11 +163,7 @@ func fromZone(name string) (*time.Location, error) {
 	if name == "" {
 		return nil, nil
 	}
-	if t, err := time.Parse("Z07:00", name); err == nil {
-		_, offset := t.Zone()
-		return time.FixedZone("", offset), nil
-	}
-	zone, err := time.LoadLocation(name)
+	zone, err := apijson.ParseZone(name)
 	if err != nil {
 		return nil, fault.Invalid.Errorf(`time_zone: %q is neither an offset such as "-08:00" nor a name such as "Europe/Lisbon"`, name)
 	}

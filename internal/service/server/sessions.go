@@ -109,7 +109,7 @@ func parseTurn(format chat.Format, raw []byte) (turn memory.Turn, err error) {
 	}
 	message, said := message.Take("time")
 	if said != nil && string(said) != "null" {
-		if turn.Time, err = memory.ParseTime(strings.Trim(string(said), `"`), time.UTC); err != nil {
+		if turn.Time, err = chat.ParseTime(strings.Trim(string(said), `"`), time.UTC); err != nil {
 			return turn, fmt.Errorf("time: %w", err)
 		}
 	}
