@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,20 +22,16 @@ const (
 	collection = "scale"
 	root       = "synthetic"
 	queries    = 300
+	restarts   = 5
 )
 
 // prepareChunks fills one collection, and searches it after a restart. Its vectors
 // are random, since a million real ones take hours; queries use the real model.
 func prepareChunks(ctx context.Context, s *server, size int) ([]figure, []step, error) {
-	figures, err := ingestChunks(ctx, s, size)
+	figures, err := fillChunks(ctx, s, size)
 	if err != nil {
 		return nil, nil, err
 	}
-	err = writeRandomVectors(ctx, s.data, func(db *record.DB) (retrieve.Scope, error) { return db.CollectionScope(ctx, tenant, collection) })
-	if err != nil {
-		return nil, nil, err
-	}
-
 	w := newGenerator(2)
 	search := func(roots ...string) error {
 		reply, err := s.Search(ctx, &winnowv1.SearchRequest{Collections: []string{collection}, Query: w.query(), Roots: roots})
@@ -42,14 +40,28 @@ func prepareChunks(ctx context.Context, s *server, size int) ([]figure, []step, 
 		}
 		return err
 	}
-	began := time.Now()
-	if err := s.start(ctx); err != nil {
+	// The first start has no file of vectors, as after a restore, and leaves one.
+	if err := os.RemoveAll(filepath.Join(s.data, "vectors")); err != nil {
 		return nil, nil, err
 	}
-	if err := search(); err != nil {
-		return nil, nil, err
+	var took []float64
+	for range 1 + restarts {
+		if err := s.stop(); err != nil {
+			return nil, nil, err
+		}
+		began := time.Now()
+		if err := s.start(ctx); err != nil {
+			return nil, nil, err
+		}
+		if err := search(); err != nil {
+			return nil, nil, err
+		}
+		took = append(took, time.Since(began).Seconds())
 	}
-	figures = append(figures, figure{"restart to a hybrid answer, s", time.Since(began).Seconds()})
+	slices.Sort(took[1:])
+	figures = append(figures,
+		figure{"start without files of vectors to a hybrid answer, s", took[0]},
+		figure{"restart to a hybrid answer, median s", took[1+restarts/2]}, figure{"restart to a hybrid answer, longest s", took[restarts]})
 
 	notes := 0
 	return figures, []step{
@@ -62,6 +74,18 @@ func prepareChunks(ctx context.Context, s *server, size int) ([]figure, []step, 
 			return errors.Join(err, search())
 		}},
 	}, nil
+}
+
+// fillChunks does nothing to a store that an earlier run has kept.
+func fillChunks(ctx context.Context, s *server, size int) ([]figure, error) {
+	if _, err := os.Stat(s.data); err == nil {
+		return nil, nil
+	}
+	figures, err := ingestChunks(ctx, s, size)
+	if err != nil {
+		return nil, err
+	}
+	return figures, writeRandomVectors(ctx, s.data, func(db *record.DB) (retrieve.Scope, error) { return db.CollectionScope(ctx, tenant, collection) })
 }
 
 // ingestChunks sends documents of ten paragraphs, about a megabyte at a time.

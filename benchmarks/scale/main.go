@@ -44,9 +44,10 @@ var suites = map[string]suite{"chunks": prepareChunks, "users": prepareUsers, "m
 
 func main() {
 	program := flag.String("winnow", "winnow", "the `program` to measure")
+	keep := flag.String("keep", "", "keep the stores of chunks in this `folder`, and use those that are there")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Stdout, *program, flag.Args())
+	err := run(ctx, os.Stdout, *program, *keep, flag.Args())
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "scale:", err)
@@ -54,9 +55,12 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, out io.Writer, program string, args []string) error {
+func run(ctx context.Context, out io.Writer, program, keep string, args []string) error {
 	if len(args) < 2 || suites[args[0]] == nil {
-		return errors.New("usage: scale [-winnow PROGRAM] chunks|users|memory SIZE [SIZE]")
+		return errors.New("usage: scale [-winnow PROGRAM] [-keep FOLDER] chunks|users|memory SIZE [SIZE]")
+	}
+	if keep != "" && args[0] != "chunks" {
+		return errors.New("-keep is only for chunks")
 	}
 	var sizes []int
 	for _, arg := range args[1:] {
@@ -67,11 +71,16 @@ func run(ctx context.Context, out io.Writer, program string, args []string) erro
 		sizes = append(sizes, size)
 	}
 	slices.Sort(sizes)
-	columns, err := measure(ctx, program, suites[args[0]], sizes)
+	columns, err := measure(ctx, program, keep, suites[args[0]], sizes)
 	if err != nil {
 		return err
 	}
 
+	// A store that was kept has no figures of its ingest, which come first.
+	rows := len(slices.MinFunc(columns, func(a, b []figure) int { return len(a) - len(b) }))
+	for i, column := range columns {
+		columns[i] = column[len(column)-rows:]
+	}
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(table, "synthetic %s", args[0])
 	for _, size := range sizes {
@@ -89,7 +98,7 @@ func run(ctx context.Context, out io.Writer, program string, args []string) erro
 }
 
 // measure returns the figures of each size.
-func measure(ctx context.Context, program string, prepare suite, sizes []int) (columns [][]figure, err error) {
+func measure(ctx context.Context, program, keep string, prepare suite, sizes []int) (columns [][]figure, err error) {
 	dir, err := os.MkdirTemp("", "winnow-scale-")
 	if err != nil {
 		return nil, err
@@ -105,6 +114,9 @@ func measure(ctx context.Context, program string, prepare suite, sizes []int) (c
 	columns = make([][]figure, len(sizes))
 	for i, size := range sizes {
 		servers[i] = server{program: program, data: filepath.Join(dir, strconv.Itoa(i))}
+		if keep != "" {
+			servers[i].data = filepath.Join(keep, strconv.Itoa(size))
+		}
 		if columns[i], steps[i], err = prepare(ctx, &servers[i], size); err != nil {
 			return nil, err
 		}

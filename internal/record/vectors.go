@@ -56,6 +56,11 @@ func (db *DB) Coverage(ctx context.Context, space string, scope retrieve.Scope) 
 	return items, embedded, err
 }
 
+// LastItem implements [vector.Record].
+func (db *DB) LastItem(ctx context.Context) (int64, error) {
+	return db.engine.lastID(db.read(ctx), "items")
+}
+
 // ScopeVectors implements [vector.Record].
 func (db *DB) ScopeVectors(ctx context.Context, space string, scope retrieve.Scope, each func(vector.Stored) error) error {
 	return db.read(ctx).each(scanVector(each), `SELECT i.id, i.source, i.position, i.scope, v.data

@@ -107,8 +107,8 @@ func Start(opts Options) *Engine {
 		}
 		e.space.run = func(ctx context.Context, s *space) {
 			e.work.Go(func() { s.follower.Run(ctx, e.log) })
-			if index, ok := s.index.(evicter); ok {
-				e.work.Go(func() { evictIdle(ctx, index) })
+			if index, ok := s.index.(runner); ok {
+				e.work.Go(func() { index.Run(ctx) })
 			}
 			s.backfill.Run(ctx)
 		}

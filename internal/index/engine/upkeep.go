@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"github.com/winnow/winnow/internal/index/follow"
 	"github.com/winnow/winnow/retrieve"
@@ -66,19 +65,7 @@ func (e *Engine) Reindex(ctx context.Context) error {
 	return nil
 }
 
-// An evicter is a [VectorIndex] that holds vectors in memory.
-type evicter interface {
-	// Evict lets go of the scopes that are idle at a time.
-	Evict(now time.Time)
-}
-
-func evictIdle(ctx context.Context, index evicter) {
-	for {
-		select {
-		case now := <-time.After(time.Minute):
-			index.Evict(now)
-		case <-ctx.Done():
-			return
-		}
-	}
+// A runner is a [VectorIndex] with background work of its own, which it does until ctx ends.
+type runner interface {
+	Run(ctx context.Context)
 }

@@ -5,12 +5,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/winnow/winnow/internal/index/follow"
-	"github.com/winnow/winnow/internal/index/vector"
 	"github.com/winnow/winnow/retrieve"
 )
 
@@ -148,7 +148,7 @@ func testFollowing[X Index](t *testing.T, backend Backend[X], check func(*testin
 			t.Fatal(err)
 		}
 		err := x.Apply(t.Context(), "odd", changes)
-		if _, loads := any(x).(*vector.Index); loads && err == nil {
+		if _, loads := any(x).(interface{ Evict(time.Time) }); loads && err == nil {
 			return // it needs no log to fill itself
 		}
 		if cursor := must(x.Cursor(t.Context(), "odd"))(t); cursor != 0 || err == nil {

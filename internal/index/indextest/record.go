@@ -150,6 +150,21 @@ func (r *Record) Locate(_ context.Context, places []retrieve.Ref) (refs []retrie
 	return refs, nil
 }
 
+// LastItem implements [vector.Record].
+func (r *Record) LastItem(context.Context) (int64, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return int64(len(r.log)), nil
+}
+
+// ScopeItems implements [vector.Record].
+func (r *Record) ScopeItems(_ context.Context, scope retrieve.Scope) (ids []int64, _ error) {
+	for _, item := range r.in(scope) {
+		ids = append(ids, item.ID)
+	}
+	return ids, nil
+}
+
 // ScopeVectors implements [vector.Record].
 func (r *Record) ScopeVectors(_ context.Context, space string, scope retrieve.Scope, each func(vector.Stored) error) error {
 	return r.eachVector(space, r.in(scope), each)

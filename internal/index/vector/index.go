@@ -1,16 +1,18 @@
-// Package vector searches one model's vectors in memory.
+// Package vector searches one model's vectors on one machine.
 //
-// The vectors are stored in the record. A scope's are loaded when it is first
-// searched, and follow the log from then on, until it has been idle for some minutes.
+// The vectors are stored in the record. A scope's are loaded when it is first searched,
+// and follow the log from then on, until it has been idle for some minutes. A large scope
+// also has a copy in a file, which is mapped, so that only what it lacks need be read.
 package vector
 
 import (
 	"context"
-	"maps"
+	"crypto/sha256"
+	"errors"
+	"log/slog"
 	"math"
-	"slices"
+	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/winnow/winnow/internal/index/follow"
@@ -26,8 +28,16 @@ type Stored struct {
 
 // Record is where vectors are stored. A space names the model that made them.
 type Record interface {
+	// ID is unique to this record.
+	ID() string
+	// Epoch changes when a backup is restored.
+	Epoch() string
 	// Head returns the number of a tenant's last change.
 	Head(ctx context.Context, tenant string) (int64, error)
+	// LastItem returns the highest id that an item has ever had.
+	LastItem(ctx context.Context) (int64, error)
+	// ScopeItems returns the ids of a scope's items.
+	ScopeItems(ctx context.Context, scope retrieve.Scope) ([]int64, error)
 	// ScopeVectors calls each with every vector of a scope.
 	ScopeVectors(ctx context.Context, space string, scope retrieve.Scope, each func(Stored) error) error
 	// ItemVectors calls each with the vectors that the items have.
@@ -41,22 +51,55 @@ type Index struct {
 	space   string
 	scopes  sync.Map // retrieve.Scope to *scope
 	cursors sync.Map // a tenant to the number of a change
+	log     *slog.Logger
+
+	dir       string
+	origin    [sha256.Size]byte
+	disk      sync.Mutex    // held while files are written or swept, and taken before a scope's lock
+	wake      chan struct{} // says that a scope is due to be saved
+	minFiled  int           // the constant, except in tests
+	freeBytes func(dir string) (free int64, known bool)
 }
 
-type scope struct {
-	mu     sync.RWMutex
-	loaded bool
-	table  table
-	used   atomic.Int64 // when it was last searched, in Unix nanoseconds
+// Open returns the index whose files are in dir. Until [Index.InSpace], it can only look after those.
+func Open(ctx context.Context, dir string, record Record, log *slog.Logger) (*Index, error) {
+	x := &Index{
+		record: record, log: log, dir: dir, origin: digest(record.ID() + " " + record.Epoch()),
+		wake: make(chan struct{}, 1), minFiled: minFiled, freeBytes: freeBytes,
+	}
+	return x, x.removeUnfit(ctx)
 }
 
-// A scope is idle after minIdle, and idlePerVector for each of its vectors, since a
-// large one is slow to load again.
-const minIdle, idlePerVector = 5 * time.Minute, 5 * time.Millisecond
+// InSpace says, once, whose vectors the index holds. That is not known until the model has loaded.
+func (x *Index) InSpace(space string) *Index {
+	x.space = space
+	return x
+}
 
-// New returns an index of the record's vectors of one space.
-func New(record Record, space string) *Index {
-	return &Index{record: record, space: space}
+// Run saves the scopes that have grown and evicts the idle ones, until ctx ends.
+func (x *Index) Run(ctx context.Context) {
+	for failing := false; ; {
+		select {
+		case <-x.wake:
+		case <-time.After(time.Minute):
+		case <-ctx.Done():
+			return
+		}
+		err := x.Save(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			x.log.Warn("vectors were not copied to their file, so a restart will read them from the record", "error", err)
+		}
+		failing = err != nil
+		x.Evict(time.Now())
+	}
+}
+
+// Close saves what it can before ctx ends, and unmaps the files.
+func (x *Index) Close(ctx context.Context) {
+	_ = x.Save(ctx) // the next start reads the rest from the record
+	for _, s := range x.loaded() {
+		x.drop(s)
+	}
 }
 
 // Cursor implements [follow.Index]. It starts at the log's end, since all that came
@@ -91,9 +134,10 @@ func (x *Index) apply(ctx context.Context, changes []follow.Change) error {
 		case change.Op == follow.Embedded:
 			embedded = append(embedded, change.Item.ID)
 		case change.Op == follow.Removed:
-			s.mu.Lock()
-			s.table.remove(change.Item.ID)
-			s.mu.Unlock()
+			_ = x.change(s, func(v *set) error { // a scope that is not loaded will read the record
+				v.remove(change.Item.ID)
+				return nil
+			})
 		}
 	}
 	if len(embedded) == 0 {
@@ -106,78 +150,32 @@ func (x *Index) apply(ctx context.Context, changes []follow.Change) error {
 		vectors = append(vectors, v)
 		return nil
 	})
-	for i := 0; i < len(vectors) && err == nil; i++ {
-		if s := x.lookup(vectors[i].Scope); s != nil { // there may have been a reset
-			s.mu.Lock()
-			err = s.table.put(vectors[i].Item, vectors[i].Vector)
-			s.table.updateSketch()
-			s.mu.Unlock()
-		}
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// Reset drops every scope, to be loaded again when it is next searched.
-func (x *Index) Reset(context.Context) error {
-	x.scopes.Clear()
-	x.cursors.Clear()
-	return nil
-}
-
-// Evict drops the scopes that are idle at a time, to be loaded again when they are next searched.
-func (x *Index) Evict(now time.Time) {
-	for id, entry := range x.scopes.Range {
-		s := entry.(*scope)
-		s.mu.RLock()
-		limit := minIdle + idlePerVector*time.Duration(len(s.table.refs))
-		s.mu.RUnlock()
-		if now.Sub(time.Unix(0, s.used.Load())) > limit {
-			x.scopes.Delete(id)
-		}
-	}
-}
-
-func (x *Index) lookup(id retrieve.Scope) *scope {
-	s, _ := x.scopes.Load(id)
-	found, _ := s.(*scope)
-	return found
-}
-
-// read calls use with each scope's table, loading it if need be.
-func (x *Index) read(ctx context.Context, scopes []retrieve.Scope, use func(*table) error) error {
-	for _, id := range scopes {
-		entry, _ := x.scopes.LoadOrStore(id, new(scope))
-		s := entry.(*scope)
-		s.used.Store(time.Now().UnixNano())
-		s.mu.RLock()
-		if !s.loaded {
-			s.mu.RUnlock()
-			if err := x.load(ctx, id, s); err != nil {
+	for _, stored := range vectors {
+		if s := x.lookup(stored.Scope); s != nil { // there may have been a reset
+			err := x.change(s, func(v *set) error {
+				defer v.recent.updateSketch()
+				return v.put(stored.Item, stored.Vector)
+			})
+			if err != nil && !errors.Is(err, errDropped) {
 				return err
 			}
-			s.mu.RLock()
-		}
-		err := use(&s.table)
-		s.mu.RUnlock()
-		if err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
-func (x *Index) load(ctx context.Context, id retrieve.Scope, s *scope) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.loaded {
-		return nil
+// Reset removes every file and drops every scope, to be loaded again when it is next searched.
+func (x *Index) Reset(context.Context) error {
+	x.disk.Lock()
+	defer x.disk.Unlock()
+	err := os.RemoveAll(x.dir)
+	x.cursors.Clear() // first, so that no scope is older than the cursors
+	for _, s := range x.loaded() {
+		x.drop(s)
 	}
-	// Finished even if this caller gives up, or short deadlines would never see a large scope.
-	err := x.record.ScopeVectors(context.WithoutCancel(ctx), x.space, id, func(v Stored) error {
-		return s.table.put(v.Item, v.Vector)
-	})
-	s.table.updateSketch()
-	s.loaded = err == nil
 	return err
 }
 
@@ -185,11 +183,15 @@ func (x *Index) load(ctx context.Context, id retrieve.Scope, s *scope) error {
 func (x *Index) Nearest(ctx context.Context, q retrieve.VectorQuery) ([]retrieve.Neighbor, error) {
 	query := Pack(q.Vector)
 	top := topK{limit: max(q.Limit, 1), cutoff: math.Inf(-1)}
-	err := x.read(ctx, q.Scopes, func(t *table) error {
-		if err := t.check(query); err != nil {
+	err := x.read(ctx, q.Scopes, func(s *set) error {
+		if err := s.check(query); err != nil {
 			return err
 		}
-		t.search(query, q.Filter, &top)
+		own := topK{limit: top.limit, cutoff: top.cutoff} // in case the read is repeated
+		s.search(query, q.Filter, &own)
+		for _, n := range own.found {
+			top.add(n)
+		}
 		return nil
 	})
 	return top.sorted(), err
@@ -199,13 +201,13 @@ func (x *Index) Nearest(ctx context.Context, q retrieve.VectorQuery) ([]retrieve
 func (x *Index) Cosines(ctx context.Context, scopes []retrieve.Scope, vector []float32, ids []int64) (map[int64]float64, error) {
 	query := Pack(vector)
 	cosines := make(map[int64]float64, len(ids))
-	err := x.read(ctx, scopes, func(t *table) error {
-		if err := t.check(query); err != nil {
+	err := x.read(ctx, scopes, func(s *set) error {
+		if err := s.check(query); err != nil {
 			return err
 		}
 		for _, id := range ids {
-			if row, ok := t.rows[id]; ok {
-				cosines[id] = t.cosine(int(row), query)
+			if t, row := s.find(id); t != nil {
+				cosines[id] = t.cosine(row, query)
 			}
 		}
 		return nil
@@ -216,17 +218,17 @@ func (x *Index) Cosines(ctx context.Context, scopes []retrieve.Scope, vector []f
 // Count implements [retrieve.Vectors].
 func (x *Index) Count(ctx context.Context, scopes []retrieve.Scope) (int, error) {
 	count := 0
-	err := x.read(ctx, scopes, func(t *table) error {
-		count += len(t.refs)
+	err := x.read(ctx, scopes, func(s *set) error {
+		count += s.len()
 		return nil
 	})
 	return count, err
 }
 
-// Held returns the ids of the scope's items that the index holds, in any order.
+// Held returns the ids of the scope's items that the index holds.
 func (x *Index) Held(ctx context.Context, scope retrieve.Scope) (ids []int64, err error) {
-	err = x.read(ctx, []retrieve.Scope{scope}, func(t *table) error {
-		ids = slices.Collect(maps.Keys(t.rows))
+	err = x.read(ctx, []retrieve.Scope{scope}, func(s *set) error {
+		ids = s.ids()
 		return nil
 	})
 	return ids, err

@@ -13,6 +13,8 @@ const (
 	// shortlistFactor is how many vectors are read in full for each neighbour wanted,
 	// and minShortlist the fewest. BenchmarkRecall says what they lose.
 	shortlistFactor, minShortlist = 20, 2000
+	// meanSample is about how many vectors the mean is taken from.
+	meanSample = 4096
 )
 
 // A sketch holds one bit for each value of a table's vectors: whether it is above
@@ -26,19 +28,28 @@ type sketch struct {
 	bits      []uint64
 }
 
-func newSketch(t *table) *sketch {
-	rows := len(t.refs)
-	k := &sketch{mean: make([]float32, t.dims), builtFrom: rows, words: (t.dims + 63) / 64}
-	const sample = 4096
-	step := max(1, rows/sample)
-	for row := 0; row < rows; row += step {
-		for i, value := range t.values(row) {
-			k.mean[i] += float32(value) * t.scales[row] / float32((rows+step-1)/step)
+// emptySketch takes its mean from a sample, which is not empty.
+func emptySketch(sample []Packed) *sketch {
+	dims := len(sample[0].Values)
+	k := &sketch{mean: make([]float32, dims), words: (dims + 63) / 64}
+	for _, v := range sample {
+		for i, value := range v.Values {
+			k.mean[i] += float32(value) * v.Scale / float32(len(sample))
 		}
 	}
-	k.bits = make([]uint64, 0, rows*k.words)
+	return k
+}
+
+func newSketch(t *table) *sketch {
+	rows := len(t.refs)
+	var sample []Packed
+	for row := 0; row < rows; row += max(1, rows/meanSample) {
+		sample = append(sample, t.vector(row))
+	}
+	k := emptySketch(sample)
+	k.builtFrom, k.bits = rows, make([]uint64, 0, rows*k.words)
 	for row := range rows {
-		k.bits = k.appendBits(k.bits, Packed{Scale: t.scales[row], Values: t.values(row)})
+		k.bits = k.appendBits(k.bits, t.vector(row))
 	}
 	return k
 }

@@ -63,3 +63,35 @@ func TestASketchFindsWhatAScanDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeFileIsSearchedByItsSketch(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	s := &scope{id: 1, loaded: true}
+	for id := range int64(minSketched + 100) {
+		if err := s.set.put(retrieve.Ref{ID: id}, Pack(unit(rng, 72))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.set.recent.updateSketch()
+	x := &Index{dir: t.TempDir(), freeBytes: func(string) (int64, bool) { return 0, false }}
+	if err := x.write(t.Context(), x.path(1), s, s.set.ids()); err != nil {
+		t.Fatal(err)
+	}
+	f, err := mapFile(x.path(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.close()
+	if f.sketch == nil || !slices.Equal(f.sketch.bits, s.set.recent.sketch.bits) {
+		t.Fatal("the file has another sketch than the table that it was made from")
+	}
+	query := s.set.recent.vector(7)
+	for _, want := range []bool{true, false} {
+		top := topK{limit: 1}
+		f.search(query, retrieve.Filter{}, &top)
+		if found := top.sorted()[0].ID == 7; found != want {
+			t.Errorf("found: %t, want %t", found, want)
+		}
+		f.hide(7)
+	}
+}

@@ -13,7 +13,7 @@ import (
 // without being copied, and one block's products stay in the L1 cache.
 const blockRows = 1024
 
-// A table holds one scope's vectors, in no order and with no gaps.
+// A table holds vectors of one scope, in no order and with no gaps.
 type table struct {
 	dims   int
 	blocks [][]int8
@@ -21,7 +21,12 @@ type table struct {
 	refs   []retrieve.Ref
 	rows   map[int64]int32 // by item id
 	sketch *sketch         // nil while the table is small
+	gone   []bool          // by row, in place of rows, if the table is a file's
 }
+
+func (t *table) vector(row int) Packed { return Packed{Scale: t.scales[row], Values: t.values(row)} }
+
+func (t *table) holds(row int) bool { return t.gone == nil || !t.gone[row] }
 
 func (t *table) values(row int) []int8 {
 	return t.blocks[row/blockRows][row%blockRows*t.dims:][:t.dims]
@@ -106,7 +111,7 @@ func (t *table) search(query Packed, filter retrieve.Filter, top *topK) {
 	}
 	unfiltered := filter.Parents == nil && filter.Before == nil // then no ref need be fetched from memory
 	list := t.sketch.shortlist(query, max(shortlistFactor*top.limit, minShortlist), func(row int) bool {
-		return unfiltered || filter.Allows(t.refs[row])
+		return t.holds(row) && (unfiltered || filter.Allows(t.refs[row]))
 	})
 	for _, l := range list {
 		if cosine := t.cosine(int(l.row), query); cosine >= top.cutoff {
@@ -124,7 +129,7 @@ func (t *table) scan(query Packed, filter retrieve.Filter, top *topK) {
 		for j, dot := range dots {
 			row := i*blockRows + j
 			cosine := float64(float32(dot) * t.scales[row] * query.Scale)
-			if cosine >= top.cutoff && filter.Allows(t.refs[row]) {
+			if cosine >= top.cutoff && t.holds(row) && filter.Allows(t.refs[row]) {
 				top.add(retrieve.Neighbor{Ref: t.refs[row], Cosine: cosine})
 			}
 		}

@@ -18,10 +18,11 @@ import (
 
 // storage is the record, the indexes, and the engine that keeps them following it.
 type storage struct {
-	db     *record.DB
-	bleve  *keyword.Index // nil if the keywords are in Qdrant
-	qdrant *qdrant.Client // nil if nothing is
-	engine *engine.Engine
+	db      *record.DB
+	bleve   *keyword.Index // nil if the keywords are in Qdrant
+	vectors *vector.Index  // nil if they are in Qdrant
+	qdrant  *qdrant.Client // nil if nothing is
+	engine  *engine.Engine
 	// scratch is a folder for copies of the record on their way in or out.
 	scratch string
 }
@@ -53,17 +54,12 @@ func (a *App) openStorage(ctx context.Context, c config.Config) (err error) {
 	c.Embedding.Model = cmp.Or(c.Embedding.Model, embed.DefaultFor(spaces))
 	opts := engine.Options{
 		Record:    a.db,
-		Vectors:   func(space string) engine.VectorIndex { return vector.New(a.db, space) },
 		Embedding: a.embedding(c.Embedding),
 		Reranker:  embed.Config{Model: c.Reranker.Model},
 		Log:       a.log,
 	}
-	if c.Qdrant.URL != "" {
-		if a.qdrant, err = qdrant.Dial(qdrant.Options(c.Qdrant), a.db); err != nil {
-			return errors.Join(err, a.closeBackEnds(ctx))
-		}
-		opts.Vectors = func(space string) engine.VectorIndex { return a.qdrant.Vectors(space) }
-		opts.DurableVectors = true
+	if err := a.openVectors(ctx, c, &opts); err != nil {
+		return errors.Join(err, a.closeBackEnds(ctx))
 	}
 	if c.Postgres != "" && a.qdrant != nil {
 		opts.Keywords = a.qdrant.Keywords()
@@ -74,6 +70,21 @@ func (a *App) openStorage(ctx context.Context, c config.Config) (err error) {
 	}
 	a.engine = engine.Start(opts)
 	return nil
+}
+
+func (a *App) openVectors(ctx context.Context, c config.Config, opts *engine.Options) (err error) {
+	dir := filepath.Join(c.Data, "vectors")
+	if c.Qdrant.URL == "" {
+		a.vectors, err = vector.Open(ctx, dir, a.db, a.log)
+		opts.Vectors = func(space string) engine.VectorIndex { return a.vectors.InSpace(space) }
+		return err
+	}
+	if a.qdrant, err = qdrant.Dial(qdrant.Options(c.Qdrant), a.db); err != nil {
+		return err
+	}
+	opts.Vectors = func(space string) engine.VectorIndex { return a.qdrant.Vectors(space) }
+	opts.DurableVectors = true
+	return os.RemoveAll(dir) // nothing would take deleted items out of it
 }
 
 func (a *App) embedding(c config.Embedding) *embed.Config {
@@ -96,7 +107,10 @@ func (a *App) ready(ctx context.Context) error {
 
 // scrubIndexes takes deleted items out of every index, in use or not.
 func (s *storage) scrubIndexes(ctx context.Context) error {
-	if err := s.engine.Scrub(ctx); err != nil || s.qdrant == nil {
+	if s.vectors != nil {
+		return errors.Join(s.vectors.Scrub(ctx), s.engine.Scrub(ctx))
+	}
+	if err := s.engine.Scrub(ctx); err != nil {
 		return err
 	}
 	space, known := s.engine.Space()
@@ -113,6 +127,9 @@ func (s *storage) closeBackEnds(ctx context.Context) error {
 	var errs []error
 	if s.bleve != nil {
 		errs = append(errs, s.bleve.Close(ctx))
+	}
+	if s.vectors != nil {
+		s.vectors.Close(ctx)
 	}
 	if s.qdrant != nil {
 		errs = append(errs, s.qdrant.Close())

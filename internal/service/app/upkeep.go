@@ -36,6 +36,7 @@ func (a *App) runUpkeep(ctx context.Context, keep config.Retention) {
 			return
 		}
 		a.verifyKeywords(ctx) // after the wait, since opening the index has verified it
+		a.verifyVectors(ctx)
 	}
 }
 
@@ -48,6 +49,17 @@ func (a *App) verifyKeywords(ctx context.Context) {
 		a.log.Warn("the keyword index is damaged, and will be rebuilt")
 	case err != nil:
 		a.log.Warn("the keyword index was not verified", "error", err)
+	}
+}
+
+func (a *App) verifyVectors(ctx context.Context) {
+	if a.vectors == nil {
+		return
+	}
+	if damaged, err := a.vectors.Verify(ctx); damaged > 0 {
+		a.log.Warn("files of vectors are damaged, and will be made again", "files", damaged)
+	} else if err != nil && ctx.Err() == nil {
+		a.log.Warn("the files of vectors were not verified", "error", err)
 	}
 }
 
