@@ -29,9 +29,10 @@ const (
 
 // postgres is the engine of a record that replicas share.
 type postgres struct {
-	postgresRunner         // on the readers
+	runner                 // on the readers
 	readers, writers, jobs *sql.DB
 	replica                string
+	settings               map[string]string // what each transaction must set, behind a pooler
 }
 
 // OpenPostgres opens or creates the record in the database, and the schema, that a
@@ -45,6 +46,10 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
+	settings, err := adaptToPooler(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the record in PostgreSQL: %w", explainPostgres(ctx, err))
+	}
 	pool := func(size int) *sql.DB {
 		db := stdlib.OpenDB(*config)
 		db.SetMaxOpenConns(size)
@@ -52,8 +57,11 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 		db.SetConnMaxIdleTime(5 * time.Minute)
 		return db
 	}
-	p := &postgres{readers: pool(postgresReaders), writers: pool(postgresWriters), jobs: pool(postgresJobs), replica: newName()}
-	p.postgresRunner = postgresRunner{retryingPool{p.readers}}
+	p := &postgres{readers: pool(postgresReaders), writers: pool(postgresWriters), jobs: pool(postgresJobs), replica: newName(), settings: settings}
+	p.runner = postgresRunner{retryingPool{p.readers}}
+	if len(settings) > 0 {
+		p.runner = transactingRunner{p}
+	}
 	db, err := open(ctx, p)
 	if err != nil {
 		return nil, fmt.Errorf("open the record in PostgreSQL: %w", err)
@@ -61,13 +69,17 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 	return db, nil
 }
 
-func transactPostgres(ctx context.Context, pool *sql.DB, opts sql.TxOptions, f func(querier) error) error {
+func (p *postgres) transact(ctx context.Context, pool *sql.DB, opts sql.TxOptions, f func(querier) error) error {
 	tx, err := retryBroken(ctx, func() (*sql.Tx, error) { return pool.BeginTx(ctx, &opts) })
 	if err != nil {
 		return explainPostgres(ctx, err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it has been committed, or the server drops it with the connection
-	if err := f(querier{ctx, postgresRunner{tx}}); err != nil {
+	q := querier{ctx, postgresRunner{tx}}
+	if err := setLocally(q, p.settings); err != nil {
+		return err
+	}
+	if err := f(q); err != nil {
 		return err
 	}
 	return explainPostgres(ctx, tx.Commit())
@@ -78,7 +90,7 @@ func transactPostgres(ctx context.Context, pool *sql.DB, opts sql.TxOptions, f f
 var readCommitted = sql.TxOptions{Isolation: sql.LevelReadCommitted}
 
 func (p *postgres) view(ctx context.Context, f func(querier) error) error {
-	return transactPostgres(ctx, p.readers, sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, f)
+	return p.transact(ctx, p.readers, sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, f)
 }
 
 // Two schemas of one database are two records, and have locks of their own.
@@ -90,7 +102,7 @@ var (
 )
 
 func (p *postgres) write(ctx context.Context, t tenants, f func(querier) error) error {
-	return transactPostgres(ctx, p.writers, readCommitted, func(q querier) (err error) {
+	return p.transact(ctx, p.writers, readCommitted, func(q querier) (err error) {
 		if t.query == "" {
 			_, err = q.exec(lockAll)
 		} else {
@@ -110,7 +122,7 @@ func (p *postgres) insertUnsynced(ctx context.Context, insert string, args ...an
 }
 
 func (p *postgres) exclusive(ctx context.Context, name string, f func() error) error {
-	return transactPostgres(ctx, p.jobs, readCommitted, func(q querier) error {
+	return p.transact(ctx, p.jobs, readCommitted, func(q querier) error {
 		if _, err := q.exec(lockJob, name); err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ func URL(t testing.TB) string {
 func Rows(t testing.TB, url string) (text string) {
 	t.Helper()
 	with(t, url, func(ctx context.Context, conn *pgx.Conn) error {
-		if _, err := conn.Exec(ctx, `SET bytea_output = 'escape'`); err != nil {
+		if _, err := conn.Exec(ctx, `SET LOCAL bytea_output = 'escape'`); err != nil {
 			return err
 		}
 		return conn.QueryRow(ctx, `SELECT string_agg(query_to_xml(format('SELECT t::text FROM %I t', tablename), false, false, '')::text, '')
@@ -59,14 +59,32 @@ func Exec(t testing.TB, url, statement string) {
 	})
 }
 
+// with names the schema within a transaction, which also works behind a pooler.
 func with(t testing.TB, url string, f func(context.Context, *pgx.Conn) error) {
 	t.Helper()
 	ctx := context.WithoutCancel(t.Context())
-	conn, err := pgx.Connect(ctx, url)
-	if err == nil {
-		err = errors.Join(f(ctx, conn), conn.Close(ctx))
-	}
+	config, err := pgx.ParseConfig(url)
 	if err != nil {
+		t.Fatal(err)
+	}
+	schema := config.RuntimeParams["search_path"]
+	delete(config.RuntimeParams, "search_path")
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if schema == "" {
+		err = f(ctx, conn)
+	} else {
+		err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+			if _, err := tx.Exec(ctx, "SET LOCAL search_path = "+schema); err != nil {
+				return err
+			}
+			return f(ctx, conn)
+		})
+	}
+	if err := errors.Join(err, conn.Close(ctx)); err != nil {
 		t.Fatal(err)
 	}
 }
