@@ -54,6 +54,11 @@ class StandIn:
         found = collections.CollectionExists(exists=request.collection_name in self.shards)
         return collections.CollectionExistsResponse(result=found)
 
+    def shards_of(self, request: collections.CollectionClusterInfoRequest) -> collections.CollectionClusterInfoResponse:
+        self.shard(request.collection_name)
+        only = collections.LocalShardInfo(state=collections.Active)
+        return collections.CollectionClusterInfoResponse(shard_count=1, local_shards=[only])
+
     def write(self, request: Any, update: edge.UpdateOperation) -> points.PointsOperationResponse:
         self.shard(request.collection_name).update(update)
         status = points.Completed if request.wait else points.Acknowledged
@@ -118,7 +123,13 @@ def handler(method: Callable[[Any], Any]) -> "grpc.RpcMethodHandler[Any, Any]":
 
 def serve(port: int, s: StandIn) -> None:
     services: dict[str, dict[str, Callable[[Any], Any]]] = {
-        "qdrant.Collections": {"Create": s.create, "Delete": s.drop, "List": s.names, "CollectionExists": s.exists},
+        "qdrant.Collections": {
+            "Create": s.create,
+            "Delete": s.drop,
+            "List": s.names,
+            "CollectionExists": s.exists,
+            "CollectionClusterInfo": s.shards_of,
+        },
         "qdrant.Points": {
             "CreateFieldIndex": s.index,
             "Upsert": s.upsert,

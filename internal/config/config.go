@@ -76,8 +76,12 @@ type Log struct {
 // Qdrant is the server that holds the vectors and, beside PostgreSQL, the keywords.
 type Qdrant struct {
 	// URL names its gRPC port, with https for TLS. Without it the indexes are local.
+	// A cluster's nodes have one each, with commas between.
 	URL    string `toml:"url"`
 	APIKey string `toml:"api_key"`
+	// ReplicationFactor and ShardNumber are those of new collections. Zero is the default.
+	ReplicationFactor int `toml:"replication_factor"`
+	ShardNumber       int `toml:"shard_number"`
 }
 
 // Embedding chooses the model that makes vectors.
@@ -176,8 +180,9 @@ func (c *Config) keys() []*string {
 	return []*string{&c.FirstKey, &c.Qdrant.APIKey, &c.Embedding.APIKey, &c.Chat.APIKey}
 }
 
+// addresses leaves out Qdrant's, which may hold no password.
 func (c *Config) addresses() []*string {
-	return []*string{&c.Postgres, &c.Qdrant.URL, &c.Embedding.URL, &c.Chat.URL, &c.Proxy.OpenAI, &c.Proxy.Anthropic}
+	return []*string{&c.Postgres, &c.Embedding.URL, &c.Chat.URL, &c.Proxy.OpenAI, &c.Proxy.Anthropic}
 }
 
 // withoutPasswords splits an address from the passwords in its user part and its query.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/internal/redact"
 )
@@ -18,6 +19,8 @@ const (
 	// minKey is the length of 128 random bits in hexadecimal. Keys are hashed
 	// quickly, so a short one could be found from its hash.
 	minKey = 32
+	// maxShards is far more than a cluster has use for. Each shard costs Qdrant files and memory.
+	maxShards = 1024
 )
 
 func (c *Config) validate() error {
@@ -25,6 +28,8 @@ func (c *Config) validate() error {
 	switch {
 	case c.Postgres != "" && c.Qdrant.URL == "":
 		return errors.New("postgres is set, so qdrant.url (--qdrant) must be too: replicas that share a record must share its indexes")
+	case min(c.Qdrant.ReplicationFactor, c.Qdrant.ShardNumber) < 0 || max(c.Qdrant.ReplicationFactor, c.Qdrant.ShardNumber) > maxShards:
+		return fmt.Errorf("qdrant.replication_factor and qdrant.shard_number must be from 0 to %d", maxShards)
 	case c.Embedding.URL != "" && c.Embedding.Model == "":
 		return errors.New("embedding.url is set, so embedding.model must name the model to ask it for")
 	case c.Embedding.BatchSize < 0 || c.Embedding.MaxInputBytes < 0:
@@ -58,7 +63,23 @@ func (c *Config) validate() error {
 	if u, err := url.Parse(c.Postgres); c.Postgres != "" && (err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql") {
 		return errors.New("postgres must be an address such as postgres://user:password@host/database, with any punctuation in the password percent-encoded")
 	}
-	return cmp.Or(checkURL("qdrant.url", c.Qdrant.URL), checkURL("embedding.url", c.Embedding.URL), checkURL("chat.url", c.Chat.URL))
+	return cmp.Or(checkQdrant(c.Qdrant.URL), checkURL("embedding.url", c.Embedding.URL), checkURL("chat.url", c.Chat.URL))
+}
+
+func checkQdrant(urls string) error {
+	if urls == "" {
+		return nil
+	}
+	for address := range strings.SplitSeq(urls, ",") {
+		u, err := url.Parse(strings.TrimSpace(address))
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return errors.New("qdrant.url must be an http:// or https:// address, or several with commas between")
+		}
+		if u.User != nil || u.RawQuery != "" {
+			return errors.New("qdrant.url takes only hosts and ports; the key goes in qdrant.api_key")
+		}
+	}
+	return nil
 }
 
 func checkURL(key, value string) error {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	pb "github.com/qdrant/go-client/qdrant"
-	"google.golang.org/grpc"
 
 	"github.com/winnow/winnow/internal/index/follow"
 	"github.com/winnow/winnow/internal/index/vector"
@@ -25,9 +24,11 @@ const layout = "points/1"
 // Options say where Qdrant is.
 type Options struct {
 	// URL begins with http:// or, for TLS, https://. Its port is Qdrant's gRPC port,
-	// which is 6334 if it has none.
+	// which is 6334 if it has none. A cluster's nodes have one each, with commas between.
 	URL    string
 	APIKey string
+	// These are for new collections. Zero is defaultCopies, and the server's number of shards.
+	ReplicationFactor, ShardNumber int
 }
 
 // Record is what the indexes are made from.
@@ -51,11 +52,12 @@ type Record interface {
 // Client is a connection to Qdrant on behalf of one record. It is safe for concurrent use.
 type Client struct {
 	record      Record
-	conn        *grpc.ClientConn
+	nodes       *nodes
 	points      pb.PointsClient
 	collections pb.CollectionsClient
 	// A collection's name is prefix, then generation, then its kind and rules.
 	prefix, generation string
+	copies, shards     int // as in Options
 
 	keywords *Keywords
 }
@@ -71,8 +73,9 @@ func dial(opts Options, record Record, config *tls.Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		record: record, conn: conn, points: pb.NewPointsClient(conn), collections: pb.NewCollectionsClient(conn),
+		record: record, nodes: conn, points: pb.NewPointsClient(conn), collections: pb.NewCollectionsClient(conn),
 		prefix: "winnow_" + digest(record.ID()) + "_", generation: digest(layout+" "+record.Epoch()) + "_",
+		copies: opts.ReplicationFactor, shards: opts.ShardNumber,
 	}
 	c.keywords = newKeywords(c)
 	return c, nil
@@ -144,5 +147,5 @@ func (c *Client) drop(ctx context.Context, name string) error {
 	return ignore(err, errMissing)
 }
 
-// Close closes the connection.
-func (c *Client) Close() error { return c.conn.Close() }
+// Close closes the connections.
+func (c *Client) Close() error { return c.nodes.close() }

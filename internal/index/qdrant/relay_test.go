@@ -29,7 +29,7 @@ type relay struct {
 func newRelay(t *testing.T, options ...grpc.ServerOption) *relay {
 	t.Helper()
 	opts := server(t)
-	upstream := open(t, Options{URL: opts.URL}, ownRecord{}).conn
+	upstream := open(t, Options{URL: opts.URL}, ownRecord{}).nodes.all[0]
 	r := &relay{t: t, address: "127.0.0.1:0", options: options}
 	r.options = append(r.options, grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
 		// An empty message keeps the fields that it does not know, so it can carry any.
@@ -45,7 +45,7 @@ func newRelay(t *testing.T, options ...grpc.ServerOption) *relay {
 				return stream.SendMsg(own)
 			}
 		}
-		// A stream passes by the client's interceptor, so Qdrant's codes arrive as they are.
+		// This passes by the client's retries, so Qdrant's codes arrive as they are.
 		ctx := metadata.AppendToOutgoingContext(stream.Context(), "api-key", opts.APIKey)
 		call, err := upstream.NewStream(ctx, &grpc.StreamDesc{}, method)
 		if err != nil {

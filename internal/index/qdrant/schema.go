@@ -1,6 +1,7 @@
 package qdrant
 
 import (
+	"cmp"
 	"context"
 
 	pb "github.com/qdrant/go-client/qdrant"
@@ -15,7 +16,7 @@ const (
 // A schema is what differs between the two kinds of collection.
 //
 // All that grows with the items is on disk, and the page cache keeps what the busy
-// scopes use. Shards and replication are left to the server's defaults.
+// scopes use.
 type schema struct {
 	collection *pb.CreateCollection
 	indexed    []string // more integer fields to index
@@ -51,6 +52,10 @@ func sparseSchema(*pb.PointStruct) schema {
 // same, or may have died halfway through it.
 func (c *collection) create(ctx context.Context, s schema) error {
 	s.collection.CollectionName, s.collection.OnDiskPayload = c.name, new(true)
+	s.collection.ReplicationFactor = new(uint32(cmp.Or(c.client.copies, defaultCopies)))
+	if c.client.shards > 0 {
+		s.collection.ShardNumber = new(uint32(c.client.shards))
+	}
 	if _, err := c.client.collections.Create(ctx, s.collection); ignore(err, errExists) != nil {
 		return err
 	}
