@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/internal/service/access"
 )
 
 // A copier is what an engine needs to be the source or the target of a copy.
@@ -57,6 +58,13 @@ func (db *DB) Restore(ctx context.Context, path string) error {
 	} else if len(damage) > 0 {
 		return fault.Invalid.Errorf("the backup is damaged: %s", damage[0])
 	}
+	// A backup of format 1 has no checksum, but its documents say how many chunks they have.
+	uneven, err := found(file.read(ctx).row(`SELECT 1 FROM documents d WHERE chunks <> (SELECT count(*) FROM items WHERE source = d.source)`)(new(int)))
+	if err != nil {
+		return fault.Invalid.Errorf("the backup cannot be read: %w", err)
+	} else if uneven {
+		return fault.Invalid.Errorf("the backup is damaged: a document lacks some of its chunks")
+	}
 	return copyRecord(ctx, file, db, file)
 }
 
@@ -69,12 +77,8 @@ func copyRecord(ctx context.Context, from, to, file *DB) error {
 	}
 	return from.view(ctx, func(source querier) error {
 		return to.write(ctx, ofAll, func(target querier) error {
-			for _, t := range tables {
-				if used, err := found(target.row(`SELECT 1 FROM ` + t.name + ` LIMIT 1`)(new(int))); err != nil {
-					return err
-				} else if used {
-					return fault.Conflict.Errorf("the store is not empty: restore into a new data folder or database")
-				}
+			if err := makeRoom(source, target, tables); err != nil {
+				return err
 			}
 			for _, t := range tables {
 				if err := copyTable(t, from.engine, source, to.engine, target); err != nil {
@@ -89,6 +93,31 @@ func copyRecord(ctx context.Context, from, to, file *DB) error {
 			return err
 		})
 	})
+}
+
+// makeRoom fails unless the target has only been started and read. That leaves entries in
+// its audit log, and perhaps its first key, and the source's take their place.
+func makeRoom(source, target querier, tables []table) error {
+	if _, err := target.exec(`DELETE FROM audit`); err != nil {
+		return err
+	}
+	// The log tells of what has since been deleted, whose ids an index may still hold.
+	for _, t := range append([]table{{name: "log"}}, tables...) {
+		query, args := `SELECT 1 FROM `+t.name+` LIMIT 1`, []any{}
+		if t.name == "api_keys" {
+			query, args = `SELECT 1 FROM api_keys WHERE name <> ? OR revoked <> 0 LIMIT 1`, []any{access.FirstKeyName}
+		}
+		if used, err := found(target.row(query, args...)(new(int))); err != nil {
+			return err
+		} else if used {
+			return fault.Conflict.Errorf("the store is not empty: restore into a new data folder or database")
+		}
+	}
+	hasKeys, err := found(source.row(`SELECT 1 FROM api_keys LIMIT 1`)(new(int)))
+	if hasKeys {
+		_, err = target.exec(`DELETE FROM api_keys`)
+	}
+	return err
 }
 
 // tablesOf lists the tables in order of creation, so each comes after those that it refers to.

@@ -90,10 +90,13 @@ func (k *Keys) Create(ctx context.Context, tenant, name string, role Role) (Key,
 	return key, secret, k.store.AddKey(ctx, key, hashOf(secret), false)
 }
 
+// FirstKeyName is the name of the key that Seed makes.
+const FirstKeyName = "first key"
+
 // Seed makes secret an admin's key of the default tenant, unless a key was ever made.
 func (k *Keys) Seed(ctx context.Context, secret string) error {
 	defer k.invalidate()
-	return k.store.AddKey(ctx, newKey(DefaultTenant, "first key", Admin), hashOf(secret), true)
+	return k.store.AddKey(ctx, newKey(DefaultTenant, FirstKeyName, Admin), hashOf(secret), true)
 }
 
 // List returns a tenant's keys, or for "" every tenant's.

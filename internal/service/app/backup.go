@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,7 +17,23 @@ func (s *storage) Diagnose(ctx context.Context) (engine.Diagnosis, error) {
 	if s.bleve != nil {
 		_ = s.bleve.Verify(ctx) // if that fails it is rebuilt, before it is compared
 	}
-	return s.engine.Diagnose(ctx)
+	var notes []string
+	if s.vectors != nil {
+		if damaged, err := s.vectors.Verify(ctx); err != nil {
+			return engine.Diagnosis{}, err
+		} else if damaged > 0 {
+			notes = append(notes, fmt.Sprintf("%d of the files of vectors had been damaged; their vectors were read from the record again", damaged))
+		}
+	}
+	if s.qdrant != nil {
+		var err error
+		if notes, err = s.qdrant.Review(ctx); err != nil {
+			notes = append(notes, "the shards in Qdrant were not checked: "+err.Error())
+		}
+	}
+	d, err := s.engine.Diagnose(ctx)
+	d.Notes = append(d.Notes, notes...)
+	return d, err
 }
 
 // Backup implements [server.Store].
@@ -30,8 +47,7 @@ func (s *storage) Backup(ctx context.Context, w io.Writer) error {
 			return err
 		}
 		defer file.Close()
-		_, err = io.Copy(w, file)
-		return err
+		return sealed(w, file)
 	})
 }
 
@@ -43,7 +59,10 @@ func Restore(ctx context.Context, c config.Config, backup io.Reader) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(file, backup)
+		size, err := io.Copy(file, backup)
+		if err == nil {
+			err = unseal(file, size)
+		}
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
