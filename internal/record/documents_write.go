@@ -14,16 +14,11 @@ func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retriev
 		if scope, err = ensureScope(q, w.Tenant, collectionScope, w.Collection); err != nil {
 			return err
 		}
+		if counts.Updated, err = putDocuments(q, scope, w.Root, w.Put); err != nil {
+			return err
+		}
+		counts.Added = len(w.Put) - counts.Updated
 		for _, doc := range w.Put {
-			replaced, err := putDocument(q, scope, doc)
-			if err != nil {
-				return err
-			}
-			if replaced {
-				counts.Updated++
-			} else {
-				counts.Added++
-			}
 			counts.Chunks += len(doc.Chunks)
 		}
 		remove := w.Remove
@@ -40,60 +35,6 @@ func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retriev
 		return err
 	})
 	return scope, counts, err
-}
-
-// putDocument keeps a replaced document's id, and gives its chunks new ones.
-func putDocument(q querier, scope retrieve.Scope, doc corpus.Content) (replaced bool, err error) {
-	var source int64
-	replaced, err = found(q.row(`SELECT source FROM documents WHERE scope = ? AND root = ? AND path = ?`,
-		scope, doc.Root, doc.Path)(&source))
-	if err != nil {
-		return false, err
-	}
-	var vectors map[string]keptVectors
-	if replaced {
-		if err := relabel(q, source, doc.Metadata); err != nil {
-			return false, err
-		}
-		if vectors, err = vectorsByText(q, source); err == nil {
-			err = execAll(q, []any{source}, `DELETE FROM items WHERE source = ?`, `DELETE FROM documents WHERE source = ?`)
-		}
-	} else {
-		source, err = addSource(q, scope)
-	}
-	if err != nil {
-		return false, err
-	}
-
-	for i, c := range doc.Chunks {
-		item, err := addItem(q, itemRow{
-			scope: scope, source: source, position: i,
-			heading: c.Heading, names: c.Defines, lead: c.Lead, text: c.Text, plain: c.Plain,
-		})
-		if err != nil {
-			return false, err
-		}
-		l := c.Location
-		_, err = q.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			item, c.Start, c.FirstLine, c.LastLine, jsonList(c.Trail), l.Unit, l.First, l.Last, l.FirstRow, l.LastRow)
-		if err != nil {
-			return false, err
-		}
-		if replaced {
-			if err := restoreVectors(q, item, vectors[searchedText(c.Heading, c.Text, c.Plain)]); err != nil {
-				return false, err
-			}
-		}
-	}
-	_, err = q.exec(`INSERT INTO documents
-		(source, scope, root, path, title, metadata, sent, digest, encoding, extractor, chunker, chunks, updated, tail)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		source, scope, doc.Root, doc.Path, doc.Title, doc.Metadata, doc.Sent, doc.Digest[:], doc.Options, doc.Extractor, doc.Chunker,
-		len(doc.Chunks), doc.Updated.UnixMicro(), doc.Tail)
-	if err != nil {
-		return false, err
-	}
-	return replaced, addTerms(q, scope, source, doc.Metadata)
 }
 
 // DeleteDocuments implements [corpus.Store].

@@ -88,37 +88,6 @@ func scanVector(each func(vector.Stored) error) func(scanner) error {
 	}
 }
 
-// keptVectors are those of an item that is about to be replaced, by space.
-type keptVectors map[int64][]byte
-
-// vectorsByText returns a source's vectors by the text that they were made from,
-// so that an edit costs only the chunks that it changes.
-func vectorsByText(q querier, source int64) (map[string]keptVectors, error) {
-	kept := map[string]keptVectors{}
-	err := q.each(func(scan scanner) error {
-		var heading, text, plain string
-		var space int64
-		var data []byte
-		err := scan(&heading, &text, &plain, &space, &data)
-		text = searchedText(heading, text, plain)
-		if kept[text] == nil {
-			kept[text] = keptVectors{}
-		}
-		kept[text][space] = data
-		return err
-	}, `SELECT i.heading, i.text, i.plain, v.space, v.data FROM items i CROSS JOIN vectors v ON v.item = i.id WHERE i.source = ?`, source)
-	return kept, err
-}
-
-func restoreVectors(q querier, item int64, vectors keptVectors) error {
-	for space, data := range vectors {
-		if _, err := q.exec(`INSERT INTO vectors VALUES (?, ?, ?)`, item, space, data); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Cached implements [engine.Record].
 func (db *DB) Cached(ctx context.Context, space, name string) (data []byte, err error) {
 	_, err = found(db.read(ctx).row(`SELECT data FROM model_cache WHERE space = ? AND name = ?`, space, name)(&data))

@@ -52,7 +52,7 @@ func newFilterCache() *filterCache {
 }
 
 // resolveFilter returns the matching documents. The result is shared, and must not be
-// changed. A document's chunks are replaced whenever its label is, so the scopes'
+// changed. A document's last chunk is replaced whenever its label is, so the scopes'
 // versions say when a cached one is stale.
 func (c *Corpus) resolveFilter(ctx context.Context, scopes []retrieve.Scope, f Filter) (selection, error) {
 	if f.isEmpty() {

@@ -22,7 +22,8 @@ type Store interface {
 	DeleteCollection(ctx context.Context, scope retrieve.Scope) error
 
 	// WriteDocuments creates the collection if need be. A replaced document keeps
-	// its source, and the vectors of the chunks that are as they were.
+	// its source, and the vectors of the chunks that are as they were. At least one
+	// of its chunks gets a new id.
 	WriteDocuments(ctx context.Context, w Write) (retrieve.Scope, Counts, error)
 	// DeleteDocuments returns how many of the ids there were.
 	DeleteDocuments(ctx context.Context, scope retrieve.Scope, ids []string) (int, error)
