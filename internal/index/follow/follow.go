@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,7 +45,8 @@ type Log interface {
 	Changes(ctx context.Context, tenant string, after int64, limit int) ([]Change, error)
 }
 
-// Index is something derived from the record. A Follower makes one call of Apply at a time.
+// Index is something derived from the record. A Follower makes one call of Apply at a
+// time for each tenant, and different tenants' at once.
 type Index interface {
 	// Cursor returns the last change of tenant that the index is sure to hold.
 	Cursor(ctx context.Context, tenant string) (int64, error)
@@ -65,6 +67,8 @@ var ErrAhead = errors.New("the index is ahead of the record")
 const (
 	// batch bounds the memory of one step, at about 4 MB of text.
 	batch = 4096
+	// smallBatch is the most that a step takes in without waiting for other tenants' steps.
+	smallBatch = 256
 	// batchDelay is how long small writes are left to accumulate, since an index takes
 	// in a hundred items about as fast as one.
 	batchDelay = 50 * time.Millisecond
@@ -80,18 +84,42 @@ type Follower struct {
 	index Index
 	lock  Lock
 	wake  chan struct{}
-	busy  chan struct{}            // held while applying; a channel, so that waiting can be cancelled
-	last  atomic.Pointer[position] // where the last step ended
+	// large is held for a large step, so that those take memory and cores one at a time.
+	large turn
+	lanes sync.Map // a tenant to its *lane
 }
 
-type position struct {
-	tenant string
-	cursor int64
+// A lane is one tenant's way into the index.
+type lane struct {
+	busy turn                  // held while applying
+	last atomic.Pointer[int64] // the cursor at which the last step ended
 }
+
+// A turn is a mutex for which waiting can be cancelled.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) end() { <-t }
 
 // New returns a follower that feeds the index of a name, such as "keyword", from log.
 func New(name string, log Log, index Index, lock Lock) *Follower {
-	return &Follower{name: name, log: log, index: index, lock: lock, wake: make(chan struct{}, 1), busy: make(chan struct{}, 1)}
+	return &Follower{name: name, log: log, index: index, lock: lock, wake: make(chan struct{}, 1), large: make(turn, 1)}
+}
+
+func (f *Follower) laneOf(tenant string) *lane {
+	l, ok := f.lanes.Load(tenant)
+	if !ok {
+		l, _ = f.lanes.LoadOrStore(tenant, &lane{busy: make(turn, 1)})
+	}
+	return l.(*lane)
 }
 
 // CatchUp returns once the index holds every write of tenant that was committed
@@ -99,10 +127,10 @@ func New(name string, log Log, index Index, lock Lock) *Follower {
 func (f *Follower) CatchUp(ctx context.Context, tenant string) error {
 	// Most of the time nothing is new, and then readers do not queue. Nor do they
 	// chase a long ingest: what it writes from now on is not theirs to wait for.
-	before := f.last.Load()
+	before := f.laneOf(tenant).last.Load()
 	cursor, head, err := positions(ctx, f.log, f.index, tenant)
 	for err == nil && cursor < head {
-		cursor, err = f.advance(ctx, tenant, head, before)
+		cursor, err = f.advance(ctx, tenant, cursor, head, before)
 	}
 	if err != nil {
 		return fmt.Errorf("the %s index: %w", f.name, err)
@@ -137,36 +165,50 @@ func CheckCursors(ctx context.Context, log Log, index Index) error {
 	return nil
 }
 
-// advance applies one batch, one caller at a time, and returns the new cursor. One step usually
-// serves all who waited for it, which spares each of them the lock and the index.
-func (f *Follower) advance(ctx context.Context, tenant string, head int64, before *position) (cursor int64, err error) {
-	select {
-	case f.busy <- struct{}{}:
-		defer func() { <-f.busy }()
-	case <-ctx.Done():
-		return 0, ctx.Err()
+// advance applies one batch, one of a tenant's callers at a time, and returns the new cursor. One
+// step usually serves all who waited for it, which spares each of them the lock and the index.
+func (f *Follower) advance(ctx context.Context, tenant string, cursor, head int64, before *int64) (_ int64, err error) {
+	l := f.laneOf(tenant)
+	if err := l.busy.take(ctx); err != nil {
+		return 0, err
 	}
-	if last := f.last.Load(); last != before && last.tenant == tenant && last.cursor >= head {
-		return last.cursor, nil
+	defer l.busy.end()
+	if last := l.last.Load(); last != before {
+		if cursor = *last; cursor >= head {
+			return cursor, nil
+		}
+	}
+	limit := smallBatch
+	if head-cursor > smallBatch { // the numbers between may be other tenants'
+		next, err := f.log.Changes(ctx, tenant, cursor, smallBatch+1)
+		if err != nil {
+			return 0, err
+		} else if len(next) > smallBatch {
+			if err := f.large.take(ctx); err != nil {
+				return 0, err
+			}
+			defer f.large.end()
+			limit = batch
+		}
 	}
 	err = f.lock(ctx, f.name+" "+tenant, func() (err error) {
-		cursor, err = f.step(ctx, tenant, head)
+		cursor, err = f.step(ctx, tenant, head, limit)
 		return err
 	})
 	if err == nil {
-		f.last.Store(&position{tenant, cursor})
+		l.last.Store(new(cursor))
 	}
 	return cursor, err
 }
 
 // step applies a batch, unless another has brought the index to head meanwhile, and
 // returns the new cursor.
-func (f *Follower) step(ctx context.Context, tenant string, head int64) (int64, error) {
+func (f *Follower) step(ctx context.Context, tenant string, head int64, limit int) (int64, error) {
 	cursor, err := f.index.Cursor(ctx, tenant)
 	if err != nil || cursor >= head {
 		return cursor, err
 	}
-	changes, err := f.log.Changes(ctx, tenant, cursor, batch)
+	changes, err := f.log.Changes(ctx, tenant, cursor, limit)
 	if len(changes) == 0 || err != nil {
 		return head, err
 	}

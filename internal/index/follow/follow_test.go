@@ -164,3 +164,50 @@ func TestAFailingTenantDoesNotHideAnIndexThatIsAhead(t *testing.T) {
 		t.Errorf("got %v, want ErrAhead", err)
 	}
 }
+
+// twoTenants gives each of "heavy" and another a log and an index of its own.
+type twoTenants struct {
+	*fakeIndex
+	heavy *fakeIndex
+}
+
+func (t twoTenants) of(tenant string) *fakeIndex {
+	if tenant == "heavy" {
+		return t.heavy
+	}
+	return t.fakeIndex
+}
+
+func (t twoTenants) Head(ctx context.Context, tenant string) (int64, error) {
+	return t.of(tenant).Head(ctx, tenant)
+}
+
+func (t twoTenants) Changes(ctx context.Context, tenant string, after int64, limit int) ([]Change, error) {
+	return t.of(tenant).Changes(ctx, tenant, after, limit)
+}
+
+func (t twoTenants) Cursor(ctx context.Context, tenant string) (int64, error) {
+	return t.of(tenant).Cursor(ctx, tenant)
+}
+
+func (t twoTenants) Apply(ctx context.Context, tenant string, changes []Change) error {
+	time.Sleep(time.Duration(len(changes)) * time.Second)
+	return t.of(tenant).Apply(ctx, tenant, changes)
+}
+
+func TestAFewChangesDoNotWaitForAnotherTenantsMany(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		both := twoTenants{&fakeIndex{head: 3}, &fakeIndex{head: 3 * batch}}
+		f := New("test", both, both, func(_ context.Context, _ string, f func() error) error { return f() })
+		var heavy sync.WaitGroup
+		heavy.Go(func() { _ = f.CatchUp(t.Context(), "heavy") })
+		synctest.Wait()
+		began := time.Now()
+		if err := f.CatchUp(t.Context(), "light"); err != nil || !both.caughtUp() || time.Since(began) > 4*time.Second {
+			t.Errorf("it took %v (%v)", time.Since(began), err)
+		}
+		if heavy.Wait(); !both.heavy.caughtUp() {
+			t.Error("the many did not get in")
+		}
+	})
+}
