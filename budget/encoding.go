@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/pkoukk/tiktoken-go"
 	loader "github.com/pkoukk/tiktoken-go-loader"
 )
 
@@ -17,43 +16,37 @@ const (
 	// cachedCounts bounds each encoding's cache at about 15 MB.
 	cachedCounts = 1 << 17
 	// maxRun is the longest run of letters, of symbols or of space that is
-	// encoded at once, in bytes. tiktoken's merging is quadratic in a run's
+	// encoded at once, in bytes. Merging is quadratic in a run's
 	// length: 200 KB of one letter takes a minute.
 	maxRun = 512
 	// cutSlack is added for each cut inside a run, since the halves now and
 	// then take fewer tokens than the whole.
 	cutSlack = 2
 	// segmentSize is where a text is next cut at a line start, which changes no
-	// count. It bounds tiktoken's memory, and lets texts that begin alike share
-	// cached counts.
+	// count. It lets texts that begin alike share cached counts.
 	segmentSize = 1024
 )
 
-var (
-	encodings = map[string]*encoding{o200k: newEncoding(o200k), cl100k: newEncoding(cl100k)}
-
-	// The library's default loader downloads its vocabularies.
-	useEmbeddedVocabularies = sync.OnceFunc(func() { tiktoken.SetBpeLoader(loader.NewOfflineLoader()) })
-)
+var encodings = map[string]*encoding{o200k: newEncoding(o200k, o200kWord), cl100k: newEncoding(cl100k, cl100kWord)}
 
 // An encoding counts tokens, and is shared by every Counter that uses it.
 type encoding struct {
-	tokenizer func() *tiktoken.Tiktoken // loads on first use, in about 0.2 s
-	seed      maphash.Seed              // random, so that collisions cannot be planned
-	counts    *lru.Cache[uint64, int]
+	vocabulary func() vocabulary // loads on first use, in about 0.1 s
+	word       func(text string) int
+	seed       maphash.Seed // random, so that collisions cannot be planned
+	counts     *lru.Cache[uint64, int]
 }
 
-func newEncoding(name string) *encoding {
+func newEncoding(name string, word func(string) int) *encoding {
 	counts, _ := lru.New[uint64, int](cachedCounts) // fails only on a size below 1
-	load := func() *tiktoken.Tiktoken {
-		useEmbeddedVocabularies()
-		tokenizer, err := tiktoken.GetEncoding(name)
+	load := func() vocabulary {
+		ranks, err := loader.NewOfflineLoader().LoadTiktokenBpe(name + ".tiktoken")
 		if err != nil {
 			panic(fmt.Sprintf("budget: the embedded vocabulary %s is damaged: %v", name, err))
 		}
-		return tokenizer
+		return ranks
 	}
-	return &encoding{tokenizer: sync.OnceValue(load), seed: maphash.MakeSeed(), counts: counts}
+	return &encoding{vocabulary: sync.OnceValue(load), word: word, seed: maphash.MakeSeed(), counts: counts}
 }
 
 // count returns the tokens in text: exactly, unless it has a run over maxRun.
@@ -70,7 +63,16 @@ func (e *encoding) count(text string) int {
 	})
 }
 
-func (e *encoding) encode(text string) int { return len(e.tokenizer().EncodeOrdinary(text)) }
+func (e *encoding) encode(text string) (tokens int) {
+	if !utf8.ValidString(text) {
+		text = string([]rune(text)) // as it would be in JSON
+	}
+	for v := e.vocabulary(); text != ""; {
+		n := e.word(text)
+		tokens, text = tokens+v.count(text[:n]), text[n:]
+	}
+	return tokens
+}
 
 func (e *encoding) cached(text string, count func(string) int) int {
 	if text == "" {

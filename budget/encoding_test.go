@@ -2,8 +2,12 @@ package budget
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pkoukk/tiktoken-go"
+	loader "github.com/pkoukk/tiktoken-go-loader"
 )
 
 var awkward = []string{
@@ -18,6 +22,30 @@ func scramble(rng *rand.Rand, n, longest int) string {
 		b.WriteString(strings.Repeat(awkward[rng.IntN(len(awkward))], 1+rng.IntN(longest)))
 	}
 	return b.String()
+}
+
+func TestCountsAreTiktokens(t *testing.T) {
+	tiktoken.SetBpeLoader(loader.NewOfflineLoader())
+	pieces := slices.Concat(awkward, strings.Fields("'S 'T 're 'VE 'm 'lL 'd ' 'l 'ſ 'İ ǅ ʰ ª ² Ⅷ ٣ Ж ж 한 ि ⃝ HTTPServer internationalization _ $ \u200b \ufeff"),
+		[]string{"\r", "\v", "\f", "\x1c", "\u0085", "\u2028", "\u3000"})
+	rng := rand.New(rand.NewPCG(9, 10))
+	for name, e := range encodings {
+		library, err := tiktoken.GetEncoding(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 30_000 {
+			text := ""
+			for range 1 + rng.IntN(10) {
+				if text += pieces[rng.IntN(len(pieces))]; rng.IntN(10) == 0 {
+					text += string(rng.Int32N(0x20000))
+				}
+			}
+			if got, want := e.encode(text), len(library.EncodeOrdinary(text)); got != want {
+				t.Fatalf("%s: got %d, want %d for %+q", name, got, want, text)
+			}
+		}
+	}
 }
 
 func TestCuttingAtLinesChangesNoCount(t *testing.T) {
