@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,7 +39,14 @@ port, which answers both gRPC and JSON, or to watch its log.`,
 			if err != nil {
 				return err
 			}
-			return owner.Serve(cmd.Context(), cfg, e.Open, telemetry.NewLog(e.Stderr, cfg))
+			log := telemetry.NewLog(e.Stderr, cfg)
+			err = owner.Serve(cmd.Context(), cfg, e.Open, log)
+			if err != nil && cmd.Context().Err() != nil && !errors.Is(err, context.Canceled) {
+				// A signal is how a server ends, so this is a failure and no interruption.
+				log.Error("the server did not stop cleanly", "error", err)
+				return exitCode(exitFailure)
+			}
+			return err
 		},
 	}
 	for _, s := range config.Settings {

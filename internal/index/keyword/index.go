@@ -7,7 +7,6 @@ package keyword
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -158,7 +157,8 @@ func (x *Index) flush(ctx context.Context, batch *index.Batch) error {
 	}
 }
 
-// Close saves what it can before ctx ends, and closes the index.
+// Close saves what it can before ctx ends, and closes the index. What it could not save
+// is no error: the next start reads that from the log.
 func (x *Index) Close(ctx context.Context) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -168,5 +168,6 @@ func (x *Index) Close(ctx context.Context) error {
 	}
 	defer func() { x.scorch = nil }()
 	defer x.queue.Close()
-	return errors.Join(x.flush(ctx, index.NewBatch()), x.scorch.Close())
+	_ = x.flush(ctx, index.NewBatch())
+	return x.scorch.Close()
 }

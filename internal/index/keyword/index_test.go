@@ -140,3 +140,12 @@ func TestScrubLeavesNoDeletedTermOnDisk(t *testing.T) {
 	}
 	indextest.CheckKeywords(t, r, x)
 }
+
+func TestAStopThatHasNoTimeToSaveIsNoFailure(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := open(t, t.TempDir(), indextest.NewRecord("r")).Close(ctx); err != nil {
+		t.Error(err)
+	}
+}
