@@ -7,18 +7,20 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/winnow/winnow/client"
 	"github.com/winnow/winnow/internal/model/providertest"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 func TestAFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	// The server gets a small disk that only it can see, which needs no privilege.
-	const small = `mount -t tmpfs -o size=16m,mode=700 tmpfs "$WINNOW_DATA" && exec "$@"`
+	const small = `mount -t tmpfs -o size=24m,mode=700 tmpfs "$WINNOW_DATA" && exec "$@"`
 	data, err := os.MkdirTemp("", "") // a short name, for the socket's sake
 	check(t, err)
 	t.Cleanup(func() { os.RemoveAll(data) })
@@ -43,12 +45,24 @@ func TestAFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
 		}
 	}
 	work()
+	store := func(collection string, size int) error {
+		_, err := s.Ingest(ctx, &winnowv1.IngestRequest{Collection: collection, Documents: []*winnowv1.Document{{Id: "a", Text: strings.Repeat("-- -- --\n", size/9)}}})
+		return err
+	}
+	check(t, store("large", 3<<20))
+	_, err = s.Append(ctx, &winnowv1.AppendRequest{User: "leaver", Session: "s", Messages: []string{`{"role":"user","content":"Goodbye."}`}})
+	check(t, err)
+	awaitReadiness(t, s, http.StatusOK)
 
 	root := fmt.Sprintf("/proc/%d/root", s.cmd.Process.Pid) // where its mounts can be seen
 	ballast := root + data + "/ballast"
-	if os.WriteFile(ballast, make([]byte, 16<<20), 0o600) == nil {
-		t.Fatal("the disk did not fill")
+	fill := func() {
+		t.Helper()
+		if os.WriteFile(ballast, make([]byte, 24<<20), 0o600) == nil {
+			t.Fatal("the disk did not fill")
+		}
 	}
+	fill()
 	for refused := 0; refused < 5; {
 		if err := a.ingest(ctx, s.Client); err != nil {
 			refused++
@@ -60,15 +74,42 @@ func TestAFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
 	}
 	check(t, a.verify(ctx, s.Client))
 	check(t, a.assemble(ctx, s.Client))
-	contains(t, proxyLongTalk(t, s), "sent without a receipt or handles", "not stored", "is full")
+	contains(t, proxyLongTalk(t, s), "Nothing of this call was stored", "not stored", "is full")
+	awaitReadiness(t, s, http.StatusServiceUnavailable)
+
+	_, err = s.Forget(ctx, &winnowv1.ForgetRequest{User: "leaver", All: true})
+	check(t, err)
+	fill()
+	deleted, err := s.DeleteDocuments(ctx, &winnowv1.DeleteDocumentsRequest{Collection: "large", Ids: []string{"a"}})
+	if err != nil || deleted.Deleted != 1 {
+		t.Fatal(deleted, err)
+	}
+	awaitReadiness(t, s, http.StatusOK) // the deletion made room
+	check(t, store("small", 100))
+	fill()
+	awaitReadiness(t, s, http.StatusServiceUnavailable)
 
 	check(t, os.Remove(ballast))
+	awaitReadiness(t, s, http.StatusOK)
 	work()
 	check(t, a.verify(ctx, s.Client))
 	operator, err := client.New("unix:" + root + s.socket)
 	check(t, err)
 	defer operator.Close()
 	(&server{operator: operator}).checkHealthy(t)
+}
+
+func awaitReadiness(t *testing.T, s *server, want int) {
+	t.Helper()
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		reply, err := http.Get("http://" + s.addr + "/readyz")
+		check(t, err)
+		if reply.Body.Close(); reply.StatusCode == want {
+			return
+		} else if time.Since(began) > 30*time.Second {
+			t.Fatalf("/readyz answers %d, not %d", reply.StatusCode, want)
+		}
+	}
 }
 
 // proxyLongTalk sends a conversation that must be compacted and recorded, and returns the reply's notes.

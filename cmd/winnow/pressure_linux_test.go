@@ -134,7 +134,9 @@ var shapes = []struct {
 	}},
 	{"many-values-proxy", func() sender { return post("/v1/chat/completions", prompt(listOf("0", largest))) }},
 	{"nesting", func() sender { return post("/v1/assemble", prompt(strings.Repeat("[", largest))) }},
-	{"metadata", func() sender { return documents(`{"id":"a","text":"b","metadata":{` + listOf(`"key#":"value"`, largest) + `}}`) }},
+	{"metadata", func() sender {
+		return documents(`{"id":"a","text":"b","metadata":{` + listOf(`"key#":"value"`, largest) + `}}`)
+	}},
 	{"many-documents", func() sender {
 		return documents(listOf(`{"id":"#","text":"`+strings.Repeat("The order # is on its way. ", 7)+`","metadata":{"a":#,"b":"#","c":[1,2,3,4,5,6,7,8,9,10]}}`, largest))
 	}},

@@ -52,7 +52,7 @@ func unmarshal(data []byte, m proto.Message) error {
 		if !json.Valid(data) {
 			return syntaxError(data)
 		}
-		data = rewrite(nil, gjson.ParseBytes(data), d, quote)
+		data = rewrite(make([]byte, 0, len(data)+len(data)/8), gjson.ParseBytes(data), d, quote)
 	}
 	if protojson.Unmarshal(data, m) == nil {
 		return nil

@@ -38,5 +38,6 @@ func (db *DB) Collections(ctx context.Context, tenant, name string) (collections
 
 // DeleteCollection implements [corpus.Store].
 func (db *DB) DeleteCollection(ctx context.Context, scope retrieve.Scope) error {
-	return db.write(ctx, ofScope(scope), func(q querier) error { return deleteScope(q, scope) })
+	_, err := db.deleteDocuments(ctx, ofScope(scope), func(q querier) error { return deleteScope(q, scope) }, `SELECT source FROM documents WHERE scope = ?`, scope)
+	return err
 }

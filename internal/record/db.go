@@ -81,6 +81,14 @@ func (db *DB) Ping(ctx context.Context) error {
 	return db.read(ctx).row(`SELECT 1 FROM meta`)(new(int))
 }
 
+// Writable fails if the data folder's disk is full. PostgreSQL does not say that of its own.
+func (db *DB) Writable() error {
+	if s, ok := db.engine.(*sqlite); ok {
+		return s.writable()
+	}
+	return nil
+}
+
 // Scrub takes what has been deleted off the disk. If anything has been since the
 // last scrub, even before a crash, it first calls indexes to do the same.
 func (db *DB) Scrub(ctx context.Context, indexes func(context.Context) error) error {

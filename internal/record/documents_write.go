@@ -10,7 +10,7 @@ import (
 
 // WriteDocuments implements [corpus.Store].
 func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retrieve.Scope, counts corpus.Counts, err error) {
-	err = db.write(ctx, ofTenant(w.Tenant), func(q querier) error {
+	write := func(q querier) error {
 		if scope, err = ensureScope(q, w.Tenant, collectionScope, w.Collection); err != nil {
 			return err
 		}
@@ -33,16 +33,24 @@ func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retriev
 			SELECT source FROM documents WHERE scope = ? AND root = ? AND path IN (SELECT value FROM list(?)))`,
 			scope, w.Root, list(remove))
 		return err
-	})
+	}
+	earlier := 0
+	if emptiesRoot := len(w.Put) == 0 && w.Keep != nil && len(w.Keep) == 0; !emptiesRoot {
+		err = db.write(ctx, ofTenant(w.Tenant), write)
+	} else {
+		earlier, err = db.deleteDocuments(ctx, ofTenant(w.Tenant), write, `SELECT source FROM documents
+			WHERE scope = (SELECT id FROM scopes WHERE tenant = ? AND kind = ? AND name = ?) AND root = ?`, w.Tenant, collectionScope, w.Collection, w.Root)
+	}
+	counts.Removed += earlier
 	return scope, counts, err
 }
 
 // DeleteDocuments implements [corpus.Store].
 func (db *DB) DeleteDocuments(ctx context.Context, scope retrieve.Scope, ids []string) (deleted int, err error) {
-	err = db.write(ctx, ofScope(scope), func(q querier) error {
-		deleted, err = q.exec(`DELETE FROM sources WHERE id IN (
-			SELECT source FROM documents WHERE scope = ? AND name IN (SELECT value FROM list(?)))`, scope, list(ids))
+	const named = `SELECT source FROM documents WHERE scope = ? AND name IN (SELECT value FROM list(?))`
+	earlier, err := db.deleteDocuments(ctx, ofScope(scope), func(q querier) error {
+		deleted, err = q.exec(`DELETE FROM sources WHERE id IN (`+named+`)`, scope, list(ids))
 		return err
-	})
-	return deleted, err
+	}, named, scope, list(ids))
+	return earlier + deleted, err
 }

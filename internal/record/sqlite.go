@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/winnow/winnow/internal/fault"
 )
 
 // sqlite is the engine of a record that one process owns.
@@ -16,18 +18,37 @@ type sqlite struct {
 	*sqlitePool // the readers
 	// Writers queue for one connection here, which is fair, and not on SQLite's
 	// lock, which polls.
-	writer *sqlitePool
+	writer  *sqlitePool
+	reserve *reserve
 }
 
 // OpenSQLite opens or creates the record in a file.
 func OpenSQLite(ctx context.Context, path string) (*DB, error) {
-	var db *DB
-	s, err := openSQLite(path)
+	return openFile(ctx, &reserve{record: path})
+}
+
+// OpenFolder opens or creates the record of a data folder. It keeps a part of the disk
+// for [fault.Urgent] writes.
+func OpenFolder(ctx context.Context, dir string) (*DB, error) {
+	r := &reserve{record: filepath.Join(dir, "record.db"), path: filepath.Join(dir, "reserve")}
+	if r.isTight() {
+		_ = os.Remove(r.path) // opening takes some room too
+	}
+	db, err := openFile(fault.Urgent(ctx), r)
 	if err == nil {
+		r.fill(func() bool { return false })
+	}
+	return db, err
+}
+
+func openFile(ctx context.Context, r *reserve) (db *DB, err error) {
+	s, err := openSQLite(r.record)
+	if err == nil {
+		s.reserve = r
 		db, err = open(ctx, s)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open the record %s: %w", path, err)
+		return nil, fmt.Errorf("open the record %s: %w", r.record, err)
 	}
 	return db, nil
 }
@@ -47,7 +68,8 @@ func openSQLite(path string) (*sqlite, error) {
 		"journal_mode(wal)",
 		"synchronous(full)", // an acknowledged write survives a power cut
 		"foreign_keys(on)",
-		"secure_delete(on)", // deleted text is overwritten, not only unlinked
+		"secure_delete(on)",           // deleted text is overwritten, not only unlinked
+		"journal_size_limit(8388608)", // the log gives back what a large write took
 		"cache_size(-16000)",
 		"temp_store(memory)",
 	}})
@@ -61,19 +83,19 @@ func openSQLite(path string) (*sqlite, error) {
 	if err != nil {
 		return nil, errors.Join(err, writer.close())
 	}
-	return &sqlite{readers, writer}, nil
+	return &sqlite{sqlitePool: readers, writer: writer}, nil
 }
 
 func (s *sqlite) view(ctx context.Context, f func(querier) error) error {
-	return s.transact(ctx, "BEGIN", f)
+	return s.with(ctx, func(c *sqliteConn) error { return c.transact(ctx, "BEGIN", f) })
 }
 
 func (s *sqlite) write(ctx context.Context, _ tenants, f func(querier) error) error {
-	return s.writer.transact(ctx, "BEGIN IMMEDIATE", f)
+	return s.withRoom(ctx, func(c *sqliteConn) error { return c.transact(ctx, "BEGIN IMMEDIATE", f) })
 }
 
 func (s *sqlite) insertUnsynced(ctx context.Context, insert string, args ...any) (id int64, err error) {
-	err = s.writer.with(ctx, func(c *sqliteConn) error {
+	err = s.withRoom(ctx, func(c *sqliteConn) error {
 		q := querier{context.WithoutCancel(ctx), c} // the setting must be put back
 		err := q.script(`PRAGMA synchronous = normal`)
 		if err == nil {
@@ -118,8 +140,7 @@ func (s *sqlite) scrub(ctx context.Context, indexes func(context.Context) error)
 	if busy != 0 {
 		return errors.New("a long read kept the write-ahead log from being emptied")
 	}
-	_, err = q.exec(`UPDATE deletions SET scrubbed = ?`, made)
-	return err
+	return s.write(ctx, ofAll, func(q querier) error { return execAll(q, []any{made}, `UPDATE deletions SET scrubbed = ?`) })
 }
 
 func (s *sqlite) check(ctx context.Context) ([]string, error) {

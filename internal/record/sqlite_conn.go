@@ -82,10 +82,30 @@ func (c *sqliteConn) script(ctx context.Context, text string) error {
 	return err
 }
 
+func (c *sqliteConn) transact(ctx context.Context, begin string, f func(querier) error) error {
+	q := querier{ctx, c}
+	if _, err := q.exec(begin); err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			// This fails only if SQLite has rolled back already, as on a full disk.
+			_, _ = c.ExecContext(context.WithoutCancel(ctx), "ROLLBACK")
+		}
+	}()
+	if err := f(q); err != nil {
+		return err
+	}
+	_, err := q.exec("COMMIT")
+	committed = err == nil
+	return err
+}
+
 // explainSQLite gives a kind and a message to errors that an operator can fix.
 func explainSQLite(err error) error {
 	cause, ok := errors.AsType[*modernc.Error](err)
-	if !ok {
+	if _, explained := errors.AsType[*fault.Error](err); !ok || explained {
 		return err
 	}
 	switch cause.Code() & 0xff {

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 )
 
+// busyTimeout is in milliseconds.
+const busyTimeout = "10000"
+
 // A sqlitePool holds connections that keep their prepared statements. Compiling a
 // statement, with its triggers, costs several times as much as running it, and
 // database/sql cannot prepare one for good while a transaction holds the only
@@ -18,7 +21,7 @@ type sqlitePool struct {
 }
 
 func openSQLitePool(path string, size int, options url.Values) (*sqlitePool, error) {
-	options.Add("_pragma", "busy_timeout(10000)")
+	options.Add("_pragma", "busy_timeout("+busyTimeout+")")
 	name := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: options.Encode()}
 	db, err := sql.Open("sqlite", name.String())
 	if err != nil {
@@ -49,28 +52,6 @@ func (p *sqlitePool) with(ctx context.Context, f func(*sqliteConn) error) (err e
 		}
 	}
 	return explainSQLite(f(c))
-}
-
-func (p *sqlitePool) transact(ctx context.Context, begin string, f func(querier) error) error {
-	return p.with(ctx, func(c *sqliteConn) error {
-		q := querier{ctx, c}
-		if _, err := q.exec(begin); err != nil {
-			return err
-		}
-		committed := false
-		defer func() {
-			if !committed {
-				// This fails only if SQLite has rolled back already, as on a full disk.
-				_, _ = c.ExecContext(context.WithoutCancel(ctx), "ROLLBACK")
-			}
-		}()
-		if err := f(q); err != nil {
-			return err
-		}
-		_, err := q.exec("COMMIT")
-		committed = err == nil
-		return err
-	})
 }
 
 func (p *sqlitePool) exec(ctx context.Context, query string, args []any) (changed int64, err error) {

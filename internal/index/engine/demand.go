@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/index/vector"
 )
 
@@ -29,7 +30,7 @@ func newDemand() demand {
 }
 
 // Fill embeds and stores as many of the items as it can within a deadline, first
-// ones first, on every core. Running out of time or of slots is not an error.
+// ones first, on every core. Running out of time, slots or disk is not an error.
 func (b *backfiller) Fill(ctx context.Context, ids []int64) error {
 	select {
 	case b.demand.slots <- struct{}{}:
@@ -69,7 +70,10 @@ func (b *backfiller) Fill(ctx context.Context, ids []int64) error {
 	if err := group.Wait(); err != nil && timed.Err() == nil {
 		return err
 	}
-	return b.record.PutVectors(ctx, b.model.Space(), vectors)
+	if err := b.record.PutVectors(ctx, b.model.Space(), vectors); !fault.Full.Is(err) {
+		return err
+	}
+	return nil
 }
 
 // A gate lets background work yield while queries use the model.

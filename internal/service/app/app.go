@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/frontend/ui"
 	"github.com/winnow/winnow/internal/redact"
 	"github.com/winnow/winnow/internal/service/access"
@@ -142,7 +143,7 @@ func (a *App) Close() error {
 	a.proxy.close()
 	a.stop()
 	a.work.Wait()
-	ctx, cancel := context.WithTimeout(context.Background(), closeDeadline)
+	ctx, cancel := context.WithTimeout(fault.Urgent(context.Background()), closeDeadline)
 	defer cancel()
 	if err := a.audit.Flush(ctx); err != nil {
 		a.log.Warn("the last entries in the audit log stay unfinished", "error", err)

@@ -32,7 +32,7 @@ func OpenRecord(ctx context.Context, c config.Config) (*record.DB, error) {
 	if c.Postgres != "" {
 		return record.OpenPostgres(ctx, c.Postgres)
 	}
-	return record.OpenSQLite(ctx, filepath.Join(c.Data, "record.db"))
+	return record.OpenFolder(ctx, c.Data)
 }
 
 func scratchFolder(c config.Config) string { return filepath.Join(c.Data, "scratch") }
@@ -100,7 +100,7 @@ func (a *App) embedding(c config.Embedding) *embed.Config {
 // ready says why the service cannot answer, if it cannot. It can do without vectors.
 func (a *App) ready(ctx context.Context) error {
 	if a.bleve != nil {
-		return a.db.Ping(ctx)
+		return cmp.Or(a.db.Ping(ctx), a.db.Writable())
 	}
 	return cmp.Or(a.db.Ping(ctx), a.qdrant.Ping(ctx))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/internal/config"
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/index/keyword"
 )
 
@@ -25,6 +26,7 @@ const (
 // runUpkeep tidies the store now and then, until ctx ends. It begins at once, since a
 // server that a command started may not live to the next time.
 func (a *App) runUpkeep(ctx context.Context, keep config.Retention) {
+	ctx = fault.Urgent(ctx)
 	for {
 		if err := a.expire(ctx, keep, time.Now()); err != nil && ctx.Err() == nil {
 			a.log.Error("what has expired was not all cleared", "error", err)

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"google.golang.org/grpc/codes"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
+
+	"github.com/winnow/winnow/internal/fault"
 )
 
 const (
@@ -34,11 +37,11 @@ type health struct {
 
 func isHealth(method string) bool { return strings.HasPrefix(method, "/grpc.health.v1.Health/") }
 
-// ready logs the cause of a failure and does not return it, since probes need no key.
-func (h *health) ready() bool {
+// check says why the server is not ready. That is for the log, since probes need no key.
+func (h *health) check() error {
 	select {
 	case <-h.Stopping:
-		return false
+		return errors.New("it is stopping")
 	default:
 	}
 	h.mu.Lock()
@@ -54,7 +57,7 @@ func (h *health) ready() bool {
 		}
 		h.checked, h.err = time.Now(), err
 	}
-	return h.err == nil
+	return h.err
 }
 
 func (h *health) live(w http.ResponseWriter, _ *http.Request) {
@@ -63,9 +66,12 @@ func (h *health) live(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (h *health) readyz(w http.ResponseWriter, r *http.Request) {
-	if h.ready() {
+	switch err := h.check(); {
+	case err == nil:
 		h.live(w, r)
-	} else {
+	case fault.Full.Is(err):
+		writeError(w, http.StatusServiceUnavailable, codes.Unavailable, "not ready: the disk is full, so writes are refused; reads, prompts and deletion go on")
+	default:
 		writeError(w, http.StatusServiceUnavailable, codes.Unavailable, "not ready; the server's log says why")
 	}
 }
@@ -73,7 +79,7 @@ func (h *health) readyz(w http.ResponseWriter, r *http.Request) {
 func (h *health) state(service string) healthv1.HealthCheckResponse_ServingStatus {
 	if _, known := h.services[service]; !known && service != "" {
 		return healthv1.HealthCheckResponse_SERVICE_UNKNOWN
-	} else if !h.ready() {
+	} else if h.check() != nil {
 		return healthv1.HealthCheckResponse_NOT_SERVING
 	}
 	return healthv1.HealthCheckResponse_SERVING

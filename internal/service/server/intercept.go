@@ -50,7 +50,10 @@ func (i *interceptor) unary(ctx context.Context, request any, info *grpc.UnarySe
 		if err := c.onRequest(request); err != nil {
 			return err
 		}
-		if reply, err = handle(c.ctx, request); err == nil {
+		if reply, err = handle(c.ctx, request); c.goesOnUnstored(request, err) {
+			reply, err = handle(c.ctx, request)
+		}
+		if err == nil {
 			c.onReply(reply)
 		}
 		return err
@@ -73,6 +76,9 @@ func (i *interceptor) run(ctx context.Context, method string, handle func(*call)
 	defer share.handlers.Done()
 	ctx = withProxiedCaller(ctx)
 	ctx, done := i.observer.begin(ctx, method[1:], metadataCarrier(ctx))
+	if isUrgent(method) {
+		ctx = fault.Urgent(ctx)
+	}
 	c := &call{interceptor: i, ctx: ctx, caller: access.CallerOf(ctx)}
 	c.auditTrail.Method = path.Base(method)
 	defer c.reserved.release()

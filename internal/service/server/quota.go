@@ -26,11 +26,21 @@ func (c *call) reserve(request proto.Message) error {
 	switch {
 	case err == nil:
 		c.reserved.done = append(c.reserved.done, done)
-	case stores && fault.Full.Is(err):
-		*store, c.reserved.note = new(false), "Nothing of this call was stored: "+err.Error()+"."
+	case c.goesOnUnstored(request, err):
 		return nil
 	}
 	return err
+}
+
+// goesOnUnstored reports whether err is only a prompt's want of room, in a quota or on
+// the disk. If so, it makes the request one that stores nothing.
+func (c *call) goesOnUnstored(request any, err error) bool {
+	store := storeField(request)
+	if !fault.Full.Is(err) || store == nil || *store != nil && !**store {
+		return false
+	}
+	*store, c.reserved.note = new(false), "Nothing of this call was stored: "+err.Error()+"."
+	return true
 }
 
 func (r *reservation) release() {

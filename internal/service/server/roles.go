@@ -2,6 +2,7 @@ package server
 
 import (
 	"path"
+	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -91,6 +92,14 @@ var rules = map[string]rule{
 	"/winnow.v1.UsageService/RecordCall": writeRule,
 	"/winnow.v1.UsageService/ListCalls":  readRule,
 	"/winnow.v1.UsageService/GetSavings": readRule,
+}
+
+// isUrgent reports whether a method must work on a full disk: it deletes, takes access
+// away, gets data out, or is the operator's.
+func isUrgent(method string) bool {
+	name := path.Base(method)
+	return name == "Forget" || name == "RevokeKey" || strings.HasPrefix(name, "Delete") ||
+		rules[method] == auditedReadRule || rules[method] == operatorRule
 }
 
 // authorize returns a method's rule, if the caller meets it.
