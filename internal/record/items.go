@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/winnow/winnow/retrieve"
@@ -66,8 +67,20 @@ func (db *DB) Locate(ctx context.Context, places []retrieve.Ref) ([]retrieve.Ref
 }
 
 // ScopeItems implements [engine.Record].
-func (db *DB) ScopeItems(ctx context.Context, scope retrieve.Scope) ([]int64, error) {
-	return all(db.read(ctx), column[int64], `SELECT id FROM items WHERE scope = ?`, scope)
+func (db *DB) ScopeItems(ctx context.Context, scope retrieve.Scope) (ids []int64, _ error) {
+	// One row is read several times as fast as a row for each, and a start waits for this.
+	var joined string
+	if err := db.read(ctx).row(`SELECT coalesce(string_agg(CAST(id AS TEXT), ' '), '') FROM items WHERE scope = ?`, scope)(&joined); err != nil {
+		return nil, err
+	}
+	for field := range strings.FieldsSeq(joined) {
+		id, err := strconv.ParseInt(field, 10, 64)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
 }
 
 // NewestItem implements [engine.Record].
