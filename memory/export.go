@@ -31,6 +31,16 @@ type Archive struct {
 	Sessions []*ArchivedSession
 	// Facts holds every statement.
 	Facts []Fact
+	// Kept is exported, and never imported: it would be of no use without the calls that it served.
+	Kept []Kept
+}
+
+// Kept is something that is stored of an owner's calls, such as a pruned message or an insert.
+type Kept struct {
+	Kind string
+	// It has either Text or JSON.
+	Text string
+	JSON json.RawMessage
 }
 
 // ArchivedSession is a session with its turns, task state and checkpoints.
@@ -62,6 +72,7 @@ type line struct {
 	User    string `json:"user,omitempty"`
 	Session string `json:"session,omitempty"`
 	Name    string `json:"name,omitempty"`
+	Kind    string `json:"kind,omitempty"`
 	Version int    `json:"version,omitempty"`
 
 	Parent    string      `json:"parent,omitempty"`
@@ -108,7 +119,7 @@ func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if len(a.Sessions)+len(a.Facts) == 0 {
+	if len(a.Sessions)+len(a.Facts)+len(a.Kept) == 0 {
 		return errorf(ErrNotFound, "user: nothing is stored for %q", owner.User)
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
@@ -121,12 +132,14 @@ func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
 	}
 
 	write(line{Type: "user", User: owner.User, Version: exportVersion})
+	turns := map[string]bool{}
 	for _, s := range a.Sessions {
 		write(line{Type: "session", Session: s.Name, Parent: s.Parent, Format: s.Format, Length: s.Length, Extracted: s.Extracted, Noticed: s.Noticed})
 		for _, c := range s.Copies {
 			write(line{Type: "copy", Session: s.Name, Of: c.Of, Position: &c.Position, Pinned: c.Pinned})
 		}
 		for _, t := range s.Turns {
+			turns[t.Message.String()] = true
 			write(line{Type: "turn", Session: s.Name, Position: &t.Position, Time: timestamp{t.Time}, Pinned: t.Pinned, Message: t.Message.JSON()})
 		}
 		if t := s.Task; t.Version > 0 {
@@ -148,6 +161,11 @@ func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
 			l.Quote = f.Quote
 		}
 		write(l)
+	}
+	for _, k := range a.Kept {
+		if !turns[string(k.JSON)] {
+			write(line{Type: "kept", Kind: k.Kind, Text: k.Text, Data: k.JSON})
+		}
 	}
 	if err != nil {
 		return err

@@ -38,6 +38,9 @@ func Select(ids []string) (Selection, error) {
 // Counts is how many things a call deleted or added.
 type Counts struct {
 	Facts, Turns, Sessions, Tasks, Checkpoints int
+	// Only a deletion counts these: the owner's receipts, the texts that were [Kept], and
+	// the entries in the account of calls.
+	Receipts, Kept, Calls int
 }
 
 // Forget deletes memories, and what was derived from them. None can be read once

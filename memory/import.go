@@ -57,7 +57,7 @@ func (m *Memory) Import(ctx context.Context, owner Owner, r io.Reader) (Imported
 	owner.User = cmp.Or(owner.User, in.user)
 	switch {
 	case len(in.Sessions)+len(in.Facts) == 0:
-		return Imported{}, errorf(ErrInvalid, "there is nothing to import")
+		return Imported{}, errorf(ErrInvalid, "there is nothing to import: no session and no fact")
 	case owner.User == "":
 		return Imported{}, errorf(ErrInvalid, "user: neither the request nor the export names one")
 	}
@@ -156,6 +156,8 @@ func (in *importer) add(data []byte) error {
 		return in.addUser(l)
 	case "session":
 		return in.addSession(l)
+	case "kept":
+		return nil
 	case "turn", "copy", "task", "checkpoint", "fact":
 	default:
 		return fmt.Errorf("type: it must be user, session, turn, copy, task, checkpoint or fact, not %.40q", l.Type)

@@ -131,6 +131,8 @@ type Retention struct {
 	// HandleDays counts from the last use of a handle that has no session.
 	HandleDays int `toml:"handle_days"`
 	AuditDays  int `toml:"audit_days"`
+	// RequestText is what a receipt keeps of a request that has no session: "none", "question" or "all".
+	RequestText string `toml:"request_text"`
 }
 
 // Redact chooses what is taken out of text before it is stored or sent to a

@@ -54,6 +54,7 @@ var Settings = []Setting{
 	{"retention.receipt_days", "keep receipts for so many `days` (default 7)", func(c *Config) any { return &c.Retention.ReceiptDays }},
 	{"retention.handle_days", "keep unused handles that have no session for so many `days` (default 7)", func(c *Config) any { return &c.Retention.HandleDays }},
 	{"retention.audit_days", "keep the audit log for so many `days` (default 90)", func(c *Config) any { return &c.Retention.AuditDays }},
+	{"retention.request_text", "the `part` of a request with no session that its receipt keeps: none, question (the default) or all", func(c *Config) any { return &c.Retention.RequestText }},
 	{"redact.keys", "take API keys and passwords out of text before it is stored", func(c *Config) any { return &c.Redact.Keys }},
 	{"redact.cards", "take card numbers out of text before it is stored", func(c *Config) any { return &c.Redact.Cards }},
 }

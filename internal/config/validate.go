@@ -42,6 +42,8 @@ func (c *Config) validate() error {
 		return fmt.Errorf("first_key must have at least %d random characters, as from \"openssl rand -hex 32\"", minKey)
 	case slices.Min(days) < 0 || slices.Max(days) > maxDays:
 		return fmt.Errorf("retention: a number of days must be from 0 to %d", maxDays)
+	case !slices.Contains([]string{"", "none", "question", "all"}, c.Retention.RequestText):
+		return fmt.Errorf("retention.request_text must be none, question or all, not %q", c.Retention.RequestText)
 	case c.Proxy.Budget < 0:
 		return errors.New("proxy.budget must not be negative")
 	case c.Limits.Rate < 0 || c.Limits.TimeoutSeconds < 0:

@@ -38,7 +38,10 @@ func (db *DB) Dump(ctx context.Context, owner memory.Owner) (a memory.Archive, e
 				return err
 			}
 		}
-		a.Facts, err = statements(q, scope, memory.FactFilter{})
+		if a.Facts, err = statements(q, scope, memory.FactFilter{}); err != nil {
+			return err
+		}
+		a.Kept, err = dumpKept(q, owner)
 		return err
 	})
 	return a, err

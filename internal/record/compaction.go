@@ -65,8 +65,18 @@ func (q querier) checkRevision(ref assemble.SessionRef) error {
 }
 
 func (w compactionWriter) putState(o assemble.Outcome) error {
-	if _, err := w.exec(`UPDATE folds SET used = ? WHERE id = ?`, w.now, o.Resumed); err != nil || o.State == nil {
+	if o.Resumed == 0 && o.State == nil {
+		return nil
+	}
+	if _, err := w.exec(`UPDATE folds SET used = ?, ending = ? WHERE id = ?`, w.now, o.Endings[0], o.Resumed); err != nil || o.State == nil {
 		return err
+	}
+	if o.Resumed == 0 {
+		// A history that ends as an earlier one did, but cannot resume it, has lost its start. That one will not come again.
+		const slid = `FROM list(?3) j CROSS JOIN folds f ON f.scope = ?1 AND f.ending = j.value WHERE f.settings = ?2 AND f.source IS NULL`
+		if _, err := w.exec(`DELETE FROM folds WHERE id IN (SELECT f.id `+slid+` UNION SELECT f.previous `+slid+`)`, w.scope, o.Settings, list(o.Endings)); err != nil {
+			return err
+		}
 	}
 	// The state that was resumed stays, for a caller who edits the latest turns.
 	if _, err := w.exec(`DELETE FROM folds WHERE id = (SELECT previous FROM folds WHERE id = ?)`, o.Resumed); err != nil {
@@ -76,8 +86,8 @@ func (w compactionWriter) putState(o assemble.Outcome) error {
 		w.scope, o.Prefix, o.Settings, w.source); err != nil {
 		return err
 	}
-	_, err := w.exec(`INSERT INTO folds (scope, source, settings, prefix, previous, used, state) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?)`,
-		w.scope, w.source, o.Settings, o.Prefix, o.Resumed, w.now, o.State)
+	_, err := w.exec(`INSERT INTO folds (scope, source, settings, prefix, previous, used, state, ending) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?)`,
+		w.scope, w.source, o.Settings, o.Prefix, o.Resumed, w.now, o.State, o.Endings[0])
 	return err
 }
 

@@ -4,47 +4,94 @@ import (
 	"context"
 	"time"
 
+	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/service/receipt"
+	"github.com/winnow/winnow/internal/service/texts"
+	"github.com/winnow/winnow/internal/service/users"
 	"github.com/winnow/winnow/memory"
 	"github.com/winnow/winnow/retrieve"
 )
 
 // Forget implements [memory.ForgetStore].
 func (db *DB) Forget(ctx context.Context, owner memory.Owner, s memory.Selection) (gone memory.Counts, err error) {
-	err = db.write(ctx, ofTenant(owner.Tenant), inScope(findScope, owner, func(q querier, scope retrieve.Scope) error {
-		w, err := db.facts(q, scope)
-		if err != nil {
+	err = db.write(ctx, ofTenant(owner.Tenant), func(q querier) (err error) {
+		if gone, err = db.forget(q, owner, s); err != nil || !s.All || owner.User != users.Default {
 			return err
 		}
-		// Most rows are deleted by cascade, so they are counted before and after.
-		before, err := countMemories(q, scope)
-		if err != nil {
-			return err
-		}
-		shortened, err := w.forgetStretches(s.Stretches)
-		if err != nil {
-			return err
-		}
-		switch {
-		case s.All:
-			err = forgetUser(q, owner, scope)
-		case s.Session != "":
-			err = forgetSession(q, scope, s.Session)
-		default:
-			if err = w.forget(s.Facts); err == nil {
-				err = forgetTurns(q, scope, s.Turns)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		after, err := countMemories(q, scope)
-		gone = memory.Counts{Facts: before.Facts - after.Facts + shortened, Turns: before.Turns - after.Turns, Sessions: before.Sessions - after.Sessions}
-		if err != nil || gone.Turns == 0 {
-			return err
-		}
-		return forgetResent(q, scope)
-	}))
+		nameless, err := db.forget(q, memory.Owner{Tenant: owner.Tenant}, s)
+		gone.Receipts, gone.Kept = gone.Receipts+nameless.Receipts, gone.Kept+nameless.Kept
+		return err
+	})
 	return gone, err
+}
+
+func (db *DB) forget(q querier, owner memory.Owner, s memory.Selection) (gone memory.Counts, err error) {
+	scope, err := findScope(q, owner.Tenant, userScope, owner.User)
+	if err != nil {
+		return gone, err
+	}
+	// Most rows are deleted by cascade, so they are counted before and after.
+	before, err := db.countOwned(q, owner, scope)
+	if err != nil {
+		return gone, err
+	}
+	if s.All {
+		return before, forgetUser(q, owner, scope)
+	}
+	questions, err := questionsIn(q, scope, s)
+	if err != nil {
+		return gone, err
+	}
+	shortened := 0
+	if s.Session != "" {
+		err = forgetSession(q, scope, s.Session)
+	} else {
+		shortened, err = db.forgetIDs(q, scope, s)
+	}
+	if err != nil {
+		return gone, err
+	}
+	left, err := countMemories(q, scope)
+	if err == nil && left.Turns < before.Turns {
+		err = forgetResent(q, owner, scope, questions)
+	}
+	if err != nil {
+		return gone, err
+	}
+	after, err := db.countOwned(q, owner, scope)
+	return memory.Counts{
+		Facts: before.Facts - after.Facts + shortened, Turns: before.Turns - after.Turns, Sessions: before.Sessions - after.Sessions,
+		Receipts: before.Receipts - after.Receipts, Kept: before.Kept - after.Kept,
+	}, err
+}
+
+// forgetIDs returns how many facts lost only a stretch.
+func (db *DB) forgetIDs(q querier, scope retrieve.Scope, s memory.Selection) (shortened int, err error) {
+	w, err := db.facts(q, scope)
+	if err == nil {
+		shortened, err = w.forgetStretches(s.Stretches)
+	}
+	if err == nil {
+		err = w.forget(s.Facts)
+	}
+	if err == nil {
+		err = forgetTurns(q, scope, s.Turns)
+	}
+	return shortened, err
+}
+
+// countOwned counts all that is stored of a user, once what nothing holds has been swept.
+func (db *DB) countOwned(q querier, owner memory.Owner, scope retrieve.Scope) (c memory.Counts, err error) {
+	if err = db.sweep(q, scope); err == nil {
+		c, err = countMemories(q, scope)
+	}
+	if err != nil {
+		return c, err
+	}
+	err = q.row(`SELECT (SELECT count(*) FROM receipts WHERE tenant = ?1 AND owner = ?2), (SELECT count(*) FROM calls WHERE tenant = ?1 AND owner = ?2),
+		(SELECT count(*) FROM texts WHERE scope = ?3 AND kind NOT IN ('list', 'sent')) + (SELECT count(*) FROM (`+keptElsewhere+`) k)`,
+		owner.Tenant, owner.User, scope)(&c.Receipts, &c.Calls, &c.Kept)
+	return c, err
 }
 
 // countMemories counts as a session one that has only task state so far.
@@ -73,19 +120,45 @@ func forgetSession(q querier, scope retrieve.Scope, name string) error {
 	return execAll(q, []any{scope, name},
 		`DELETE FROM sources WHERE id = (SELECT source FROM sessions WHERE scope = ? AND name = ?)`,
 		`DELETE FROM tasks WHERE scope = ? AND session = ?`,
-		`DELETE FROM task_checkpoints WHERE scope = ? AND session = ?`)
+		`DELETE FROM task_checkpoints WHERE scope = ? AND session = ?`,
+		// A call may have named it before it had a turn.
+		`DELETE FROM receipts WHERE (tenant, owner) = (SELECT tenant, name FROM scopes WHERE id = ?) AND session = ? AND session <> ''`)
 }
 
 // forgetResent deletes what was derived from the histories that a user sent whole.
 // Nothing says which session they were, so any of them may hold a forgotten turn.
 // A caller who still has such a history gets its handles back with the next prompt.
-func forgetResent(q querier, scope retrieve.Scope) error {
+func forgetResent(q querier, owner memory.Owner, scope retrieve.Scope, questions []string) error {
+	if _, err := q.exec(`UPDATE receipts SET prompt = NULL, resent = 0 WHERE tenant = ? AND owner = ? AND resent = 1`, owner.Tenant, owner.User); err != nil {
+		return err
+	}
+	if _, err := q.exec(`UPDATE receipts SET question = NULL, asked = NULL
+		WHERE question IN (SELECT t.id FROM list(?) j CROSS JOIN texts t ON t.scope = ? AND t.digest = j.value) AND session = ''`, list(questions), scope); err != nil {
+		return err
+	}
 	return execAll(q, []any{scope},
 		`DELETE FROM inserts WHERE scope = ? AND source IS NULL AND kind = 'recalled'`,
 		`DELETE FROM folds WHERE scope = ? AND source IS NULL`,
-		`DELETE FROM loose_turns WHERE scope = ? AND source IS NULL`,
 		`DELETE FROM handles WHERE scope = ? AND source IS NULL`,
 		`DELETE FROM summaries WHERE scope = ? AND source IS NULL`)
+}
+
+// questionsIn returns the digest that each of the selected turns would have as a receipt's question.
+func questionsIn(q querier, scope retrieve.Scope, s memory.Selection) ([]string, error) {
+	return all(q, func(scan scanner, digest *string) error {
+		var format chat.Format
+		var raw []byte
+		if err := scan(&format, &raw); err != nil {
+			return err
+		}
+		m, _ := chat.Parse(format, raw) // one that is damaged can still be forgotten
+		*digest = texts.New(texts.Question, receipt.Question(m.Text())).Digest()
+		return nil
+	}, `WITH RECURSIVE family (source) AS (
+			SELECT source FROM sessions WHERE scope = ?1 AND name = ?2
+			UNION ALL SELECT s.source FROM family f CROSS JOIN sessions s ON s.parent = f.source)
+		SELECT s.format, t.message FROM turns t CROSS JOIN sessions s ON s.source = t.source WHERE s.scope = ?1 AND t.role = 'user'
+		AND t.id IN (SELECT value FROM list(?3) UNION ALL SELECT t.id FROM family f CROSS JOIN turns t ON t.source = f.source)`, scope, s.Session, list(s.Turns))
 }
 
 // forget deletes facts, and leaves the digests that keep them from being extracted again.

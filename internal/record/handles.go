@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/winnow/winnow/chat"
@@ -18,15 +19,11 @@ func (db *DB) HandleKey(ctx context.Context) (key []byte, err error) {
 }
 
 func (w compactionWriter) putHandles(o assemble.Outcome) error {
-	for _, h := range o.Handles {
-		tip, err := w.putRequestTurns(h.Unstored)
-		if err != nil {
-			return err
-		}
-		if _, err := w.exec(`INSERT INTO handles VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-			w.scope, w.source, h.Name, o.Format, h.First, h.Position, h.Stored, tip, w.now, h.Part.String()); err != nil {
-			return err
-		}
+	if len(o.InUse) == 0 {
+		return nil
+	}
+	if err := w.addHandles(o); err != nil {
+		return err
 	}
 	held, err := w.exec(`UPDATE handles SET used = ? WHERE scope = ? AND name IN (SELECT value FROM list(?)) AND coalesce(source, 0) = ?`,
 		w.now, w.scope, list(o.InUse), w.source)
@@ -36,26 +33,34 @@ func (w compactionWriter) putHandles(o assemble.Outcome) error {
 	return err
 }
 
-// putRequestTurns stores those of a history's turns that are new, and returns the id of
-// its last, or 0.
-func (w compactionWriter) putRequestTurns(turns []assemble.RequestTurn) (tip int64, err error) {
-	known := len(turns)
-	for ; known > 0; known-- {
-		ok, err := found(w.row(`SELECT id FROM loose_turns WHERE scope = ? AND prefix = ? AND coalesce(source, 0) = ?`,
-			w.scope, turns[known-1].Prefix, w.source)(&tip))
-		if err != nil {
-			return 0, err
-		} else if ok {
-			break
+// addHandles stores those that are new. A history that is compacted afresh makes most of them again.
+func (w compactionWriter) addHandles(o assemble.Outcome) error {
+	if len(o.Handles) == 0 {
+		return nil
+	}
+	known, err := all(w.querier, column[string], `SELECT h.name FROM list(?) j CROSS JOIN handles h
+		ON h.scope = ? AND h.name = j.value AND coalesce(h.source, 0) = ?`, list(o.InUse), w.scope, w.source)
+	if err != nil {
+		return err
+	}
+	slices.Sort(known)
+	writer := newTextWriter(w.querier, w.scope)
+	for _, h := range o.Handles {
+		if _, ok := slices.BinarySearch(known, h.Name); ok {
+			continue
+		}
+		turns := []int64{0}
+		if h.Unstored != nil {
+			if turns, err = writer.put(h.Unstored); err != nil {
+				return err
+			}
+		}
+		if _, err := w.exec(`INSERT INTO handles VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)`,
+			w.scope, w.source, h.Name, o.Format, h.First, h.Position, h.Stored, turns[0], w.now, h.Part.String()); err != nil {
+			return err
 		}
 	}
-	for _, t := range turns[known:] {
-		if tip, err = w.insert(`INSERT INTO loose_turns (scope, source, prefix, number, previous, message) VALUES (?, nullif(?, 0), ?, ?, ?, ?)`,
-			w.scope, w.source, t.Prefix, t.Number, tip, t.Message.String()); err != nil {
-			return 0, err
-		}
-	}
-	return tip, nil
+	return nil
 }
 
 // Original implements [assemble.Store].
@@ -63,11 +68,12 @@ func (db *DB) Original(ctx context.Context, owner memory.Owner, handle string) (
 	var source, used int64
 	err = db.viewUser(ctx, owner, func(q querier, scope retrieve.Scope) error {
 		var format chat.Format
-		var position, stored, tip int
+		var position, stored int
+		var unstored int64
 		var part []byte
-		if ok, err := found(q.row(`SELECT coalesce(source, 0), used, format, first, position, stored, tip, part
+		if ok, err := found(q.row(`SELECT coalesce(source, 0), used, format, first, position, stored, turns, part
 			FROM handles WHERE scope = ? AND name = ? ORDER BY coalesce(source, 0)`, scope, handle)(
-			&source, &used, &format, &o.First, &position, &stored, &tip, &part)); !ok {
+			&source, &used, &format, &o.First, &position, &stored, &unstored, &part)); !ok {
 			return cmp.Or(err, memory.ErrNotFound)
 		}
 		if len(part) > 0 {
@@ -82,8 +88,8 @@ func (db *DB) Original(ctx context.Context, owner memory.Owner, handle string) (
 		for _, t := range turns {
 			o.Messages = append(o.Messages, t.Message)
 		}
-		unstored, err := requestTurns(q, format, tip, o.First+stored)
-		o.Messages = append(o.Messages, unstored...)
+		rest, err := requestTurns(q, format, unstored)
+		o.Messages = append(o.Messages, rest...)
 		return err
 	})
 	if err != nil || source != 0 || time.Since(time.UnixMicro(used)) < assemble.UseInterval {
@@ -95,44 +101,42 @@ func (db *DB) Original(ctx context.Context, owner memory.Owner, handle string) (
 	}))
 }
 
-// requestTurns returns the turns that lead up to tip, from a number on.
-func requestTurns(q querier, format chat.Format, tip, first int) ([]chat.Message, error) {
-	return all(q, func(scan scanner, m *chat.Message) (err error) {
-		var raw []byte
-		if err = scan(&raw); err == nil {
-			*m, err = chat.Parse(format, raw)
+// requestTurns returns the messages of a list, whose id may be 0.
+func requestTurns(q querier, format chat.Format, id int64) ([]chat.Message, error) {
+	if id == 0 {
+		return nil, nil
+	}
+	read, err := readTexts(q, id)
+	if err != nil {
+		return nil, err
+	}
+	_, turns := read[id].Entries()
+	messages := make([]chat.Message, len(turns))
+	for i, t := range turns {
+		if messages[i], err = chat.Parse(format, []byte(t.Body)); err != nil {
+			return nil, err
 		}
-		return err
-	}, `WITH RECURSIVE chain (id) AS (
-			SELECT ?1 UNION ALL SELECT t.previous FROM chain c CROSS JOIN loose_turns t ON t.id = c.id WHERE t.number > ?2)
-		SELECT message FROM loose_turns WHERE id IN (SELECT id FROM chain) ORDER BY id`, tip, first)
+	}
+	return messages, nil
 }
 
 // ExpireHandles deletes the handles and summaries that belong to no session and
-// were last used before a time, with the turns that only they led to. Compaction
-// states of that age are deleted even if they have a session, since they can be made again.
+// were last used before a time. Compaction states of that age are deleted even if
+// they have a session, since they can be made again.
 func (db *DB) ExpireHandles(ctx context.Context, before time.Time) error {
 	// A use is recorded only once in each interval.
 	cutoff := before.Add(-assemble.UseInterval).UnixMicro()
 	return db.write(ctx, ofAll, func(q querier) error {
-		tips, err := all(q, column[int64], `DELETE FROM handles WHERE source IS NULL AND used < ? RETURNING tip`, cutoff)
+		handles, err := q.exec(`DELETE FROM handles WHERE source IS NULL AND used < ?`, cutoff)
 		if err != nil {
 			return err
-		}
-		for _, tip := range tips {
-			for gone := true; gone && tip != 0; {
-				if gone, err = found(q.row(`DELETE FROM loose_turns WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM handles WHERE tip = ?1)
-					AND NOT EXISTS (SELECT 1 FROM loose_turns WHERE previous = ?1) RETURNING previous`, tip)(&tip)); err != nil {
-					return err
-				}
-			}
 		}
 		states, err := q.exec(`DELETE FROM folds WHERE used < ?`, cutoff)
 		if err != nil {
 			return err
 		}
 		summaries, err := q.exec(`DELETE FROM summaries WHERE source IS NULL AND used < ?`, cutoff)
-		if err == nil && len(tips)+states+summaries > 0 {
+		if err == nil && handles+states+summaries > 0 {
 			err = db.engine.markDeleted(q)
 		}
 		return err

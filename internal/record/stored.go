@@ -16,12 +16,13 @@ func (db *DB) StoredBytes(ctx context.Context, tenant string) (bytes int64, err 
 			UNION ALL SELECT octet_length(state) FROM tasks WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(state) + octet_length(data) FROM task_checkpoints WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(state) FROM folds WHERE scope IN (SELECT id FROM own)
-			UNION ALL SELECT octet_length(message) FROM loose_turns WHERE scope IN (SELECT id FROM own)
+			UNION ALL SELECT octet_length(body) FROM texts WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(part) FROM handles WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(text) FROM summaries WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(body) FROM inserts WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(body) FROM journal WHERE tenant = ?1
 			UNION ALL SELECT octet_length(body) FROM receipts WHERE tenant = ?1
+			UNION ALL SELECT octet_length(n.body) FROM receipts r CROSS JOIN near_misses n ON n.receipt = r.id WHERE r.tenant = ?1
 			UNION ALL SELECT octet_length(body) FROM calls WHERE tenant = ?1
 		) sizes`, tenant)(&bytes)
 	return bytes, err

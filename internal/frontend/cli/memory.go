@@ -181,7 +181,7 @@ func newForget(e *env) *cobra.Command {
 				return err
 			}
 			// The API ignores what is not there, but here that is a typing mistake.
-			if reply.GetFacts()+reply.GetTurns()+reply.GetSessions() == 0 {
+			if reply.GetFacts()+reply.GetTurns()+reply.GetSessions()+reply.GetReceipts()+reply.GetKeptTexts()+reply.GetCalls() == 0 {
 				e.note(fmt.Sprintf("user %q has no such memory", req.GetUser()))
 			}
 			defer e.note(reply.GetNotes()...)
@@ -198,6 +198,9 @@ func newForget(e *env) *cobra.Command {
 
 func printForgotten(out *output, reply *winnowv1.ForgetResponse) {
 	out.printf("Forgot %s, %s and %s.\n", plural(reply.GetFacts(), "fact"), plural(reply.GetTurns(), "turn"), plural(reply.GetSessions(), "session"))
+	if reply.GetReceipts()+reply.GetKeptTexts()+reply.GetCalls() > 0 {
+		out.printf("Also erased %s, %s kept for prompts and %s in the account.\n", plural(reply.GetReceipts(), "receipt"), plural(reply.GetKeptTexts(), "text"), plural(reply.GetCalls(), "call"))
+	}
 	for _, m := range reply.GetLeft() {
 		out.printf("Left %s: %s\n", out.cyan(m.GetId()), safeLine(m.GetText()))
 	}

@@ -92,7 +92,7 @@ func extend(prompt *winnowv1.AssembleResponse, r *request, n int) *winnowv1.Asse
 	return longer
 }
 
-// planSubAgent names no user, so that nothing of the parent's is recalled. But a sub-agent
+// planSubAgent has nothing of the parent's recalled, though the same user owns what is stored. But a sub-agent
 // that the agent began as a copy of its parent goes on from the parent's prompt, to which
 // its thinking and the provider's cache are bound.
 func (g *gateway) planSubAgent(c, parent *conversation, r *request) {
@@ -103,9 +103,9 @@ func (g *gateway) planSubAgent(c, parent *conversation, r *request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forked = c.forked || forks
-	r.Budget = g.opts.Budget
+	r.User, r.Budget, r.KeepPrompt, r.WithoutMemories = g.opts.User, g.opts.Budget, true, !c.forked
 	if c.forked {
-		r.User, r.Query, r.RecordedIn = g.opts.User, question(r.parsed.Messages), parent.session(r)
+		r.Query, r.RecordedIn = question(r.parsed.Messages), parent.session(r)
 	}
 }
 

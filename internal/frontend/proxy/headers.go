@@ -34,7 +34,7 @@ type requestOptions struct {
 
 // addsContext reports whether memories or passages are asked for.
 func (opts requestOptions) addsContext() bool {
-	return opts.User != "" || len(opts.SharedUsers)+len(opts.Collections) > 0
+	return opts.User != "" && !opts.WithoutMemories || len(opts.SharedUsers)+len(opts.Collections) > 0
 }
 
 // asksNothing reports whether the request has no budget, and is to gain nothing.

@@ -12,6 +12,7 @@ import (
 func (a *App) newAssembler(ctx context.Context, c config.Config, receipts *receipt.Service) *assemble.Assembler {
 	assembler := &assemble.Assembler{
 		Corpus: a.Corpus, Memory: a.Memory, Index: a.engine, Receipts: receipts, Store: a.db, Redactor: a.redactor, Models: c.Models, Log: a.log,
+		RequestText: c.Retention.RequestText,
 	}
 	if model := a.chatModel(c.Chat); model != nil {
 		assembler.Summarizer = assemble.NewSummarizer(model, a.db, a.log)

@@ -81,7 +81,7 @@ func (a *App) expire(ctx context.Context, keep config.Retention, now time.Time) 
 }
 
 func (a *App) scrub(ctx context.Context) {
-	if err := a.db.Scrub(ctx, a.scrubIndexes); err != nil && !errors.Is(err, context.Canceled) {
+	if err := errors.Join(a.db.SweepTexts(ctx), a.db.Scrub(ctx, a.scrubIndexes)); err != nil && !errors.Is(err, context.Canceled) {
 		a.log.Warn("deleted text is still on disk, and will be cleared later", "error", err)
 	}
 }

@@ -32,7 +32,9 @@ type Assembler struct {
 	Redactor   memory.Redactor
 	Summarizer *Summarizer    // nil without a chat model
 	Models     []budget.Model // beyond the built-in table
-	Log        *slog.Logger
+	// RequestText is what is kept of a request that has no session: "none", "all", or else its question.
+	RequestText string
+	Log         *slog.Logger
 
 	sessions cache.Cache[int64, cachedSession]
 	terms    cache.Cache[[sha256.Size]byte, compact.Terms]
@@ -49,6 +51,7 @@ type Index interface {
 type Request struct {
 	Tenant, User, Session string
 	SharedUsers           []string
+	WithoutMemories       bool
 
 	Model      string
 	Budget     int  // 0 for the model's own
@@ -82,7 +85,7 @@ type Request struct {
 	MinRelevance    float64
 	PassageMetadata []string
 
-	Store bool
+	Store, KeepPrompt bool
 }
 
 // Prompt is a request for a model, and where its parts came from.
@@ -117,6 +120,7 @@ type job struct {
 	// altered says that Winnow has redacted the request, or added to its tools or instructions.
 	altered bool
 	profile chat.Message // zero if there is none
+	expires time.Time    // when the first fact of the profile does
 	state   string       // the task state, as a prompt shows it
 
 	asked    question
@@ -129,7 +133,7 @@ type job struct {
 	space     space
 
 	receipt  *winnowv1.Receipt
-	refs     receipt.References
+	call     receipt.Call // what is stored with it
 	rejected []rejection
 }
 
@@ -154,6 +158,7 @@ func (a *Assembler) build(ctx context.Context, start job) (Prompt, error) {
 		if _, over := errors.AsType[*compact.OverBudgetError](err); over && j.margin != nil && !j.lastTry {
 			start.tableMargin = true // one that was learned from other prompts is no reason to refuse this one
 		} else if !errors.Is(err, memory.ErrConflict) {
+			a.saveRefusal(ctx, &j, err)
 			return prompt, err
 		}
 	}
@@ -194,15 +199,16 @@ func (a *Assembler) try(ctx context.Context, j *job) (p Prompt, err error) {
 		}
 	}
 	j.account(w, tokens)
+
+	p = Prompt{Tools: j.Tools, Receipt: j.receipt, Messages: messages}
+	if j.rules.InstructionsFirst {
+		p.Messages = j.Format.HoistInstructions(messages)
+	}
+	p.System, p.Messages = j.Format.SplitSystem(p.Messages)
 	if j.Store {
+		j.call.Prompt = j.describePrompt(w, messages, p)
 		a.saveReceipt(ctx, j)
 	}
-
-	p = Prompt{Tools: j.Tools, Receipt: j.receipt}
-	if j.rules.InstructionsFirst {
-		messages = j.Format.HoistInstructions(messages)
-	}
-	p.System, p.Messages = j.Format.SplitSystem(messages)
 	p.SummaryJob = a.handOut(ctx, j, w.Job, p.Messages)
 	for _, in := range w.inserts {
 		p.Citations = append(p.Citations, in.Citations...)
@@ -221,7 +227,7 @@ func (a *Assembler) begin(_ context.Context, j *job) error {
 		return fault.Invalid.Errorf("model: the window of %q is not known: give a budget, or add the model to the configuration", j.Model)
 	}
 	j.receipt = newReceipt(j.Request)
-	j.refs.Items = map[*winnowv1.Piece][]int64{}
+	j.call.Pieces = map[*winnowv1.Piece]receipt.Reference{}
 	j.noteModel(known)
 	if err := j.addExpandTool(); err != nil {
 		return err
@@ -236,7 +242,7 @@ func (a *Assembler) readMemory(ctx context.Context, j *job) (err error) {
 	}
 	j.asked = j.question()
 	j.searches = len(j.Collections)+len(j.SharedUsers) > 0
-	if j.User != "" && !j.searches {
+	if j.remembers() && !j.searches {
 		if j.searches, err = a.Memory.HoldsMore(ctx, j.ref.Owner, j.ref.Session); err != nil {
 			return err
 		}
@@ -250,6 +256,9 @@ func (a *Assembler) readMemory(ctx context.Context, j *job) (err error) {
 	j.state, err = a.taskState(ctx, j)
 	return err
 }
+
+// remembers reports whether the user's own memories may be brought in.
+func (r Request) remembers() bool { return r.User != "" && !r.WithoutMemories }
 
 // prefix returns the messages that go before the conversation.
 func (j *job) prefix() []chat.Message {

@@ -54,11 +54,8 @@ func (w *window) cachedTokens(j *job) int {
 // guessCached stands in where there is no journal. It takes the previous call to be the
 // one that the last reply answered.
 func (w *window) guessCached(j *job) int {
-	end := len(j.turns) - 1
-	for end > 0 && !j.startsReply(end) {
-		end--
-	}
-	if end < 1 {
+	end := j.lastReply()
+	if end == 0 {
 		return 0
 	}
 	previous := w.fixed + w.HistoryTokens

@@ -7,6 +7,7 @@ import (
 	"github.com/winnow/winnow/budget"
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/compact"
+	"github.com/winnow/winnow/internal/service/receipt"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -34,9 +35,29 @@ func (j *job) accountConversation(w *window) {
 	r.HasMedia = slices.ContainsFunc(w.Messages, chat.Message.HasMedia)
 	r.Compactions = int32(w.entry.Compactions)
 	r.Changes = j.changes(w.compaction)
+	r.Outcome = w.outcome(j)
 	if cached := w.cachedTokens(j); cached >= j.rules.MinCached {
 		r.CachedTokens = int32(cached)
 	}
+}
+
+// outcome tells this call's own compaction from one that it goes on from. Only calls with the
+// same settings count, since each budget has a journal of its own.
+func (w *window) outcome(j *job) string {
+	compacted := w.entry.Compactions > j.journal.previous.Compactions
+	if same := j.journal.latest(len(j.turns)); same != nil {
+		compacted = compacted && w.entry.Compactions > same.Compactions
+	}
+	if !j.Store {
+		compacted = w.CompactedAt > j.lastReply()
+	}
+	switch {
+	case compacted:
+		return receipt.Compacted
+	case len(w.Pruned) > 0:
+		return receipt.Shortened
+	}
+	return receipt.Whole
 }
 
 func (j *job) tokensOf(messages []chat.Message) (tokens int) {
@@ -54,7 +75,10 @@ func (j *job) changes(compacted *compaction) []*winnowv1.Change {
 		return c
 	}
 	for _, s := range compacted.Pruned {
-		change(s.Form, s.From, s.To-1).Handle = s.Handle
+		c := change(s.Form, s.From, s.To-1)
+		if c.Handle = s.Handle; s.Form == compact.Summarized {
+			c.FirstTurn, c.LastTurn = new(int32(s.From)), new(int32(s.To-1))
+		}
 	}
 	for _, m := range compacted.Mends {
 		change(compact.Mended, m.Position, m.Position).Detail = m.What

@@ -145,6 +145,9 @@ func (a *Assembler) save(ctx context.Context, j *job, w *window) (err error) {
 		SessionRef: j.ref, Format: j.Format, Resumed: compacted.from.ID, Settings: compacted.settings,
 		Handles: j.handles(compacted.Originals), InUse: compacted.Handles, Summaries: compacted.summaries,
 	}
+	if o.Resumed != 0 || compacted.Landmark != nil {
+		o.Endings = j.endings()
+	}
 	for _, key := range compacted.Missed {
 		o.Summaries[key+j.summaryScope()] = ""
 	}

@@ -70,6 +70,9 @@ func (d *dialogue) call() {
 		d.t.Fatalf("after %d messages: %v", len(d.messages), err)
 	}
 	d.send(d.prompt.GetSystem(), d.prompt.GetMessages())
+	if d.prompt.Receipt.Id != "" {
+		d.checkStored(d.prompt)
+	}
 }
 
 func (d *dialogue) send(system string, messages []string) {

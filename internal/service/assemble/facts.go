@@ -12,12 +12,12 @@ import (
 // profile returns the user's pinned facts for the stable prefix, or "". It shows no
 // dates, so that it changes only when what it says does.
 func (a *Assembler) profile(ctx context.Context, j *job) (string, error) {
-	if j.User == "" {
+	if !j.remembers() {
 		return "", nil
 	}
 	facts, err := a.Memory.Facts(ctx, memory.FactQuery{Owner: memory.Owner{Tenant: j.Tenant, User: j.User}, Pinned: true, At: j.Now})
 	for _, f := range facts {
-		j.refs.Sources = append(j.refs.Sources, f.ID)
+		j.call.Sources, j.expires = append(j.call.Sources, f.ID), sooner(j.expires, f.Expires)
 		j.receipt.Included = append(j.receipt.Included, &winnowv1.Piece{Section: "profile", Label: memory.FactID(f.ID)})
 	}
 	return renderProfile(facts), err

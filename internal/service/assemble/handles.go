@@ -11,6 +11,7 @@ import (
 	"github.com/winnow/winnow/compact"
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/service/keyhash"
+	"github.com/winnow/winnow/internal/service/texts"
 	"github.com/winnow/winnow/memory"
 )
 
@@ -24,7 +25,6 @@ func (a *Assembler) handleFunc(ctx context.Context, owner memory.Owner) (func([]
 // handles says where in the session or the request each original is.
 func (j *job) handles(originals []compact.Original) []Handle {
 	var handles []Handle
-	var unstored []RequestTurn
 	for _, o := range originals {
 		h := Handle{Name: o.Handle, First: o.From}
 		if first := j.turns[o.From]; !o.Message.IsZero() && !o.Message.Equal(first.Message) {
@@ -32,10 +32,13 @@ func (j *job) handles(originals []compact.Original) []Handle {
 		} else {
 			h.Position = first.position
 			h.Stored = max(min(o.To, j.stored)-o.From, 0)
-			for n := j.stored + len(unstored); n < o.To; n++ {
-				unstored = append(unstored, RequestTurn{Number: n, Prefix: j.turns[n].prefix, Message: j.turns[n].Message})
+			var unstored []texts.Entry
+			for _, t := range j.turns[o.From+h.Stored : o.To] {
+				unstored = append(unstored, texts.Entry{Texts: []*texts.Text{texts.OfMessage(t.Message)}})
 			}
-			h.Unstored = unstored[:max(o.To-j.stored, 0)]
+			if len(unstored) > 0 {
+				h.Unstored = texts.NewList(unstored)
+			}
 		}
 		handles = append(handles, h)
 	}
@@ -74,11 +77,11 @@ func (a *Assembler) Expand(ctx context.Context, r ExpandRequest) (Expanded, erro
 
 	e := Expanded{Text: o.Messages[0].Plain(), Messages: o.Messages[first-o.First : last-o.First+1]}
 	if len(o.Messages) > 1 {
-		var texts []string
+		var turns []string
 		for i, m := range e.Messages {
-			texts = append(texts, fmt.Sprintf("#%d %s:\n%s", first+i, memory.RoleOf(m), m.Plain()))
+			turns = append(turns, fmt.Sprintf("#%d %s:\n%s", first+i, memory.RoleOf(m), m.Plain()))
 		}
-		e.Text = strings.Join(texts, "\n\n")
+		e.Text = strings.Join(turns, "\n\n")
 	}
 	lines := slices.Collect(strings.Lines(e.Text))
 	e.Lines = len(lines)

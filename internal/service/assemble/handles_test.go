@@ -146,6 +146,7 @@ func TestHandlesWithoutASessionExpire(t *testing.T) {
 		s.Shutdown()
 		db := s.Record()
 		s.ok(nil, db.ExpireHandles(t.Context(), time.Now().Add(age)))
+		s.ok(nil, db.ExpireReceipts(t.Context(), time.Now().Add(age-time.Hour))) // their prompts have the summaries
 		s.ok(nil, db.Close())
 		s.restart()
 		s.ok(s.expand("ada", kept))

@@ -54,6 +54,20 @@ func (h *history) add(t memory.Turn) {
 // key returns what the journal knows the history's first n turns by.
 func (h history) key(n int) string { return h.turns[n-1].chain.String() }
 
+// endings stands for the last turns at each of the history's recent lengths, whatever came before them.
+func (h history) endings() (endings []string) {
+	const turns = 4
+	for _, n := range h.recentLengths() {
+		var d digest
+		for _, t := range h.turns[max(n-turns, 0):n] {
+			said := t.Message.Digest()
+			d = d.then(said[:])
+		}
+		endings = append(endings, d.String())
+	}
+	return endings
+}
+
 func (h history) hasReply() bool {
 	return slices.ContainsFunc(h.turns, func(t *turn) bool { return t.Message.Role() == chat.Assistant })
 }
@@ -179,6 +193,6 @@ func (a *Assembler) findSession(ctx context.Context, j *job) (memory.Session, er
 		return s, fault.Invalid.Errorf("format: session %q is in the form %q, not %q", s.Name, s.Format, j.Format)
 	}
 	j.ref.Session, j.ref.Revision, j.forked = s.ID, s.Revision, s.Parent != ""
-	j.refs.Sources = append(j.refs.Sources, s.ID)
+	j.call.Sources = append(j.call.Sources, s.ID)
 	return s, nil
 }

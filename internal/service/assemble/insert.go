@@ -198,7 +198,7 @@ func (a *Assembler) candidates(ctx context.Context, j *job, w *window, room int)
 			j.note("no memory or passage could be searched for: " + err.Error()) // the conversation can go on
 			j.unsearched, err = true, nil
 		}
-	case j.User != "" && j.Session == "":
+	case j.remembers() && j.Session == "":
 		// With nothing to find, there is no need to wait for the index or a model.
 		j.note("this user has no memories yet")
 	}

@@ -160,6 +160,7 @@ func (j *job) settings() []byte {
 	settings, _ := json.Marshal([]any{ // strings and finite numbers always marshal
 		j.addsNothing, j.byCost, j.Budget, j.TailBudget, slices.Sorted(slices.Values(j.Collections)), j.Filter,
 		j.MinRelevance, j.PassageMetadata, j.Rerank, j.Mode, j.Without, slices.Sorted(slices.Values(j.SharedUsers)), j.PreferNewer,
+		j.WithoutMemories,
 	})
 	return settings
 }
@@ -179,6 +180,15 @@ func (h history) recentLengths() (lengths []int) {
 func (h history) startsReply(n int) bool {
 	m := h.turns[n].Message
 	return m.Role() == chat.Assistant && !m.Continues(h.turns[n-1].Message)
+}
+
+// lastReply returns the turn that begins the answer to the latest call, or 0.
+func (h history) lastReply() int {
+	n := max(len(h.turns)-1, 0)
+	for n > 0 && !h.startsReply(n) {
+		n--
+	}
+	return n
 }
 
 // readEntries looks up those of some lengths of the history that have not been yet.

@@ -19,7 +19,7 @@ const wholeShare = 4
 // owners returns the users whose memories a prompt draws on, its own first.
 func (j *job) owners() (users []string) {
 	for _, user := range append([]string{j.User}, j.SharedUsers...) {
-		if user != "" && !slices.Contains(users, user) {
+		if user != "" && (user != j.User || j.remembers()) && !slices.Contains(users, user) {
 			users = append(users, user)
 		}
 	}

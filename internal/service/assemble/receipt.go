@@ -2,15 +2,13 @@ package assemble
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/service/receipt"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -19,7 +17,7 @@ const maxOmitted = 20
 
 func newReceipt(r Request) *winnowv1.Receipt {
 	return &winnowv1.Receipt{
-		Time: timestamppb.Now(), User: r.User, Session: r.Session, Model: r.Model, Budget: int32(r.Budget),
+		Time: timestamppb.Now(), User: r.User, Session: r.Session, RecordedIn: r.RecordedIn, Model: r.Model, Budget: int32(r.Budget),
 	}
 }
 
@@ -133,26 +131,7 @@ func pieceOf(run ...candidate) shownPiece {
 // refer records what a piece of the receipt refers to.
 func (j *job) refer(piece shownPiece) *winnowv1.Piece {
 	if piece.Source != 0 {
-		j.refs.Sources = append(j.refs.Sources, piece.Source)
-		j.refs.Items[piece.Piece] = piece.Items
+		j.call.Pieces[piece.Piece] = receipt.Reference{Source: piece.Source, Items: piece.Items}
 	}
 	return piece.Piece
-}
-
-// saveDeadline is how long a prompt waits behind other writes for what it can do without.
-const saveDeadline = time.Second
-
-// saveReceipt only logs a failure, since the prompt is still worth having.
-func (a *Assembler) saveReceipt(ctx context.Context, j *job) {
-	ctx, cancel := context.WithTimeout(ctx, saveDeadline)
-	defer cancel()
-	var firstTurn chat.Message
-	if len(j.turns) > 0 {
-		firstTurn = j.turns[0].Message
-	}
-	if err := a.Receipts.Save(ctx, j.ref.Owner, j.receipt, firstTurn, j.refs); err != nil {
-		a.Log.Warn("a receipt was not stored", "error", err)
-		j.receipt.Id, j.receipt.Conversation = "", ""
-		j.note("this receipt could not be stored")
-	}
 }

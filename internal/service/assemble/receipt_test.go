@@ -149,3 +149,120 @@ func TestUsersAreListedByName(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestCallsAreFoundByTheirWordsAndOutcomes(t *testing.T) {
+	s := start(t)
+	s.append("Trip", chat.OpenAI, newScript(chat.OpenAI, 1).say(chat.User, "Is the Straße closed?").messages...)
+	long := newScript(chat.OpenAI, 2).say(chat.User, "Go.").chatter(100).say(chat.Assistant, "Yes?").say(chat.User, "Read this: "+strings.Repeat("é ", 300)+"Who pays?")
+	trip := s.assemble(2000, &request{User: "ada", Session: "Trip"}).Receipt.Id
+	asked := s.assemble(2000, &request{User: "ada", Session: "Trip", Query: "ferry times"}).Receipt.Id
+	_, err := s.Assemble(t.Context(), &request{User: "ada", Session: "Trip", Model: model, Budget: new(int32(5))})
+	wantCode(t, err, codes.InvalidArgument, "budget")
+	_, err = s.Assemble(t.Context(), &request{User: "bob", Model: model, Query: "ferry prices", Messages: []string{`{"role":7}`}})
+	wantCode(t, err, codes.InvalidArgument, "messages[0]")
+	compacted := s.assemble(2000, &request{Messages: long.messages}).Receipt.Id
+
+	refused, err := s.ListReceipts(t.Context(), &listRequest{Outcome: "refused"})
+	s.ok(refused, err)
+	if len(refused.Receipts) != 2 {
+		t.Fatalf("the refused calls are %v", refused)
+	}
+	unread, over := refused.Receipts[0], refused.Receipts[1]
+	if over.Question != "Is the Straße closed?" || !strings.Contains(over.Refusal, "exceeds the budget of 5") || !strings.Contains(unread.Refusal, "messages[0]") {
+		t.Errorf("the refused calls are %v", refused)
+	}
+	_, err = s.getPrompt(over)
+	wantCode(t, err, codes.NotFound, "refused")
+
+	for _, c := range []struct {
+		filter *listRequest
+		want   []string
+	}{
+		{&listRequest{}, []string{trip, asked, compacted}},
+		{&listRequest{Outcome: "any"}, []string{trip, asked, over.Id, unread.Id, compacted}},
+		{&listRequest{Outcome: "compacted"}, []string{compacted}},
+		{&listRequest{User: "default"}, []string{compacted}},
+		{&listRequest{Query: "STRASSE"}, []string{trip}},
+		{&listRequest{Query: "ferr", Outcome: "any"}, []string{asked, unread.Id}},
+		{&listRequest{Query: "ferry BOB", Outcome: "any"}, []string{unread.Id}},
+		{&listRequest{Query: "trip", Outcome: "any"}, []string{trip, asked, over.Id}},
+		{&listRequest{Query: "read pays"}, []string{compacted}},
+		{&listRequest{Query: asked}, []string{asked}},
+		{&listRequest{Query: "%"}, nil},
+	} {
+		if diff := cmp.Diff(c.want, s.listed(c.filter)); diff != "" {
+			t.Errorf("%v (-want +got):\n%s", c.filter, diff)
+		}
+	}
+
+	got, err := s.GetReceipt(t.Context(), &winnowv1.GetReceiptRequest{Id: over.Id, User: "ada", WithNeighbors: true})
+	s.ok(got, err)
+	if got.Previous.GetId() != asked || got.Next.GetId() != unread.Id || got.Next.GetUser() != "bob" || got.PreviousInConversation.GetId() != asked || got.NextInConversation != nil {
+		t.Errorf("the neighbours are %v", got)
+	}
+}
+
+func TestRecordedSessionsThatOpenAlikeKeepTheirOwnCalls(t *testing.T) {
+	s, hi := start(t), newScript(chat.OpenAI, 1).say(chat.User, "hi").messages
+	calls := map[string]string{}
+	for _, session := range []string{"one", "two"} {
+		calls[session] = s.assemble(2000, &request{User: "ada", RecordedIn: session, Messages: hi}).Receipt.Id
+		s.append(session, chat.OpenAI, hi...)
+	}
+	for session, id := range calls {
+		if got := s.listed(&listRequest{User: "ada", Session: session}); !slices.Equal(got, []string{id}) {
+			t.Errorf("%s has the calls %q, want %q", session, got, id)
+		}
+	}
+}
+
+func TestOnlyTheCallThatCompactsSaysSo(t *testing.T) {
+	s, w := start(t), newScript(chat.OpenAI, 1).say(chat.User, "Go.").chatter(100)
+	var got []string
+	for _, step := range []struct{ rounds, budget int }{{0, 2000}, {0, 2000}, {1, 50_000}, {1, 2000}, {0, 1000}, {1, 2000}, {60, 2000}} {
+		got = append(got, s.assemble(step.budget, &request{Messages: w.chatter(step.rounds).messages}).Receipt.Outcome)
+	}
+	if diff := cmp.Diff([]string{"compacted", "shortened", "whole", "shortened", "compacted", "shortened", "compacted"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestACallOutlivesItsNearMisses(t *testing.T) {
+	s := start(t)
+	s.ingestText("answer", "Herons wade in the shallows, where herons fish.")
+	s.ingestText("quokka.txt", "Herons nest. "+strings.Repeat("The sticks are brought by the male. ", 40))
+	s.append("wombat", chat.OpenAI, newScript(chat.OpenAI, 1).say(chat.User, "I saw herons wade. "+strings.Repeat("It rained all day long. ", 40)).messages...)
+	fact, err := s.Remember(t.Context(), &winnowv1.RememberRequest{User: "ada", Text: "She saw herons wade. " + strings.Repeat("She takes a camera along. ", 40)})
+	s.ok(fact, err)
+	r := s.assemble(150, &request{User: "ada", Collections: []string{"c"}, Query: "Where do herons wade?"}).Receipt
+	if len(r.Included) != 1 || len(r.Omitted) < 3 {
+		t.Fatalf("the receipt is %v", r)
+	}
+	left := len(r.Omitted)
+	for i, remove := range []func() (any, error){
+		func() (any, error) {
+			return s.DeleteDocuments(t.Context(), &winnowv1.DeleteDocumentsRequest{Collection: "c", Ids: []string{"quokka.txt"}})
+		},
+		func() (any, error) {
+			return s.Forget(t.Context(), &winnowv1.ForgetRequest{User: "ada", Session: "wombat"})
+		},
+		func() (any, error) {
+			return s.Forget(t.Context(), &winnowv1.ForgetRequest{User: "ada", Ids: []string{fact.Fact.Id}})
+		},
+	} {
+		s.ok(remove())
+		s.ok(s.getPrompt(r))
+		included, omitted := s.pieces(r, true)
+		if len(included) != 1 || len(omitted) >= left || i == 2 && len(omitted) > 0 || slices.ContainsFunc(omitted, func(p *winnowv1.Piece) bool { return p.Text == "" }) {
+			t.Errorf("after %d deletions: %v and %v", i+1, included, omitted)
+		}
+		left = len(omitted)
+	}
+	if got := s.listed(&listRequest{Query: "wade"}); len(got) != 1 {
+		t.Errorf("its question finds %q", got)
+	}
+	s.ok(s.DeleteDocuments(t.Context(), &winnowv1.DeleteDocumentsRequest{Collection: "c", Ids: []string{"answer"}}))
+	if got := s.listed(&listRequest{}); len(got) != 0 {
+		t.Errorf("%q outlived what it included", got)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/service/texts"
 	"github.com/winnow/winnow/memory"
 )
 
@@ -109,6 +110,8 @@ type Outcome struct {
 	// State, unless nil, is a new one, for these settings and this prefix.
 	State            []byte
 	Settings, Prefix string
+	// Endings stand for the last turns of the history, and then for those of its latest calls.
+	Endings []string
 
 	// Handles are the new ones. InUse names, once each, all that the prompt or the
 	// compaction state has.
@@ -127,16 +130,8 @@ type Handle struct {
 	Name             string
 	First            int
 	Position, Stored int
-	// Unstored has every turn of the request up to the last that is meant.
-	Unstored []RequestTurn
-	Part     chat.Message
-}
-
-// RequestTurn is a turn that came with a request, and is in no session.
-type RequestTurn struct {
-	Number  int
-	Prefix  string // the digest of the history that it ends
-	Message chat.Message
+	Unstored         *texts.Text // a list of the turns that came with the request, or nil
+	Part             chat.Message
 }
 
 // Original is what a handle stands for.

@@ -27,6 +27,8 @@ type window struct {
 	rewritten bool
 	// answer is what was found for the present question, if it was cleared and can go back as it was.
 	answer *insert
+	// layout has the messages of the prompt's conversation, once it is rendered with a journal.
+	layout []slot
 }
 
 // A digest stands for a sequence of things.
@@ -128,6 +130,12 @@ func (w *window) free(j *job, added ...*insert) int {
 
 // withInserts returns the messages of a prompt, given those of its conversation or their start.
 func (w *window) withInserts(j *job, conversation []chat.Message) []chat.Message {
+	return w.placeInserts(j, conversation, func(int, bool, []*insert) {})
+}
+
+// placeInserts is withInserts that tells of each message that it changes or adds, by its
+// index in the conversation as that then stands.
+func (w *window) placeInserts(j *job, conversation []chat.Message, placed func(at int, added bool, inserts []*insert)) []chat.Message {
 	// From the end, so that a message which an insert adds moves none that is yet to come.
 	for rest := w.inserts; len(rest) > 0; {
 		at := rest[len(rest)-1].at
@@ -137,9 +145,15 @@ func (w *window) withInserts(j *job, conversation []chat.Message) []chat.Message
 			texts = append(texts, in.Text)
 		}
 		if text := strings.Join(texts, "\n\n"); at < 0 {
+			placed(len(conversation), true, rest[first:])
 			conversation = append(conversation, chat.New(j.Format, chat.User, text))
 		} else if at < len(conversation) {
-			conversation = chat.InsertText(conversation, at, text)
+			before := conversation
+			conversation = chat.InsertText(before, at, text)
+			if conversation[at].Equal(before[at]) {
+				at++
+			}
+			placed(at, len(conversation) > len(before), rest[first:])
 		}
 		rest = rest[:first]
 	}
@@ -199,9 +213,9 @@ func (w *window) render(j *job) []chat.Message {
 	}
 	switch {
 	case j.addsNothing:
-		return w.withInserts(j, conversation)
+		return w.layOut(j, conversation)
 	case j.Store || len(w.inserts) == 0:
-		return caching.Mark(w.withInserts(j, conversation))
+		return caching.Mark(w.layOut(j, conversation))
 	}
 	// With no journal the inserts move, so the marks go ahead of them.
 	caching.Moving = true

@@ -23,7 +23,7 @@ func conversationName(key []byte, owner memory.Owner, session string, firstTurn 
 }
 
 // conversationsOf returns the names that a session's receipts may have: its own, and
-// that of calls which send its history instead of its name, as the proxy does.
+// that of calls which send its history and name no session.
 func (s *Service) conversationsOf(ctx context.Context, owner memory.Owner, session string) ([]string, error) {
 	key, err := s.store.HandleKey(ctx)
 	if err != nil {

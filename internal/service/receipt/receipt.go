@@ -1,5 +1,5 @@
-// Package receipt stores, reads and lists the receipts of prompts. A stored receipt
-// holds references and no text, so what is deleted cannot be read through one.
+// Package receipt stores, reads and lists the receipts of calls, with their questions and
+// prompts. A receipt goes with any source that its prompt holds, and takes the prompt with it.
 package receipt
 
 import (
@@ -7,11 +7,13 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/internal/service/texts"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -28,47 +30,129 @@ func New(store Store, memories *memory.Memory) *Service {
 	return &Service{store: store, memory: memories}
 }
 
-// References are what a receipt points to in the record.
-type References struct {
-	// Sources are the documents, sessions and facts that it is deleted with.
+// The outcomes of a call, and the filter that selects them all. See winnow.v1.Receipt.
+const (
+	Whole      = "whole"
+	Shortened  = "shortened"
+	Compacted  = "compacted"
+	Refused    = "refused"
+	AnyOutcome = "any"
+)
+
+// Call is what is stored with a receipt.
+type Call struct {
+	// FirstTurn is the conversation's, or zero.
+	FirstTurn chat.Message
+	// Sources are the sessions and facts that it is deleted with, beside those of its included pieces.
 	Sources []int64
-	// Items has the chunks or parts of turns that hold each piece's text.
-	Items map[*winnowv1.Piece][]int64
+	Pieces  map[*winnowv1.Piece]Reference
+	// SessionID and Revision are those of the session that it continued, if any.
+	SessionID int64
+	Revision  int
+
+	// Question is "" and Prompt nil if they are not to be kept.
+	Question string
+	Prompt   *Prompt
+	// Search says how the sources were searched. Asked says for what, and is kept as long as Question.
+	Search, Asked []byte
 }
 
-// Save stores r, and sets its id and its conversation. The conversation's first
-// turn is zero if it has none.
-func (s *Service) Save(ctx context.Context, owner memory.Owner, r *winnowv1.Receipt, firstTurn chat.Message, refs References) error {
+// Reference is what a piece points to in the record: its document, session or fact, and
+// the chunks or parts of turns that hold its text.
+type Reference struct {
+	Source int64
+	Items  []int64
+}
+
+// Save stores r, and sets its id and its conversation.
+func (s *Service) Save(ctx context.Context, owner memory.Owner, r *winnowv1.Receipt, call Call) error {
 	key, err := s.store.HandleKey(ctx)
 	if err != nil {
 		return err
 	}
-	r.Id = "r" + strings.ToLower(rand.Text()[:16])
-	r.Conversation = conversationName(key, owner, r.Session, firstTurn)
-	stored := Stored{Tenant: owner.Tenant, User: owner.User, ID: r.Id, Conversation: r.Conversation, Time: r.Time.AsTime(), Sources: refs.Sources}
-	for _, piece := range slices.Concat(r.Included, r.Omitted) {
-		stored.Items = append(stored.Items, refs.Items[piece])
+	session := r.Session
+	if session == "" && owner.User != "" {
+		session = r.RecordedIn
 	}
-	if stored.Body, err = proto.Marshal(r); err != nil {
+	r.Id = "r" + strings.ToLower(rand.Text()[:16])
+	r.Conversation = conversationName(key, owner, session, call.FirstTurn)
+	stored := Stored{
+		Tenant: owner.Tenant, User: owner.User, ID: r.Id, Conversation: r.Conversation, Outcome: r.Outcome, Time: r.Time.AsTime(),
+		Sources: call.Sources, Session: session, SessionID: call.SessionID, Revision: call.Revision, Search: call.Search,
+	}
+	if question := Question(call.Question); question != "" {
+		stored.Question, stored.Asked = texts.New(texts.Question, question), call.Asked
+	}
+	if p := call.Prompt; p != nil {
+		stored.Prompt, stored.Inserts, stored.Resent = p.text(session), p.Inserts, session == "" && p.quotesHistory()
+	}
+	for _, piece := range r.Included {
+		to := call.Pieces[piece]
+		if stored.Items = append(stored.Items, to.Items); to.Source != 0 {
+			stored.Sources = append(stored.Sources, to.Source)
+		}
+	}
+	for _, piece := range r.Omitted {
+		body, err := proto.Marshal(piece)
+		if err != nil {
+			return err
+		}
+		stored.NearMisses = append(stored.NearMisses, NearMiss{call.Pieces[piece], body})
+	}
+	omitted := r.Omitted
+	r.Omitted = nil
+	stored.Body, err = proto.Marshal(r)
+	if r.Omitted = omitted; err != nil {
 		return err
 	}
 	return s.store.PutReceipt(ctx, stored)
 }
 
-// Get returns a stored receipt, and on request the text of its pieces.
+// maxQuestion is in characters.
+const maxQuestion = 500
+
+// Question returns what a receipt keeps of one. A long message often ends with what it asks.
+func Question(text string) string {
+	text = strings.TrimSpace(text)
+	if utf8.RuneCountInString(text) <= maxQuestion {
+		return text
+	}
+	const gap = " … "
+	half := (maxQuestion - utf8.RuneCountInString(gap)) / 2
+	start, end := []rune(text[:min(len(text), utf8.UTFMax*half)]), []rune(text[max(len(text)-utf8.UTFMax*(half+1), 0):])
+	return string(start[:half]) + gap + string(end[len(end)-half:])
+}
+
+// Get returns a stored receipt, and on request its question and the text of its pieces.
 func (s *Service) Get(ctx context.Context, owner memory.Owner, id string, withText bool) (*winnowv1.Receipt, error) {
-	stored, ok, err := s.store.Receipt(ctx, owner.Tenant, owner.User, id)
+	row, r, err := s.read(ctx, owner, id)
 	if err != nil {
 		return nil, err
 	}
-	if !ok {
-		return nil, notFound(id)
+	for _, miss := range row.NearMisses {
+		piece := new(winnowv1.Piece)
+		if err := proto.Unmarshal(miss.Body, piece); err != nil {
+			return nil, err
+		}
+		r.Omitted, row.Items = append(r.Omitted, piece), append(row.Items, miss.Items)
+	}
+	if !withText {
+		return r, nil
+	}
+	r.Question = row.Question
+	return r, s.fillTexts(ctx, owner, slices.Concat(r.Included, r.Omitted), row.Items)
+}
+
+// read returns a receipt's row and its body.
+func (s *Service) read(ctx context.Context, owner memory.Owner, id string) (Row, *winnowv1.Receipt, error) {
+	row, ok, err := s.store.Receipt(ctx, owner.Tenant, owner.User, id)
+	if err != nil {
+		return row, nil, err
+	} else if !ok {
+		return row, nil, notFound(id)
 	}
 	r := new(winnowv1.Receipt)
-	if err := proto.Unmarshal(stored.Body, r); err != nil || !withText {
-		return r, err
-	}
-	return r, s.fillTexts(ctx, owner, slices.Concat(r.Included, r.Omitted), stored.Items)
+	return row, r, proto.Unmarshal(row.Body, r)
 }
 
 // Revise changes a stored receipt, but not its pieces. No other write comes between
@@ -90,36 +174,4 @@ func (s *Service) Revise(ctx context.Context, owner memory.Owner, id string, cha
 
 func notFound(id string) error {
 	return fault.NotFound.Errorf("id: there is no receipt %q for this user: it may have expired, or named something since deleted", id)
-}
-
-// Listed is a receipt without its omitted pieces and its changes, which would be most of a list.
-type Listed struct {
-	*winnowv1.Receipt
-	Seq int64
-}
-
-// List returns the receipts that f selects, newest first. A session, if one is
-// named, takes the place of f's conversations.
-func (s *Service) List(ctx context.Context, f Filter, session string) (listed []Listed, err error) {
-	if session != "" {
-		if f.User == "" {
-			return nil, fault.Invalid.Errorf("user: a session belongs to a user: name the one that has %q", session)
-		}
-		if f.Conversations, err = s.conversationsOf(ctx, f.Owner, session); err != nil {
-			return nil, err
-		}
-	}
-	rows, err := s.store.Receipts(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	for _, row := range rows {
-		r := new(winnowv1.Receipt)
-		if err := proto.Unmarshal(row.Body, r); err != nil {
-			return nil, err
-		}
-		r.Omitted, r.Changes = nil, nil
-		listed = append(listed, Listed{r, row.Seq})
-	}
-	return listed, nil
 }

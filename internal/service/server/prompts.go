@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -10,7 +9,6 @@ import (
 	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/service/assemble"
-	"github.com/winnow/winnow/internal/service/receipt"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
@@ -21,7 +19,7 @@ type prompts struct {
 }
 
 func (s *prompts) Assemble(ctx context.Context, r *winnowv1.AssembleRequest) (*winnowv1.AssembleResponse, error) {
-	request, err := s.fromAssembleRequest(ctx, r)
+	request, err := s.read(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +34,7 @@ func (s *prompts) Assemble(ctx context.Context, r *winnowv1.AssembleRequest) (*w
 }
 
 func (s *prompts) Compact(ctx context.Context, r *winnowv1.CompactRequest) (*winnowv1.CompactResponse, error) {
-	request, err := s.fromAssembleRequest(ctx, &winnowv1.AssembleRequest{
+	request, err := s.read(ctx, &winnowv1.AssembleRequest{
 		Model: r.Model, Budget: r.Budget, Format: r.Format, System: r.System, Messages: r.Messages, Tools: r.Tools,
 		User: r.User, Session: r.Session, Store: r.Store,
 	})
@@ -74,25 +72,13 @@ func (s *prompts) PutSummary(ctx context.Context, r *winnowv1.PutSummaryRequest)
 	return &winnowv1.PutSummaryResponse{SummaryCall: call}, err
 }
 
-func (s *prompts) GetReceipt(ctx context.Context, r *winnowv1.GetReceiptRequest) (*winnowv1.GetReceiptResponse, error) {
-	found, err := s.Receipts.Get(ctx, ownerOf(ctx, r.User), r.Id, r.WithText)
-	return &winnowv1.GetReceiptResponse{Receipt: found}, err
-}
-
-func (s *prompts) ListReceipts(ctx context.Context, r *winnowv1.ListReceiptsRequest) (*winnowv1.ListReceiptsResponse, error) {
-	before, err := fromPageToken(r.PageToken)
+// read converts a request, and has a receipt stored if it is refused.
+func (s *prompts) read(ctx context.Context, r *winnowv1.AssembleRequest) (assemble.Request, error) {
+	request, err := s.fromAssembleRequest(ctx, r)
 	if err != nil {
-		return nil, err
+		s.Assembler.Refused(ctx, request, err)
 	}
-	limit := cmp.Or(int(r.Limit), defaultPage)
-	filter := receipt.Filter{Owner: ownerOf(ctx, r.User), Before: before, Limit: limit + 1}
-	if r.Conversation != "" {
-		filter.Conversations = []string{r.Conversation}
-	}
-	listed, err := s.Receipts.List(ctx, filter, r.Session)
-	listed, next := page(listed, limit, func(l receipt.Listed) int64 { return l.Seq })
-	receipts := each(listed, func(l receipt.Listed) *winnowv1.Receipt { return l.Receipt })
-	return &winnowv1.ListReceiptsResponse{Receipts: receipts, NextPageToken: next}, err
+	return request, err
 }
 
 func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleRequest) (request assemble.Request, err error) {
@@ -103,6 +89,7 @@ func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleR
 		Now: time.Now(), Store: r.Store == nil || *r.Store, PassageMetadata: r.PassageMetadata, MinRelevance: r.MinRelevance,
 		CacheControl: []byte(r.CacheControl), DropThinking: r.DropThinking, Margin: r.Margin, RecordedIn: r.RecordedIn,
 		WriteSummaries: r.WriteSummaries, SharedUsers: r.SharedUsers, PreferNewer: r.Ranking.GetPreferNewer(),
+		KeepPrompt: r.KeepPrompt, WithoutMemories: r.WithoutMemories,
 	}
 	if request.Format, err = s.formatOf(ctx, r.Format, ownerOf(ctx, r.User), r.Session); err != nil {
 		return request, err

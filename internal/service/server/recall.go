@@ -125,6 +125,7 @@ func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winn
 	}
 	reply := &winnowv1.ForgetResponse{
 		Facts: int32(gone.Facts), Turns: int32(gone.Turns), Sessions: int32(gone.Sessions),
+		Receipts: int32(gone.Receipts), KeptTexts: int32(gone.Kept), Calls: int32(gone.Calls),
 		Left: each(gone.Left, toMemory), Restored: each(gone.Restored, toFact), Notes: gone.Notes,
 	}
 	if left := each(reply.Left, (*winnowv1.Memory).GetId); len(left) > 0 {

@@ -5,6 +5,7 @@ import (
 	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/service/assemble"
 	"github.com/winnow/winnow/internal/service/cache"
+	"github.com/winnow/winnow/internal/service/users"
 	"github.com/winnow/winnow/memory"
 )
 
@@ -51,5 +52,7 @@ func (t *resentTurns) parse(r assemble.Request, messages []string) ([]memory.Tur
 
 // forget drops all that a user has sent.
 func (t *resentTurns) forget(owner memory.Owner) {
-	t.cache.Drop(func(known ownedTurn) bool { return known.owner == owner })
+	t.cache.Drop(func(known ownedTurn) bool {
+		return known.owner == owner || owner.User == users.Default && known.owner == memory.Owner{Tenant: owner.Tenant}
+	})
 }

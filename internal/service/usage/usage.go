@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -65,4 +66,14 @@ func List(ctx context.Context, store Store, f Filter) ([]Listed, error) {
 		}
 	}
 	return listed, nil
+}
+
+// JSON returns a stored call's body as the API's JSON has it.
+func JSON(body []byte) (string, error) {
+	call := new(winnowv1.Call)
+	if err := proto.Unmarshal(body, call); err != nil {
+		return "", err
+	}
+	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(call)
+	return string(text), err
 }

@@ -3,6 +3,9 @@ package users
 
 import "context"
 
+// Default is the user who also owns what is kept of the calls that name none.
+const Default = "default"
+
 // User says how much is stored for one user.
 type User struct {
 	Name            string

@@ -368,7 +368,8 @@ type ForgetRequest struct {
 	Ids []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
 	// A session, with its task state, its forks and the facts drawn from it.
 	Session string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
-	All     bool   `protobuf:"varint,4,opt,name=all,proto3" json:"all,omitempty"`
+	// With the user "default", also all that was kept of the calls that named no user.
+	All bool `protobuf:"varint,4,opt,name=all,proto3" json:"all,omitempty"`
 	// Also forgets the turns that state the facts in `ids`: those that they were drawn
 	// from, and those that hold their text word for word.
 	WithTurns     bool `protobuf:"varint,5,opt,name=with_turns,json=withTurns,proto3" json:"with_turns,omitempty"`
@@ -453,7 +454,12 @@ type ForgetResponse struct {
 	// The facts that hold again, since what corrected them has gone.
 	Restored []*Fact `protobuf:"bytes,5,rep,name=restored,proto3" json:"restored,omitempty"`
 	// The same two in words, and anything else that the caller should know.
-	Notes         []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The user's receipts; the texts that were kept of their calls, behind handles, in journals
+	// and in stored prompts; and their entries in the account of calls.
+	Receipts      int32 `protobuf:"varint,7,opt,name=receipts,proto3" json:"receipts,omitempty"`
+	KeptTexts     int32 `protobuf:"varint,8,opt,name=kept_texts,json=keptTexts,proto3" json:"kept_texts,omitempty"`
+	Calls         int32 `protobuf:"varint,9,opt,name=calls,proto3" json:"calls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -528,6 +534,27 @@ func (x *ForgetResponse) GetNotes() []string {
 		return x.Notes
 	}
 	return nil
+}
+
+func (x *ForgetResponse) GetReceipts() int32 {
+	if x != nil {
+		return x.Receipts
+	}
+	return 0
+}
+
+func (x *ForgetResponse) GetKeptTexts() int32 {
+	if x != nil {
+		return x.KeptTexts
+	}
+	return 0
+}
+
+func (x *ForgetResponse) GetCalls() int32 {
+	if x != nil {
+		return x.Calls
+	}
+	return 0
 }
 
 // Asks for a page of users.
@@ -985,14 +1012,18 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\asession\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\asession\x12\x10\n" +
 	"\x03all\x18\x04 \x01(\bR\x03all\x12\x1d\n" +
 	"\n" +
-	"with_turns\x18\x05 \x01(\bR\twithTurns\"\xc2\x01\n" +
+	"with_turns\x18\x05 \x01(\bR\twithTurns\"\x93\x02\n" +
 	"\x0eForgetResponse\x12\x14\n" +
 	"\x05facts\x18\x01 \x01(\x05R\x05facts\x12\x14\n" +
 	"\x05turns\x18\x02 \x01(\x05R\x05turns\x12\x1a\n" +
 	"\bsessions\x18\x03 \x01(\x05R\bsessions\x12%\n" +
 	"\x04left\x18\x04 \x03(\v2\x11.winnow.v1.MemoryR\x04left\x12+\n" +
 	"\brestored\x18\x05 \x03(\v2\x0f.winnow.v1.FactR\brestored\x12\x14\n" +
-	"\x05notes\x18\x06 \x03(\tR\x05notes\"\x82\x01\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\x12\x1a\n" +
+	"\breceipts\x18\a \x01(\x05R\breceipts\x12\x1d\n" +
+	"\n" +
+	"kept_texts\x18\b \x01(\x05R\tkeptTexts\x12\x14\n" +
+	"\x05calls\x18\t \x01(\x05R\x05calls\"\x82\x01\n" +
 	"\x10ListUsersRequest\x12 \n" +
 	"\x05limit\x18\x01 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x12\x1d\n" +

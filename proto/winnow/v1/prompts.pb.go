@@ -1577,7 +1577,7 @@ type ListReceiptsRequest struct {
 	// The `next_page_token` of the page before.
 	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Lists only the calls that have each of these words, or a longer one that holds it, in
-	// their question, user, session or id. Case does not count.
+	// their question, user or session, or as their id. Case does not count.
 	Query string `protobuf:"bytes,6,opt,name=query,proto3" json:"query,omitempty"`
 	// Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
 	// "any" lists those too.

@@ -666,6 +666,7 @@ class ForgetRequest(TypedDict):
     session: NotRequired[str]
     """A session, with its task state, its forks and the facts drawn from it."""
     all: NotRequired[bool]
+    """With the user "default", also all that was kept of the calls that named no user."""
     with_turns: NotRequired[bool]
     """Also forgets the turns that state the facts in `ids`: those that they were drawn
     from, and those that hold their text word for word.
@@ -684,6 +685,12 @@ class ForgetResponse(TypedDict):
     """The facts that hold again, since what corrected them has gone."""
     notes: list[str]
     """The same two in words, and anything else that the caller should know."""
+    receipts: int
+    """The user's receipts; the texts that were kept of their calls, behind handles, in journals
+    and in stored prompts; and their entries in the account of calls.
+    """
+    kept_texts: int
+    calls: int
 
 
 class ListFactsRequest(TypedDict):
@@ -1262,7 +1269,7 @@ class ListReceiptsRequest(TypedDict):
     """The `next_page_token` of the page before."""
     query: NotRequired[str]
     """Lists only the calls that have each of these words, or a longer one that holds it, in
-    their question, user, session or id. Case does not count.
+    their question, user or session, or as their id. Case does not count.
     """
     outcome: NotRequired[str]
     """Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;

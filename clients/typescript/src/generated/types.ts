@@ -664,6 +664,7 @@ export interface ForgetRequest {
   ids?: ReadonlyArray<string> | undefined;
   /** A session, with its task state, its forks and the facts drawn from it. */
   session?: string | undefined;
+  /** With the user "default", also all that was kept of the calls that named no user. */
   all?: boolean | undefined;
   /**
    * Also forgets the turns that state the facts in `ids`: those that they were drawn
@@ -684,6 +685,13 @@ export interface ForgetResponse {
   restored: Array<Fact>;
   /** The same two in words, and anything else that the caller should know. */
   notes: Array<string>;
+  /**
+   * The user's receipts; the texts that were kept of their calls, behind handles, in journals
+   * and in stored prompts; and their entries in the account of calls.
+   */
+  receipts: number;
+  kept_texts: number;
+  calls: number;
 }
 
 /** Which facts to list. */
@@ -1307,7 +1315,7 @@ export interface ListReceiptsRequest {
   page_token?: string | undefined;
   /**
    * Lists only the calls that have each of these words, or a longer one that holds it, in
-   * their question, user, session or id. Case does not count.
+   * their question, user or session, or as their id. Case does not count.
    */
   query?: string | undefined;
   /**

@@ -401,6 +401,7 @@ class Methods(ABC):
                 takes its whole history. With the `time` of one stretch, as in
                 "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
             session: A session, with its task state, its forks and the facts drawn from it.
+            all: With the user "default", also all that was kept of the calls that named no user.
             with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
                 from, and those that hold their text word for word.
         """
@@ -721,7 +722,7 @@ class Methods(ABC):
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
             query: Lists only the calls that have each of these words, or a longer one that holds it, in
-                their question, user, session or id. Case does not count.
+                their question, user or session, or as their id. Case does not count.
             outcome: Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
                 "any" lists those too.
         """
@@ -1309,6 +1310,7 @@ class AsyncMethods(ABC):
                 takes its whole history. With the `time` of one stretch, as in
                 "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
             session: A session, with its task state, its forks and the facts drawn from it.
+            all: With the user "default", also all that was kept of the calls that named no user.
             with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
                 from, and those that hold their text word for word.
         """
@@ -1629,7 +1631,7 @@ class AsyncMethods(ABC):
             limit: The most to return; 100 if left out.
             page_token: The `next_page_token` of the page before.
             query: Lists only the calls that have each of these words, or a longer one that holds it, in
-                their question, user, session or id. Case does not count.
+                their question, user or session, or as their id. Case does not count.
             outcome: Lists only the calls with this `Receipt.outcome`. Left out, it is all but the refused;
                 "any" lists those too.
         """

@@ -1,0 +1,65 @@
+-- What is kept of a user's calls, each thing once: see package texts. A text lasts
+-- while a handle, a receipt or another text holds it.
+CREATE TABLE texts (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    scope  INTEGER NOT NULL REFERENCES scopes ON DELETE CASCADE,
+    digest TEXT NOT NULL,
+    kind   TEXT NOT NULL, -- a texts.Kind
+    series TEXT, -- set if later texts may be patches of this one
+    body   BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX texts_by_digest ON texts (scope, digest);
+CREATE INDEX texts_by_series ON texts (scope, series, id) WHERE series IS NOT NULL;
+
+CREATE TABLE text_parts (
+    whole    INTEGER NOT NULL REFERENCES texts ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    part     INTEGER NOT NULL,
+    PRIMARY KEY (whole, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX text_parts_by_part ON text_parts (part);
+
+-- The texts that have lost a holder, until a sweep has seen whether they have another.
+CREATE TABLE released_texts (
+    scope INTEGER NOT NULL,
+    text  INTEGER NOT NULL,
+    PRIMARY KEY (scope, text)
+) STRICT, WITHOUT ROWID;
+
+-- Format 1 kept the turns behind handles in chains. Each handle gets a list of its own.
+INSERT INTO texts (scope, digest, kind, body) SELECT scope, 'turn ' || id, 'message', CAST(message AS BLOB) FROM loose_turns;
+INSERT INTO texts (scope, digest, kind, body)
+SELECT DISTINCT scope, 'list ' || tip || ' ' || (first + stored), 'list', x'' FROM handles WHERE tip <> 0;
+WITH RECURSIVE chain (whole, first, turn) AS (
+    SELECT DISTINCT l.id, h.first + h.stored, h.tip
+    FROM handles h CROSS JOIN texts l ON l.scope = h.scope AND l.digest = 'list ' || h.tip || ' ' || (h.first + h.stored)
+    UNION ALL
+    SELECT c.whole, c.first, t.previous FROM chain c CROSS JOIN loose_turns t ON t.id = c.turn WHERE t.number > c.first)
+INSERT INTO text_parts SELECT c.whole, t.number, m.id
+FROM chain c CROSS JOIN loose_turns t ON t.id = c.turn CROSS JOIN texts m ON m.scope = t.scope AND m.digest = 'turn ' || t.id;
+INSERT INTO released_texts SELECT scope, id FROM texts WHERE kind = 'message';
+
+-- `turns` is the list of those that came with a request, or 0.
+ALTER TABLE handles RENAME COLUMN tip TO turns;
+UPDATE handles AS h SET turns = (SELECT id FROM texts WHERE scope = h.scope AND digest = 'list ' || h.turns || ' ' || (h.first + h.stored))
+WHERE turns <> 0;
+DROP INDEX handles_by_tip;
+CREATE INDEX handles_by_turns ON handles (turns);
+
+CREATE TRIGGER handle_deleted AFTER DELETE ON handles BEGIN
+    INSERT INTO released_texts SELECT scope, id FROM texts WHERE id = old.turns ON CONFLICT DO NOTHING;
+END;
+
+DROP TRIGGER session_revised;
+DROP TABLE loose_turns;
+CREATE TRIGGER session_revised AFTER UPDATE OF revision ON sessions BEGIN
+    DELETE FROM folds WHERE source = old.source;
+    DELETE FROM handles WHERE source = old.source;
+    DELETE FROM summaries WHERE source = old.source;
+    DELETE FROM receipts WHERE id IN (SELECT receipt FROM receipt_sources WHERE source = old.source);
+    UPDATE deletions SET made = made + 1;
+END;
+
+-- The digest of the last turns of the latest history that a fold served.
+ALTER TABLE folds ADD COLUMN ending TEXT NOT NULL DEFAULT '';
+CREATE INDEX folds_by_ending ON folds (scope, ending);
