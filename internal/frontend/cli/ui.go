@@ -26,8 +26,8 @@ func newUI(e *env) *cobra.Command {
 		Use:     "ui",
 		GroupID: groupUse,
 		Short:   "See what went into each prompt, in a browser",
-		Long: `Open the inspector: recent prompts and what was left out of them, sessions over
-time, search with its scores, and what is known of each user.
+		Long: `Open the inspector: each prompt as it was sent and what was left out of it, sessions
+over time, search with its scores, documents, what is known of each user, and savings.
 
 The page is served to this machine until you interrupt the command. Its address
 holds a token that gives the page your access, so keep it to yourself.`,

@@ -27,6 +27,8 @@ func TestGatewayRelaysOnlyThePagesCalls(t *testing.T) {
 	}{
 		{"the page", "GET http://127.0.0.1:7702/ui/", "", nil, 200, "<title>Winnow"},
 		{"the token", users, "{}", []string{ours, "Origin: http://127.0.0.1:7702"}, 200, `"users":[]`},
+		{"who is calling", "GET http://127.0.0.1:7702/v1/caller", "", []string{ours}, 200, `"tenant":"default"`},
+		{"who is calling, with no token", "GET http://127.0.0.1:7702/v1/caller", "", nil, 401, "token"},
 		{"a forwarded port", "POST http://localhost:9000/v1/users/list", "{}", []string{ours}, 200, `"users":[]`},
 		{"localhost in capitals", "POST http://LOCALHOST:9000/v1/users/list", "{}", []string{ours}, 200, `"users":[]`},
 		{"no token", users, "{}", nil, 401, "token"},

@@ -22,14 +22,23 @@ export const dollars = (cost) => (cost ? money(cost) : "–");
 
 export const turnRange = (first, last) => (first === last ? `Turn ${first}` : `Turns ${first}–${last}`);
 
-const timeAs = (style) => (time) => h("time", { datetime: time, title: time }, new Date(time).toLocaleString(undefined, style));
+const timeAs = (time, style) => h("time", { datetime: time, title: time }, new Date(time).toLocaleString(undefined, style));
 
-export const moment = timeAs({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" });
+export const day = (time) => timeAs(time, { dateStyle: "medium" });
 
-export const day = timeAs({ dateStyle: "medium" });
+/** A time to the second or, in another year, to the minute. */
+export function moment(time) {
+  if (new Date(time).getFullYear() !== new Date().getFullYear()) return timeAs(time, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
+  return timeAs(time, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
+}
 
 /** Says where in a file a passage is: by its page, slide or sheet, or else by its lines. */
 export function place(path, { location, first_line: first, last_line: last }) {
   if (location) return location.label ? `${path}, ${location.label}` : path;
   return first === last ? `${path}:${first}` : `${path}:${first}-${last}`;
 }
+
+/** The time for which a fact holds. */
+export const period = ({ time, until }) => (until ? [day(time), " to ", day(until)] : [day(time), " onwards"]);
+
+export const shortened = (text) => text.trim().replace(/^(.{200}).+/su, "$1…");

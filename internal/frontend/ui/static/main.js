@@ -1,14 +1,16 @@
 // Shows the view that the address names.
 
 import { identify } from "./api.js";
+import { report } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { key } from "./key.js";
 import { empty, heading, link, problem, tag } from "./parts.js";
-import { address, currentRoute } from "./route.js";
+import { address, currentRoute, follow } from "./route.js";
 import { collectionView, collectionsView } from "./views/collections.js";
 import { documentView } from "./views/document.js";
 import { promptView } from "./views/prompt.js";
 import { promptsView } from "./views/prompts.js";
+import { savingsView } from "./views/savings.js";
 import { searchView } from "./views/search.js";
 import { sessionView } from "./views/session.js";
 import { signInView, takeToken } from "./views/signin.js";
@@ -27,6 +29,7 @@ const views = new Map([
   ["document", [documentView, "collections"]],
   ["users", [usersView, "users"]],
   ["user", [userView, "users"]],
+  ["savings", [savingsView, "savings"]],
 ]);
 
 const main = document.querySelector("main");
@@ -67,24 +70,23 @@ function showCaller(caller) {
 }
 
 function navigate() {
+  report();
   if (takeToken()) showCaller();
   const { view, params } = currentRoute();
   const [render, tab] = views.get(view) ?? [notFoundView];
-  for (const a of document.querySelectorAll("nav a")) a.ariaCurrent = a.hash === address(tab) ? "page" : null;
+  for (const a of document.querySelectorAll("header nav a")) a.ariaCurrent = a.hash === address(tab) ? "page" : null;
   return show(async () => {
     if (!identified) showCaller(await identify());
-    return render(params, navigate);
+    return render(params);
   });
 }
 
-addEventListener("hashchange", navigate);
-addEventListener("reload", navigate);
 addEventListener("keychange", () => {
   showCaller();
   navigate();
 });
 addEventListener("unauthenticated", ({ detail }) => {
   showCaller();
-  show(() => signInView(detail, navigate));
+  show(() => signInView(detail));
 });
-navigate();
+follow(navigate);

@@ -58,12 +58,18 @@ export function finder(view, params, ...fields) {
 export const searchField = (name, value, label) =>
   h("input.wide", { type: "search", name, value, placeholder: label, "aria-label": label, "data-focus": Boolean(value) });
 
-/** Shows a few lines of a text, and the rest on request. */
-export function excerpt(text) {
-  const lines = text.split("\n", 5);
-  if (text.length < 280 && lines.length <= 4) return h("pre", text);
+/** Links to the forms of one view, each given as [name, address, whether it is shown]. */
+export const tabs = (label, links) =>
+  h("nav.tabs", { "aria-label": label }, links.map(([name, href, current]) => h("a", { href, "aria-current": current && "page" }, name)));
+
+/** Shows a few lines of a text, and the rest on request. Where it has the words that are `wanted`, it is whole, with those marked. */
+export function excerpt(text, wanted, height = 4) {
+  const parts = wanted ? text.split(new RegExp(`(${wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i")) : [];
+  if (parts.length > 1) return h("pre", parts.map((part, i) => (i % 2 ? h("mark", part) : part)));
+  const lines = text.split("\n", height + 1);
+  if (text.length < 70 * height && lines.length <= height) return h("pre", text);
   // Lines that their author broke read better cut short than broken again.
-  const body = h(lines.length > 4 && lines.every((line) => line.length <= 140) ? "pre.lined" : "pre", text);
+  const body = h(lines.length > height && lines.every((line) => line.length <= 140) ? "pre.lined" : "pre", { style: { "--lines": height } }, text);
   const whole = kept(text);
   function show(all) {
     whole.set(all);
@@ -151,7 +157,13 @@ export async function windowed(name, list, rows, index, render) {
     earliest.set((first = from));
     header.hidden = first === 0;
   }
-  const header = h("div.more", h("button", { onclick: () => showFrom(Math.max(first - size, 0)) }, "Show earlier"));
+  function onclick() {
+    const row = list.firstChild;
+    const { top } = row.getBoundingClientRect();
+    showFrom(Math.max(first - size, 0));
+    scrollBy(0, row.getBoundingClientRect().top - top);
+  }
+  const header = h("div.more", h("button", { onclick }, "Show earlier"));
   const footer = await pagedRows(name, list, rows.slice(start), size, (row, i) => render(row, start + i));
   showFrom(Math.min(earliest.get() ?? start, start));
   return [header, list, footer];

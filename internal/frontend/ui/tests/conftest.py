@@ -25,6 +25,14 @@ def service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Service]:
 
 
 @pytest.fixture(scope="session")
+def scratch(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Service]:
+    """A server with no model and no keys, which each test fills under names of its own."""
+    service = Service(tmp_path_factory.mktemp("scratch"), WINNOW_EMBEDDING_MODEL="none")
+    with service.serving():
+        yield service
+
+
+@pytest.fixture(scope="session")
 def address(service: Service) -> Iterator[str]:
     with service.inspecting() as address:
         yield address
@@ -34,7 +42,7 @@ def address(service: Service) -> Iterator[str]:
 def home(page: Page, address: str) -> str:
     """Opens the address that `winnow ui` printed, and returns it without its token."""
     page.goto(address)
-    expect(page.locator("h1")).to_have_text("Recent prompts")
+    expect(page.locator("h1")).to_have_text("Recent calls")
     return address.split("#")[0]
 
 
@@ -64,8 +72,10 @@ def _tab() -> Iterator[tuple[Page, list[str]]]:
 @pytest.fixture
 def page(_tab: tuple[Page, list[str]]) -> Iterator[Page]:
     page, faults = _tab
+    page.goto("about:blank")
+    page.set_viewport_size({"width": 1280, "height": 720})
     faults.clear()
     yield page
     expect(page.locator("main img, main script")).to_have_count(0)
     # Chromium logs every refusal, even one that the page expects and explains.
-    assert [fault for fault in faults if not re.search("status of 40[134]", fault)] == []
+    assert [fault for fault in faults if not re.search("status of 40[0134]", fault)] == []

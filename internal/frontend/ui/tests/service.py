@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import secrets
+import ssl
 import subprocess
 import time
 import urllib.request
@@ -10,6 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
+
+from provider import Provider
 
 # It is in every name and text. Taken for markup, it would leave an element behind and call out.
 HOSTILE = """"'><img src=x onerror=alert(1)><script>alert(2)</script>&amp;#?/%"""
@@ -19,13 +24,19 @@ STEPS = 8
 
 
 class Service:
-    """A data folder, and the commands that run on it."""
+    """A data folder, and the commands that run on it.
+
+    Where $WINNOW_TEST_POSTGRES and $WINNOW_TEST_QDRANT are set, a server keeps its store in those.
+    """
 
     def __init__(self, folder: Path, **settings: str) -> None:
         self.folder, self.url = folder, ""
+        self.provider = Provider()
         self.binary = os.path.abspath(os.environ["WINNOW_BINARY"])
         self.env = {name: value for name, value in os.environ.items() if not re.match("WINNOW_|OPENAI_", name)}
         self.env |= {"WINNOW_DATA": str(folder / "data"), "WINNOW_CONFIG": os.devnull, **settings}
+        tls = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=settings.get("WINNOW_TLS_CERT")))
+        self.direct = urllib.request.build_opener(urllib.request.ProxyHandler({}), tls)
 
     def run(self, *args: str) -> str:
         return subprocess.check_output([self.binary, *args], env=self.env, text=True)
@@ -45,19 +56,55 @@ class Service:
 
     @contextmanager
     def serving(self) -> Iterator[None]:
-        with self.running(r"listen=(\S+) ", "serve", "--listen", "127.0.0.1:0") as address:
-            self.url = f"http://{address}"
-            yield
+        with shared_store() as store, self.provider.serving() as upstream:
+            self.env |= {**store, "WINNOW_PROXY_OPENAI": upstream}
+            with self.running(r"listen=(\S+) ", "serve", "--listen", "127.0.0.1:0") as address:
+                self.url = f"{'https' if 'WINNOW_TLS_CERT' in self.env else 'http'}://{address}"
+                yield
 
     @contextmanager
     def inspecting(self) -> Iterator[str]:
         with self.running(r"(http://\S+)\n", "ui", "--no-open") as address:
             yield address
 
-    def post(self, route: str, **request: Any) -> Any:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"{self.url}/v1/{route}", json.dumps(request).encode()) as reply:
+    def view(self, name: str, **params: str) -> str:
+        """The address of a view on the server's own port."""
+        return f"{self.url}/ui/#/{name}?{urlencode(params)}"
+
+    def post(self, route: str, headers: dict[str, str] | None = None, **request: Any) -> Any:
+        headers = {"Content-Type": "application/json", **(headers or {})}
+        call = urllib.request.Request(f"{self.url}/v1/{route}", json.dumps(request).encode(), headers)
+        with self.direct.open(call) as reply:
             return json.load(reply)
+
+    def replay(self, messages: list[dict[str, Any]], **headers: str) -> None:
+        """Sends a conversation through the proxy, with one call for each of the assistant's messages."""
+        headers = {f"Winnow-{name.title()}": value for name, value in headers.items()}
+        for i, message in enumerate(messages):
+            if message["role"] == "assistant":
+                self.provider.reply = message
+                self.post("chat/completions", headers, model="gpt-4o", messages=messages[:i])
+
+
+@contextmanager
+def shared_store() -> Iterator[dict[str, str]]:
+    """Yields the settings for an empty schema of PostgreSQL with Qdrant, or none if those are not named."""
+    postgres, qdrant = os.environ.get("WINNOW_TEST_POSTGRES"), os.environ.get("WINNOW_TEST_QDRANT")
+    if not (postgres and qdrant):
+        yield {}
+        return
+    schema = f"test_{secrets.token_hex(8)}"
+    subprocess.run(["psql", "--quiet", postgres, "--command", f"CREATE SCHEMA {schema}"], check=True)
+    try:
+        url = f"{postgres}{'&' if '?' in postgres else '?'}search_path={schema}"
+        yield {"WINNOW_POSTGRES": url, "WINNOW_QDRANT": qdrant}
+    finally:
+        subprocess.run(["psql", "--quiet", postgres, "--command", f"DROP SCHEMA {schema} CASCADE"], check=True)
+
+
+def said(*texts: str) -> list[dict[str, Any]]:
+    """Messages in which the user and the assistant take turns."""
+    return [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(texts)]
 
 
 def step(n: int) -> list[dict[str, Any]]:

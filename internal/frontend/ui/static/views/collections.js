@@ -36,7 +36,7 @@ export async function collectionView({ collection, q }) {
   });
   return [
     heading(collection, [
-      link(address("collections"), "Collection"), count(about.documents, "document"), count(about.chunks, "chunk"),
+      "Collection", count(about.documents, "document"), count(about.chunks, "chunk"),
       `${vectorShare(about)} with vectors`, link(address("search", { collection }), "Search it"),
     ]),
     finder("collection", { collection }, searchField("q", q, "Part of a path or a title")),

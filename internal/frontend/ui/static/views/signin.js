@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { key } from "../key.js";
 import { heading, problem } from "../parts.js";
-import { address, rename } from "../route.js";
+import { address, reload, rename } from "../route.js";
 
 // How long other tabs have to offer their key before the form shows. A later offer still counts.
 const grace = 200;
@@ -19,7 +19,7 @@ export function takeToken() {
   return true;
 }
 
-export async function signInView({ refusal, wantsToken }, retry) {
+export async function signInView({ refusal, wantsToken }) {
   await new Promise((resolve) => setTimeout(resolve, grace));
   // A header can carry nothing but printable ASCII.
   const input = h("input", { type: "password", required: true, "data-focus": true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
@@ -27,7 +27,7 @@ export async function signInView({ refusal, wantsToken }, retry) {
     event.preventDefault();
     const text = input.value.trim();
     key.set(tokenIn(text) ?? text);
-    retry();
+    reload();
   }
   const [title, label, advice] = wantsToken
     ? ["This page needs the address", "Address", ["Paste the address that ", h("code", "winnow ui"), " printed. It changes on every run."]]
