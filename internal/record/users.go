@@ -2,6 +2,8 @@ package record
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/winnow/winnow/internal/service/users"
 )
@@ -10,8 +12,21 @@ import (
 const usersBatch = 2000
 
 // Users implements [users.Store]. The scope of callers who name no user has the
-// empty name, so it is never listed.
+// empty name, and is listed as [users.Default].
 func (db *DB) Users(ctx context.Context, tenant, after string, limit int, match func(name string) bool) ([]users.User, error) {
+	page, err := db.namedUsers(ctx, tenant, after, limit, match)
+	at, listed := slices.BinarySearchFunc(page, users.Default, func(u users.User, name string) int { return strings.Compare(u.Name, name) })
+	if err != nil || listed || at == limit || after >= users.Default || !match(users.Default) {
+		return page, err
+	}
+	unnamed, err := findScope(db.read(ctx), tenant, userScope, "")
+	if unnamed != 0 {
+		page = slices.Insert(page, at, users.User{Name: users.Default})
+	}
+	return page[:min(len(page), limit)], err
+}
+
+func (db *DB) namedUsers(ctx context.Context, tenant, after string, limit int, match func(name string) bool) ([]users.User, error) {
 	type scope struct {
 		id   int64
 		name string

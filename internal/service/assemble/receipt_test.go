@@ -127,10 +127,10 @@ func TestPiecesAreQuotedFromTheirSources(t *testing.T) {
 func TestUsersAreListedByName(t *testing.T) {
 	s := start(t)
 	s.append("work", chat.OpenAI, newScript(chat.OpenAI, 1).chatter(1).messages...)
-	for _, user := range []string{"cy", "bob", "ada"} {
+	for _, user := range []string{"eve", "cy", "bob", "ada"} {
 		s.ok(s.Remember(t.Context(), &winnowv1.RememberRequest{User: user, Text: "Likes tea."}))
 	}
-	// Handles without a user have a scope, which is nobody's.
+	// Handles without a user have a scope, which is the default user's.
 	s.assemble(1000, &request{Messages: newScript(chat.OpenAI, 1).say(chat.User, "Go.").chatter(100).messages})
 
 	var got []string
@@ -145,7 +145,7 @@ func TestUsersAreListedByName(t *testing.T) {
 			break
 		}
 	}
-	if diff := cmp.Diff([]string{"ada 1 1\n", "bob 0 1\n", "cy 0 1\n"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"ada 1 1\n", "bob 0 1\n", "cy 0 1\n", "default 0 0\n", "eve 0 1\n"}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
