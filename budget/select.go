@@ -65,7 +65,7 @@ const (
 func Select(pieces []Piece, opts SelectOptions) Selection {
 	s := selector{
 		pieces: pieces, opts: opts, room: opts.Tokens, candidates: make([]candidate, len(pieces)),
-		taken: map[location]*Piece{}, paid: map[heading]bool{}, texts: map[string]bool{},
+		taken: map[location]*Piece{}, paid: map[heading]bool{}, texts: map[string]*candidate{},
 	}
 	named := map[int64]*candidate{}
 	remaining := make([]*candidate, len(pieces))
@@ -124,7 +124,7 @@ type selector struct {
 	omitted    []Omission
 	taken      map[location]*Piece
 	paid       map[heading]bool
-	texts      map[string]bool
+	texts      map[string]*candidate // the first that was taken with each
 }
 
 func estimate(text string) int { return len(text) / bytesPerToken }
@@ -203,7 +203,8 @@ func (s *selector) consider(c *candidate) {
 	s.room -= c.cost
 	s.chosen = append(s.chosen, c.index)
 	s.taken[location{p.Kind, p.Group, p.Position}] = p
-	s.texts[repeatKey(*p)] = true
+	key := repeatKey(*p)
+	s.texts[key] = cmp.Or(s.texts[key], c)
 	for _, heading := range c.shared {
 		s.paid[heading] = true
 	}
@@ -220,7 +221,7 @@ func (s *selector) objection(c *candidate) Reason {
 		return NoRoom
 	case len(text) < minRepeat && p.Within == 0:
 		return ""
-	case s.texts[repeatKey(p)] && len(c.holds) == 0:
+	case s.texts[repeatKey(p)] != nil && len(c.holds) == 0:
 		return Duplicate
 	case slices.ContainsFunc(s.opts.Held, func(held string) bool { return strings.Contains(held, text) }):
 		return Held
@@ -252,6 +253,7 @@ func (s *selector) finish() Selection {
 					s.omitted = append(s.omitted, Omission{i, Duplicate})
 				}
 			}
+			s.excuseTwins()
 			return Selection{Text: text, Tokens: tokens, Blocks: s.apportion(blocks, tokens), Omitted: s.omitted}
 		}
 		for over := tokens - s.opts.Tokens; over > 0 && len(s.chosen) > 0; {
@@ -260,6 +262,18 @@ func (s *selector) finish() Selection {
 			s.candidates[last].taken = false
 			over -= s.candidates[last].cost
 			s.omitted = slices.Insert(s.omitted, 0, Omission{last, NoRoom})
+		}
+	}
+}
+
+// excuseTwins corrects the reason of a duplicate whose twin was dropped after it was chosen.
+func (s *selector) excuseTwins() {
+	for i, o := range s.omitted {
+		if o.Reason != Duplicate || s.isCovered(o.Piece) {
+			continue
+		}
+		if twin := s.texts[repeatKey(s.pieces[o.Piece])]; twin == nil || !twin.taken {
+			s.omitted[i].Reason = NoRoom
 		}
 	}
 }

@@ -21,6 +21,7 @@ type Client struct {
 	winnowv1.AccessServiceClient
 	winnowv1.AdminServiceClient
 	winnowv1.DocumentServiceClient
+	winnowv1.ExplainServiceClient
 	winnowv1.MemoryServiceClient
 	winnowv1.PromptServiceClient
 	winnowv1.SessionServiceClient
@@ -51,6 +52,7 @@ func New(target string, opts ...grpc.DialOption) (*Client, error) {
 		AccessServiceClient:   winnowv1.NewAccessServiceClient(conn),
 		AdminServiceClient:    winnowv1.NewAdminServiceClient(conn),
 		DocumentServiceClient: winnowv1.NewDocumentServiceClient(conn),
+		ExplainServiceClient:  winnowv1.NewExplainServiceClient(conn),
 		MemoryServiceClient:   winnowv1.NewMemoryServiceClient(conn),
 		PromptServiceClient:   winnowv1.NewPromptServiceClient(conn),
 		SessionServiceClient:  winnowv1.NewSessionServiceClient(conn),

@@ -66,6 +66,8 @@ type Found struct {
 	// Items is how many items the owner has, and Embedded how many have vectors.
 	Items, Embedded int
 	Notes           []string
+	// Respelt is as in [retrieve.Result].
+	Respelt string
 }
 
 // Standing is how something that was found stands to the rest.

@@ -129,6 +129,7 @@ func (r *recall) search(ctx context.Context, q retrieve.Query) ([]retrieve.Hit, 
 	result, err := r.searcher.Search(ctx, q)
 	r.found.Items, r.found.Embedded = max(r.found.Items, result.Items), max(r.found.Embedded, result.Embedded)
 	r.note(result.Notes...)
+	r.found.Respelt = result.Respelt
 	return result.Hits, err
 }
 

@@ -85,15 +85,51 @@ func (r *reading) add(terms []string, weight, total float64) {
 	}
 }
 
-// earlierText returns the last exchange, newest first, and more if that said little.
-func earlierText(before []Turn) string {
-	var text string
-	for n := 0; n < len(before) && (n < 2 || len(text) < maxEarlier/2); n++ {
+// lastTurns returns as much of some turns as is read with a query: the start of the last
+// exchange, and more if that said little. They read as the whole turns do.
+func lastTurns(before []Turn) (last []Turn) {
+	size := 0
+	for n := 0; n < len(before) && (n < 2 || size < maxEarlier/2); n++ {
 		turn := before[len(before)-1-n]
 		if turn.FromUser && len(turn.Text) > maxEarlier {
 			turn.Text, _ = separatePasted(turn.Text)
 		}
-		text += "\n" + strings.ToValidUTF8(turn.Text[:min(len(turn.Text), maxEarlier)], "")
+		turn.Text = strings.ToValidUTF8(turn.Text[:min(len(turn.Text), maxEarlier)], "")
+		last, size = append(last, turn), size+1+len(turn.Text)
+	}
+	slices.Reverse(last)
+	return last
+}
+
+// earlierText returns the text of the last turns, newest first.
+func earlierText(before []Turn) string {
+	var text string
+	for _, turn := range lastTurns(before) {
+		text = "\n" + turn.Text + text
 	}
 	return text
+}
+
+// Reading is one of the ways in which a search takes a query.
+type Reading struct {
+	Text string
+	// Before is as much of the turns before the query as is read with Text.
+	Before []Turn
+	// Terms are what is looked up by keyword.
+	Terms []string
+}
+
+// Readings returns the ways in which [Searcher.Search] takes a query, once that is spelt right.
+// There is at least one, and only the first is read with the turns before it.
+func Readings(text string, before []Turn) []Reading {
+	var readings []Reading
+	for _, r := range readingsOf(text, before) {
+		reading := Reading{Text: r.text}
+		for _, term := range r.terms {
+			reading.Terms = append(reading.Terms, term.text)
+		}
+		readings = append(readings, reading)
+	}
+	readings[0].Before = lastTurns(before)
+	return readings
 }

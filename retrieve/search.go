@@ -78,6 +78,8 @@ type Result struct {
 	Items, Embedded int
 	// Notes says what made the answer poorer than it might be.
 	Notes []string
+	// Respelt is the text that was searched for, if its spelling was corrected.
+	Respelt string
 }
 
 // WithoutVectors begins the note of a search in which the model or the vectors failed.
@@ -111,6 +113,9 @@ func (s *Searcher) Search(ctx context.Context, q Query) (Result, error) {
 		}
 	}
 	result := Result{Items: pools[0].items}
+	if text != q.Text {
+		result.Respelt = text
+	}
 	if result.Items == 0 {
 		return result, nil
 	}

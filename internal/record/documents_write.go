@@ -21,6 +21,9 @@ func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retriev
 		for _, doc := range w.Put {
 			counts.Chunks += len(doc.Chunks)
 		}
+		if err := writeSkips(q, scope, w); err != nil {
+			return err
+		}
 		remove := w.Remove
 		if w.Keep != nil {
 			paths, err := all(q, column[string], `SELECT path FROM documents WHERE scope = ? AND root = ?`, scope, w.Root)
@@ -49,6 +52,9 @@ func (db *DB) WriteDocuments(ctx context.Context, w corpus.Write) (scope retriev
 func (db *DB) DeleteDocuments(ctx context.Context, scope retrieve.Scope, ids []string) (deleted int, err error) {
 	const named = `SELECT source FROM documents WHERE scope = ? AND name IN (SELECT value FROM list(?))`
 	earlier, err := db.deleteDocuments(ctx, ofScope(scope), func(q querier) error {
+		if err := deleteSkips(q, scope, ids); err != nil {
+			return err
+		}
 		deleted, err = q.exec(`DELETE FROM sources WHERE id IN (`+named+`)`, scope, list(ids))
 		return err
 	}, named, scope, list(ids))

@@ -129,7 +129,7 @@ func forgetSession(q querier, scope retrieve.Scope, name string) error {
 // Nothing says which session they were, so any of them may hold a forgotten turn.
 // A caller who still has such a history gets its handles back with the next prompt.
 func forgetResent(q querier, owner memory.Owner, scope retrieve.Scope, questions []string) error {
-	if _, err := q.exec(`UPDATE receipts SET prompt = NULL, resent = 0 WHERE tenant = ? AND owner = ? AND resent = 1`, owner.Tenant, owner.User); err != nil {
+	if _, err := q.exec(`UPDATE receipts SET prompt = NULL, asked = NULL, resent = 0 WHERE tenant = ? AND owner = ? AND resent = 1`, owner.Tenant, owner.User); err != nil {
 		return err
 	}
 	if _, err := q.exec(`UPDATE receipts SET question = NULL, asked = NULL

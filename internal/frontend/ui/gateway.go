@@ -32,6 +32,7 @@ func Gateway(api *client.Client, token string) http.Handler {
 	routes.Handle("POST /v1/documents/get", relay(api.GetDocument))
 	routes.Handle("POST /v1/documents/list", relay(api.ListDocuments))
 	routes.Handle("POST /v1/expand", relay(api.Expand))
+	routes.Handle("POST /v1/explain", relay(api.Explain))
 	routes.Handle("POST /v1/facts/correct", relay(api.CorrectFact))
 	routes.Handle("POST /v1/facts/list", relay(api.ListFacts))
 	routes.Handle("POST /v1/forget", relay(api.Forget))

@@ -21,6 +21,8 @@ const (
 	batchFiles = 256
 	// partBytes keeps a message well under the server's limit of 32 MB.
 	partBytes = 8 << 20
+	// The server is told of maxUnsent files that were not sent, with at most so much of a path and of a reason.
+	maxUnsent, maxPath, maxReason = 10_000, 4096, 1024
 )
 
 // upload is one IngestFiles call. send and receive run at the same time.
@@ -32,6 +34,8 @@ type upload struct {
 	batch      winnowv1.IngestFilesRequest_Batch
 	batchSize  int
 	incomplete bool
+	unsent     []*winnowv1.IngestFilesRequest_Unsent
+	unsentSize int
 	unreadable int32 // files that are kept, which the server counts as unchanged
 
 	mu       sync.Mutex
@@ -55,7 +59,7 @@ func (u *upload) send(entries iter.Seq[walk.Entry], manifest map[string][]byte, 
 		return err
 	}
 	err := u.stream.Send(&winnowv1.IngestFilesRequest{Step: &winnowv1.IngestFilesRequest_Finish_{
-		Finish: &winnowv1.IngestFilesRequest_Finish{Complete: prune && !u.incomplete, Wait: u.opts.Wait},
+		Finish: &winnowv1.IngestFilesRequest_Finish{Complete: prune && !u.incomplete, Wait: u.opts.Wait, Unsent: u.unsent},
 	}})
 	if err != nil {
 		return err
@@ -74,9 +78,11 @@ func (u *upload) add(entry walk.Entry, stored []byte) error {
 	}
 	switch {
 	case entry.Skipped != "":
+		u.report(name, entry.Skipped, false)
 		u.update(func() { u.summary.Skipped = append(u.summary.Skipped, Refusal{name, entry.Skipped}) })
 		return nil
 	case entry.Err != nil:
+		u.report(name, entry.Err.Error(), true)
 		u.update(func() { u.summary.Failed = append(u.summary.Failed, Refusal{name, entry.Err.Error()}) })
 		if entry.Dir {
 			u.incomplete = true
@@ -106,6 +112,16 @@ func (u *upload) add(entry walk.Entry, stored []byte) error {
 	}
 	u.batch.Files = append(u.batch.Files, &winnowv1.IngestFilesRequest_File{Path: entry.Path, Content: rest})
 	return nil
+}
+
+// report has the server keep why a file was not sent, so that it can say why a prompt lacks it.
+func (u *upload) report(path, reason string, failed bool) {
+	if len(u.unsent) == maxUnsent || u.unsentSize > partBytes || path == "" || len(path) > maxPath {
+		return
+	}
+	reason = reason[:min(len(reason), maxReason)]
+	u.unsentSize += len(path) + len(reason)
+	u.unsent = append(u.unsent, &winnowv1.IngestFilesRequest_Unsent{Path: strings.ToValidUTF8(path, "?"), Reason: strings.ToValidUTF8(reason, ""), Failed: failed})
 }
 
 func (u *upload) keep(path string) error {

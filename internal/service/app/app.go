@@ -19,6 +19,7 @@ import (
 	"github.com/winnow/winnow/internal/redact"
 	"github.com/winnow/winnow/internal/service/access"
 	"github.com/winnow/winnow/internal/service/corpus"
+	"github.com/winnow/winnow/internal/service/explain"
 	"github.com/winnow/winnow/internal/service/extract"
 	"github.com/winnow/winnow/internal/service/receipt"
 	"github.com/winnow/winnow/internal/service/server"
@@ -96,10 +97,12 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	if a.proxy, err = newProxy(opts.Config, a.redactor, a.log); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
+	assembler := a.newAssembler(background, opts.Config, receipts)
 	a.handler, err = server.New(server.Options{
 		Corpus:    a.Corpus,
 		Memory:    a.Memory,
-		Assembler: a.newAssembler(background, opts.Config, receipts),
+		Assembler: assembler,
+		Explainer: &explain.Explainer{Assembler: assembler, Store: a.db, Vectors: a.engine},
 		Receipts:  receipts,
 		Users:     a.db,
 		Usage:     a.db,

@@ -80,6 +80,7 @@ type Request struct {
 	Without     []string
 	PreferNewer string
 	Now         time.Time
+	NowGiven    bool           // by the caller; otherwise it is the present
 	Zone        *time.Location // nil for that of the user's latest turn
 
 	MinRelevance    float64
@@ -96,6 +97,7 @@ type Prompt struct {
 	Citations  []Citation
 	Receipt    *winnowv1.Receipt
 	SummaryJob *winnowv1.SummaryJob // nil as a rule
+	Search     *Search              // nil for Compact
 }
 
 // A job is the working state of one prompt.
@@ -130,7 +132,7 @@ type job struct {
 	found                []candidate
 	// smallTalk is the chance that the latest message asks for nothing.
 	smallTalk float64
-	space     space
+	trace
 
 	receipt  *winnowv1.Receipt
 	call     receipt.Call // what is stored with it
@@ -200,13 +202,14 @@ func (a *Assembler) try(ctx context.Context, j *job) (p Prompt, err error) {
 	}
 	j.account(w, tokens)
 
-	p = Prompt{Tools: j.Tools, Receipt: j.receipt, Messages: messages}
+	p = Prompt{Tools: j.Tools, Receipt: j.receipt, Messages: messages, Search: j.search(w)}
 	if j.rules.InstructionsFirst {
 		p.Messages = j.Format.HoistInstructions(messages)
 	}
 	p.System, p.Messages = j.Format.SplitSystem(p.Messages)
 	if j.Store {
 		j.call.Prompt = j.describePrompt(w, messages, p)
+		j.call.Search, j.call.Asked = a.encodeSearch(p.Search, a.keeps(j))
 		a.saveReceipt(ctx, j)
 	}
 	p.SummaryJob = a.handOut(ctx, j, w.Job, p.Messages)

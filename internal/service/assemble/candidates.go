@@ -58,11 +58,13 @@ func (a *Assembler) gather(ctx context.Context, j *job, q question, window []cha
 			return nil, err
 		}
 		all = slices.Concat(all, recalled[i].facts, recalled[i].said)
+		j.ranked = append(j.ranked, recalled[i].facts, recalled[i].said)
 	}
 	if len(j.Collections) > 0 {
 		if passages, err = a.passages(ctx, j, q, room); err != nil {
 			return nil, err
 		}
+		j.ranked = append(j.ranked, passages)
 	}
 	// The model is asked only if it has just answered, so one that is down is not waited for again.
 	if j.Query == "" && slices.ContainsFunc(append(all, passages...), func(c candidate) bool { return c.hit().HasVector }) {

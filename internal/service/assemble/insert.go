@@ -196,7 +196,7 @@ func (a *Assembler) candidates(ctx context.Context, j *job, w *window, room int)
 		j.found, err = a.gather(ctx, j, j.asked, w.Messages, room)
 		if fault.Unavailable.Is(err) {
 			j.note("no memory or passage could be searched for: " + err.Error()) // the conversation can go on
-			j.unsearched, err = true, nil
+			j.unsearched, j.ranked, err = true, nil, nil
 		}
 	case j.remembers() && j.Session == "":
 		// With nothing to find, there is no need to wait for the index or a model.

@@ -54,6 +54,7 @@ func (a *Assembler) memories(ctx context.Context, j *job, user string, q questio
 		return recollection{}, err
 	}
 	j.addCoverage(found.Items, found.Embedded, found.Notes)
+	j.noteSpelling(found.Respelt)
 	if j.Zone == nil && from.shared == "" {
 		j.Zone = found.Zone
 	}
@@ -65,24 +66,35 @@ func (a *Assembler) memories(ctx context.Context, j *job, user string, q questio
 			inSight = append(inSight, m.Plain())
 		}
 	}
-	isNews := func(session, text string) bool {
-		return session != query.Present || !slices.ContainsFunc(inSight, func(shown string) bool { return strings.Contains(shown, text) })
+	isNews := func(session string, c candidate) bool {
+		if session != query.Present {
+			return true
+		} else if j.replayed != nil { // which has no window, and finds the turns that came later too
+			verdict, _ := j.replayed.Verdict(c.hit().ID)
+			return verdict.Rank > 0
+		}
+		return !slices.ContainsFunc(inSight, func(shown string) bool { return strings.Contains(shown, c.Text) })
 	}
 	r := recollection{intent: found.Intent}
-	for i := range found.Facts {
-		if f := (fact{&found.Facts[i], from}); !f.Pinned || from.shared != "" {
-			r.facts = append(r.facts, candidate{f.piece(), f})
+	add := func(to *[]candidate, c candidate, competes bool) {
+		if !competes {
+			to = &j.held
 		}
+		*to = append(*to, c)
+	}
+	for i := range found.Facts {
+		f := fact{&found.Facts[i], from}
+		add(&r.facts, candidate{f.piece(), f}, !f.Pinned || from.shared != "")
 	}
 	for i := range found.Turns {
-		if t := (pastTurn{&found.Turns[i], from}); isNews(t.Session, t.Text) {
-			r.said = append(r.said, candidate{t.piece(), t})
-		}
+		t := pastTurn{&found.Turns[i], from}
+		c := candidate{t.piece(), t}
+		add(&r.said, c, isNews(t.Session, c))
 	}
 	for i := range found.Sentences {
-		if s := (sentence{&found.Sentences[i], from}); isNews(s.Session, s.Text) {
-			r.said = append(r.said, candidate{s.piece(), s})
-		}
+		s := sentence{&found.Sentences[i], from}
+		c := candidate{s.piece(), s}
+		add(&r.said, c, isNews(s.Session, c))
 	}
 	slices.SortStableFunc(r.said, func(a, b candidate) int { return cmp.Compare(b.hit().Score, a.hit().Score) })
 	return r, nil

@@ -24,6 +24,7 @@ func (a *Assembler) passages(ctx context.Context, j *job, q question, room int) 
 		return nil, err
 	}
 	j.addCoverage(found.Items, found.Embedded, found.Notes)
+	j.noteSpelling(found.Respelt)
 
 	candidates := make([]candidate, len(found.Passages))
 	for i := range found.Passages {
@@ -55,6 +56,22 @@ func (p passage) piece() budget.Piece {
 
 func (p passage) receiptPiece() *winnowv1.Piece {
 	return &winnowv1.Piece{Section: "passages", Label: p.label(), Collection: p.Collection, DocumentId: p.Document.ID, Path: p.Document.Path}
+}
+
+// ToPiece returns a passage as a receipt would list it, with its text.
+func ToPiece(p corpus.Passage) *winnowv1.Piece {
+	piece := pieceOf(candidate{result: passage{&p}}).Piece
+	piece.Text, piece.Relevance = p.Text, 0
+	return piece
+}
+
+// ToScores returns how a hit was judged, as the API gives it.
+func ToScores(hit retrieve.Hit) *winnowv1.Scores {
+	scores := &winnowv1.Scores{Keyword: hit.Keyword, Relevance: hit.Relevance}
+	if hit.HasVector {
+		scores.Vector = &hit.Cosine
+	}
+	return scores
 }
 
 // Citation says where a labelled block of the prompt is from.

@@ -25,6 +25,7 @@ type Ingestion struct {
 	scope    retrieve.Scope  // 0 until the collection exists
 	seen     map[string]bool // the paths that the caller has said exist
 	complete bool            // they are all that do
+	skips    []Skip
 	warnings warnings
 
 	// Counts says what has been done so far.
@@ -101,6 +102,7 @@ func (in *Ingestion) WriteEach(ctx context.Context, inputs []Input) ([]error, er
 	if err != nil {
 		return nil, err
 	}
+	in.skipFailures(b)
 	return b.failures, in.write(ctx, b)
 }
 
@@ -129,7 +131,7 @@ func (in *Ingestion) Keep(paths []string) {
 // whole root, it removes what was neither written nor kept.
 func (in *Ingestion) End(ctx context.Context, complete bool) error {
 	in.complete = complete
-	return in.write(ctx, batch{})
+	return in.write(ctx, batch{skips: in.skips})
 }
 
 // Scope returns the collection's scope, once anything has been written.
@@ -142,6 +144,7 @@ type batch struct {
 	readings []*reading
 	failures []error
 	stored   map[string]Document // by path
+	skips    []Skip
 }
 
 func (in *Ingestion) read(ctx context.Context, inputs []Input) (b batch, err error) {
@@ -173,7 +176,7 @@ func (in *Ingestion) read(ctx context.Context, inputs []Input) (b batch, err err
 }
 
 func (in *Ingestion) write(ctx context.Context, b batch) error {
-	w := Write{Destination: in.to}
+	w := Write{Destination: in.to, Skips: b.skips}
 	if in.complete {
 		w.Keep = in.seen
 	}

@@ -57,6 +57,7 @@ type Result struct {
 	Passages        []Passage
 	Items, Embedded int
 	Notes           []string
+	Respelt         string // as in [retrieve.Result]
 }
 
 // Search returns the chunks that best answer q, read from the record.
@@ -94,7 +95,7 @@ func (c *Corpus) Search(ctx context.Context, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Items: found.Items, Embedded: found.Embedded, Notes: slices.Concat(allowed.notes, found.Notes)}
+	result := Result{Items: found.Items, Embedded: found.Embedded, Notes: slices.Concat(allowed.notes, found.Notes), Respelt: found.Respelt}
 	if q.Rerank {
 		if err := searcher.Rerank(ctx, q.Text, found.Hits); err != nil {
 			result.Notes = append(result.Notes, "not reranked: "+err.Error())

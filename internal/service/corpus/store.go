@@ -42,6 +42,8 @@ type Store interface {
 	Places(ctx context.Context, scope retrieve.Scope, each func(source int64, root, path string)) error
 	// Paths returns the paths of those of the sources that still exist.
 	Paths(ctx context.Context, sources []int64) (map[int64]string, error)
+	// Skips returns the files that the last ingest of each root did not store.
+	Skips(ctx context.Context, scope retrieve.Scope) ([]Skip, error)
 	// Content returns a whole document. Where nested roots give two the same id,
 	// it is the one written last.
 	Content(ctx context.Context, scope retrieve.Scope, id string) (content Content, ok bool, err error)
@@ -128,6 +130,8 @@ type Write struct {
 	Remove []string // paths
 	// Keep, unless nil, holds the only paths that the root is to be left with.
 	Keep map[string]bool
+	// Skips are added to the root's or, with Keep, replace them.
+	Skips []Skip
 }
 
 // Counts says what a write did to documents.

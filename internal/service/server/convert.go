@@ -106,19 +106,11 @@ func toCoverage(items, embedded int) *winnowv1.Coverage {
 	return &winnowv1.Coverage{Items: int32(items), WithVectors: int32(embedded)}
 }
 
-func toScores(hit retrieve.Hit) *winnowv1.Scores {
-	scores := &winnowv1.Scores{Keyword: hit.Keyword, Relevance: hit.Relevance}
-	if hit.HasVector {
-		scores.Vector = &hit.Cosine
-	}
-	return scores
-}
-
 func toHit(p corpus.Passage) *winnowv1.Hit {
 	d := p.Document
 	return &winnowv1.Hit{
 		DocumentId: d.ID, Text: p.Text, Score: p.Hit.Score, Collection: p.Collection, Root: d.Root, Path: d.Path, Title: d.Title,
-		Place: assemble.ToPlace(p.Chunk.Chunk), Metadata: toStruct(d.Metadata), Scores: toScores(p.Hit),
+		Place: assemble.ToPlace(p.Chunk.Chunk), Metadata: toStruct(d.Metadata), Scores: assemble.ToScores(p.Hit),
 	}
 }
 

@@ -186,6 +186,9 @@ func writeBatch(stream filesStream, in *corpus.Ingestion, batch *winnowv1.Ingest
 
 func (s *documents) finish(stream filesStream, in *corpus.Ingestion, finish *winnowv1.IngestFilesRequest_Finish) error {
 	ctx := stream.Context()
+	for _, file := range finish.Unsent {
+		in.Skip(file.Path, file.Reason, file.Failed)
+	}
 	if err := in.End(ctx, finish.Complete); err != nil {
 		return err
 	}

@@ -27,10 +27,14 @@ func (s *prompts) Assemble(ctx context.Context, r *winnowv1.AssembleRequest) (*w
 	if err != nil {
 		return nil, err
 	}
+	return toAssembleResponse(prompt), nil
+}
+
+func toAssembleResponse(prompt assemble.Prompt) *winnowv1.AssembleResponse {
 	return &winnowv1.AssembleResponse{
 		System: toSystem(prompt), Messages: each(prompt.Messages, chat.Message.String), Tools: toJSON(prompt.Tools), Tokens: prompt.Receipt.Tokens,
 		Citations: each(prompt.Citations, toCitation), Receipt: prompt.Receipt, SummaryJob: prompt.SummaryJob,
-	}, nil
+	}
 }
 
 func (s *prompts) Compact(ctx context.Context, r *winnowv1.CompactRequest) (*winnowv1.CompactResponse, error) {
@@ -101,7 +105,7 @@ func (s *prompts) fromAssembleRequest(ctx context.Context, r *winnowv1.AssembleR
 		request.TailBudget = new(int(*r.TailBudget))
 	}
 	if r.Now != nil {
-		request.Now = r.Now.AsTime()
+		request.Now, request.NowGiven = r.Now.AsTime(), true
 	}
 	if request.Zone, err = fromZone(r.TimeZone); err != nil {
 		return request, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/winnow/winnow/internal/apijson"
 	"github.com/winnow/winnow/internal/fault"
+	"github.com/winnow/winnow/internal/service/assemble"
 	"github.com/winnow/winnow/internal/service/filter"
 	"github.com/winnow/winnow/internal/service/users"
 	"github.com/winnow/winnow/memory"
@@ -101,13 +102,13 @@ func mergeMemories(a, b []*winnowv1.Memory, limit int) (merged []*winnowv1.Memor
 func toMemory(r memory.Ranked) *winnowv1.Memory {
 	if f := r.Fact; f != nil {
 		return &winnowv1.Memory{
-			Id: memory.FactID(f.ID), Kind: "fact", Text: f.Text, Time: timestamppb.New(f.Time), Score: r.Score, Scores: toScores(f.Hit),
+			Id: memory.FactID(f.ID), Kind: "fact", Text: f.Text, Time: timestamppb.New(f.Time), Score: r.Score, Scores: assemble.ToScores(f.Hit),
 			Session: f.Session, Position: int32(f.Position), Key: f.Key, Fact: toFact(f.Fact),
 		}
 	}
 	t := r.Turn
 	return &winnowv1.Memory{
-		Id: memory.TurnID(t.Turn), Kind: "turn", Text: t.Text, Time: timestamppb.New(t.Time), Score: r.Score, Scores: toScores(t.Hit),
+		Id: memory.TurnID(t.Turn), Kind: "turn", Text: t.Text, Time: timestamppb.New(t.Time), Score: r.Score, Scores: assemble.ToScores(t.Hit),
 		Session: t.Session, Position: int32(t.Position), Speaker: t.Speaker(), Superseded: t.Superseded,
 	}
 }

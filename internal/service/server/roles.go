@@ -57,6 +57,8 @@ var rules = map[string]rule{
 	"/winnow.v1.DocumentService/GetDocument":      readRule,
 	"/winnow.v1.DocumentService/DeleteDocuments":  writeRule,
 
+	"/winnow.v1.ExplainService/Explain": readRule,
+
 	"/winnow.v1.MemoryService/Remember":    writeRule,
 	"/winnow.v1.MemoryService/Recall":      readRule,
 	"/winnow.v1.MemoryService/Forget":      writeRule,

@@ -20,6 +20,7 @@ import (
 	"github.com/winnow/winnow/internal/service/access"
 	"github.com/winnow/winnow/internal/service/assemble"
 	"github.com/winnow/winnow/internal/service/corpus"
+	"github.com/winnow/winnow/internal/service/explain"
 	"github.com/winnow/winnow/internal/service/receipt"
 	"github.com/winnow/winnow/internal/service/usage"
 	"github.com/winnow/winnow/internal/service/users"
@@ -32,6 +33,7 @@ type Options struct {
 	Corpus    *corpus.Corpus
 	Memory    *memory.Memory
 	Assembler *assemble.Assembler
+	Explainer *explain.Explainer
 	Receipts  *receipt.Service
 	Users     users.Store
 	Usage     usage.Store
@@ -77,6 +79,7 @@ func New(opts Options) (http.Handler, error) {
 	winnowv1.RegisterAdminServiceServer(rpc, &admin{Options: opts})
 	winnowv1.RegisterArchiveServiceServer(rpc, &archives{Options: opts})
 	winnowv1.RegisterDocumentServiceServer(rpc, &documents{Options: opts})
+	winnowv1.RegisterExplainServiceServer(rpc, &explanations{prompts: &prompts{Options: opts, resent: resent}})
 	winnowv1.RegisterMemoryServiceServer(rpc, &memories{Options: opts, resent: resent})
 	winnowv1.RegisterPromptServiceServer(rpc, &prompts{Options: opts, resent: resent})
 	winnowv1.RegisterSessionServiceServer(rpc, &sessions{Options: opts})

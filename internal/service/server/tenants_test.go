@@ -84,6 +84,8 @@ var requests = map[string]struct{ role, body string }{
 	"GetPrompt":    {"read", `{"user":"ada","id":"$RECEIPT"}`},
 	"ListReceipts": {"read", `{"user":"ada"}`},
 
+	"Explain": {"read", `{"user":"ada","id":"$RECEIPT","about":"tea"}`},
+
 	"Append":       {"write", `{` + ofSession + `,"messages":[{"role":"assistant","content":"new"}]}`},
 	"GetSession":   {"read", `{` + ofSession + `}`},
 	"ListSessions": {"read", `{"user":"ada"}`},

@@ -867,7 +867,10 @@ type IngestFilesRequest_Finish struct {
 	// is removed.
 	Complete bool `protobuf:"varint,1,opt,name=complete,proto3" json:"complete,omitempty"`
 	// Holds the summary back until the whole collection has vectors.
-	Wait          bool `protobuf:"varint,2,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait bool `protobuf:"varint,2,opt,name=wait,proto3" json:"wait,omitempty"`
+	// Kept for `Explain`, with the files that the server refused, until the root
+	// is next walked whole.
+	Unsent        []*IngestFilesRequest_Unsent `protobuf:"bytes,3,rep,name=unsent,proto3" json:"unsent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -916,6 +919,75 @@ func (x *IngestFilesRequest_Finish) GetWait() bool {
 	return false
 }
 
+func (x *IngestFilesRequest_Finish) GetUnsent() []*IngestFilesRequest_Unsent {
+	if x != nil {
+		return x.Unsent
+	}
+	return nil
+}
+
+// A file that the client passed over or, if its path ends in a slash, a folder.
+type IngestFilesRequest_Unsent struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Path   string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// It could not be read, and so was not left out on purpose.
+	Failed        bool `protobuf:"varint,3,opt,name=failed,proto3" json:"failed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IngestFilesRequest_Unsent) Reset() {
+	*x = IngestFilesRequest_Unsent{}
+	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IngestFilesRequest_Unsent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IngestFilesRequest_Unsent) ProtoMessage() {}
+
+func (x *IngestFilesRequest_Unsent) ProtoReflect() protoreflect.Message {
+	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IngestFilesRequest_Unsent.ProtoReflect.Descriptor instead.
+func (*IngestFilesRequest_Unsent) Descriptor() ([]byte, []int) {
+	return file_winnow_v1_ingest_proto_rawDescGZIP(), []int{4, 5}
+}
+
+func (x *IngestFilesRequest_Unsent) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *IngestFilesRequest_Unsent) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *IngestFilesRequest_Unsent) GetFailed() bool {
+	if x != nil {
+		return x.Failed
+	}
+	return false
+}
+
 // The files of the root that need not be sent again unless they changed.
 type IngestFilesResponse_Manifest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -928,7 +1000,7 @@ type IngestFilesResponse_Manifest struct {
 
 func (x *IngestFilesResponse_Manifest) Reset() {
 	*x = IngestFilesResponse_Manifest{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -940,7 +1012,7 @@ func (x *IngestFilesResponse_Manifest) String() string {
 func (*IngestFilesResponse_Manifest) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[11]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -981,7 +1053,7 @@ type IngestFilesResponse_Refusal struct {
 
 func (x *IngestFilesResponse_Refusal) Reset() {
 	*x = IngestFilesResponse_Refusal{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1065,7 @@ func (x *IngestFilesResponse_Refusal) String() string {
 func (*IngestFilesResponse_Refusal) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[12]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1038,7 +1110,7 @@ type IngestFilesResponse_Written struct {
 
 func (x *IngestFilesResponse_Written) Reset() {
 	*x = IngestFilesResponse_Written{}
-	mi := &file_winnow_v1_ingest_proto_msgTypes[13]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1050,7 +1122,7 @@ func (x *IngestFilesResponse_Written) String() string {
 func (*IngestFilesResponse_Written) ProtoMessage() {}
 
 func (x *IngestFilesResponse_Written) ProtoReflect() protoreflect.Message {
-	mi := &file_winnow_v1_ingest_proto_msgTypes[13]
+	mi := &file_winnow_v1_ingest_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1196,7 @@ const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"\fPathMetadata\x12\x1e\n" +
 	"\x04path\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80 R\x04path\x123\n" +
-	"\bmetadata\x18\x02 \x01(\v2\x17.google.protobuf.StructR\bmetadata\"\xd7\x06\n" +
+	"\bmetadata\x18\x02 \x01(\v2\x17.google.protobuf.StructR\bmetadata\"\x85\b\n" +
 	"\x12IngestFilesRequest\x12;\n" +
 	"\x05start\x18\x01 \x01(\v2#.winnow.v1.IngestFilesRequest.StartH\x00R\x05start\x12;\n" +
 	"\x05batch\x18\x02 \x01(\v2#.winnow.v1.IngestFilesRequest.BatchH\x00R\x05batch\x12>\n" +
@@ -1150,10 +1222,16 @@ const file_winnow_v1_ingest_proto_rawDesc = "" +
 	"\x05files\x18\x01 \x03(\v2\".winnow.v1.IngestFilesRequest.FileR\x05files\x12\x12\n" +
 	"\x04keep\x18\x02 \x03(\tR\x04keep\x1a \n" +
 	"\x04Part\x12\x18\n" +
-	"\acontent\x18\x01 \x01(\fR\acontent\x1a8\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent\x1a\x81\x01\n" +
 	"\x06Finish\x12\x1a\n" +
 	"\bcomplete\x18\x01 \x01(\bR\bcomplete\x12\x12\n" +
-	"\x04wait\x18\x02 \x01(\bR\x04waitB\r\n" +
+	"\x04wait\x18\x02 \x01(\bR\x04wait\x12G\n" +
+	"\x06unsent\x18\x03 \x03(\v2$.winnow.v1.IngestFilesRequest.UnsentB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x06unsent\x1ab\n" +
+	"\x06Unsent\x12\x1e\n" +
+	"\x04path\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80 R\x04path\x12 \n" +
+	"\x06reason\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\x06reason\x12\x16\n" +
+	"\x06failed\x18\x03 \x01(\bR\x06failedB\r\n" +
 	"\x04step\x12\x05\xbaH\x02\b\x01\"\x98\x05\n" +
 	"\x13IngestFilesResponse\x12E\n" +
 	"\bmanifest\x18\x01 \x01(\v2'.winnow.v1.IngestFilesResponse.ManifestH\x00R\bmanifest\x12B\n" +
@@ -1187,7 +1265,7 @@ func file_winnow_v1_ingest_proto_rawDescGZIP() []byte {
 	return file_winnow_v1_ingest_proto_rawDescData
 }
 
-var file_winnow_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_winnow_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_winnow_v1_ingest_proto_goTypes = []any{
 	(*Document)(nil),                     // 0: winnow.v1.Document
 	(*IngestRequest)(nil),                // 1: winnow.v1.IngestRequest
@@ -1200,37 +1278,39 @@ var file_winnow_v1_ingest_proto_goTypes = []any{
 	(*IngestFilesRequest_Batch)(nil),     // 8: winnow.v1.IngestFilesRequest.Batch
 	(*IngestFilesRequest_Part)(nil),      // 9: winnow.v1.IngestFilesRequest.Part
 	(*IngestFilesRequest_Finish)(nil),    // 10: winnow.v1.IngestFilesRequest.Finish
-	(*IngestFilesResponse_Manifest)(nil), // 11: winnow.v1.IngestFilesResponse.Manifest
-	(*IngestFilesResponse_Refusal)(nil),  // 12: winnow.v1.IngestFilesResponse.Refusal
-	(*IngestFilesResponse_Written)(nil),  // 13: winnow.v1.IngestFilesResponse.Written
-	nil,                                  // 14: winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
-	(*structpb.Struct)(nil),              // 15: google.protobuf.Struct
-	(*Coverage)(nil),                     // 16: winnow.v1.Coverage
+	(*IngestFilesRequest_Unsent)(nil),    // 11: winnow.v1.IngestFilesRequest.Unsent
+	(*IngestFilesResponse_Manifest)(nil), // 12: winnow.v1.IngestFilesResponse.Manifest
+	(*IngestFilesResponse_Refusal)(nil),  // 13: winnow.v1.IngestFilesResponse.Refusal
+	(*IngestFilesResponse_Written)(nil),  // 14: winnow.v1.IngestFilesResponse.Written
+	nil,                                  // 15: winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
+	(*structpb.Struct)(nil),              // 16: google.protobuf.Struct
+	(*Coverage)(nil),                     // 17: winnow.v1.Coverage
 }
 var file_winnow_v1_ingest_proto_depIdxs = []int32{
-	15, // 0: winnow.v1.Document.metadata:type_name -> google.protobuf.Struct
+	16, // 0: winnow.v1.Document.metadata:type_name -> google.protobuf.Struct
 	0,  // 1: winnow.v1.IngestRequest.documents:type_name -> winnow.v1.Document
-	16, // 2: winnow.v1.IngestResponse.coverage:type_name -> winnow.v1.Coverage
-	15, // 3: winnow.v1.PathMetadata.metadata:type_name -> google.protobuf.Struct
+	17, // 2: winnow.v1.IngestResponse.coverage:type_name -> winnow.v1.Coverage
+	16, // 3: winnow.v1.PathMetadata.metadata:type_name -> google.protobuf.Struct
 	6,  // 4: winnow.v1.IngestFilesRequest.start:type_name -> winnow.v1.IngestFilesRequest.Start
 	8,  // 5: winnow.v1.IngestFilesRequest.batch:type_name -> winnow.v1.IngestFilesRequest.Batch
 	10, // 6: winnow.v1.IngestFilesRequest.finish:type_name -> winnow.v1.IngestFilesRequest.Finish
 	9,  // 7: winnow.v1.IngestFilesRequest.part:type_name -> winnow.v1.IngestFilesRequest.Part
-	11, // 8: winnow.v1.IngestFilesResponse.manifest:type_name -> winnow.v1.IngestFilesResponse.Manifest
-	13, // 9: winnow.v1.IngestFilesResponse.written:type_name -> winnow.v1.IngestFilesResponse.Written
-	16, // 10: winnow.v1.IngestFilesResponse.embedding:type_name -> winnow.v1.Coverage
+	12, // 8: winnow.v1.IngestFilesResponse.manifest:type_name -> winnow.v1.IngestFilesResponse.Manifest
+	14, // 9: winnow.v1.IngestFilesResponse.written:type_name -> winnow.v1.IngestFilesResponse.Written
+	17, // 10: winnow.v1.IngestFilesResponse.embedding:type_name -> winnow.v1.Coverage
 	2,  // 11: winnow.v1.IngestFilesResponse.summary:type_name -> winnow.v1.IngestResponse
-	15, // 12: winnow.v1.IngestFilesRequest.Start.metadata:type_name -> google.protobuf.Struct
+	16, // 12: winnow.v1.IngestFilesRequest.Start.metadata:type_name -> google.protobuf.Struct
 	3,  // 13: winnow.v1.IngestFilesRequest.Start.path_metadata:type_name -> winnow.v1.PathMetadata
 	7,  // 14: winnow.v1.IngestFilesRequest.Batch.files:type_name -> winnow.v1.IngestFilesRequest.File
-	14, // 15: winnow.v1.IngestFilesResponse.Manifest.sha256:type_name -> winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
-	12, // 16: winnow.v1.IngestFilesResponse.Written.skipped:type_name -> winnow.v1.IngestFilesResponse.Refusal
-	12, // 17: winnow.v1.IngestFilesResponse.Written.failed:type_name -> winnow.v1.IngestFilesResponse.Refusal
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	11, // 15: winnow.v1.IngestFilesRequest.Finish.unsent:type_name -> winnow.v1.IngestFilesRequest.Unsent
+	15, // 16: winnow.v1.IngestFilesResponse.Manifest.sha256:type_name -> winnow.v1.IngestFilesResponse.Manifest.Sha256Entry
+	13, // 17: winnow.v1.IngestFilesResponse.Written.skipped:type_name -> winnow.v1.IngestFilesResponse.Refusal
+	13, // 18: winnow.v1.IngestFilesResponse.Written.failed:type_name -> winnow.v1.IngestFilesResponse.Refusal
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_winnow_v1_ingest_proto_init() }
@@ -1257,7 +1337,7 @@ func file_winnow_v1_ingest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_winnow_v1_ingest_proto_rawDesc), len(file_winnow_v1_ingest_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -520,267 +520,6 @@ class DeleteDocumentsResponse(TypedDict):
     deleted: int
 
 
-class RememberRequest(TypedDict):
-    """A fact to store."""
-    user: str
-    text: NotRequired[str]
-    """At most 8,192 bytes."""
-    key: NotRequired[str]
-    """What the fact is about, such as "city". Of the facts with one key, the one
-    with the latest `time` holds. A fact without a key displaces none.
-    """
-    time: NotRequired[datetime | date | str]
-    """When it became true, or will; the present if left out."""
-    expires: NotRequired[datetime | date | str]
-    """When to delete it; never if left out."""
-    pinned: NotRequired[bool]
-    """Pins it, as `PinFact` does. False leaves a pin as it is."""
-    source: NotRequired[str]
-    """A note of where it came from."""
-    wait: NotRequired[bool]
-    """Returns only when all of the user's memories have vectors."""
-    metadata: NotRequired[Mapping[str, Any]]
-    """Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
-    It replaces the metadata of a fact that is known already, unless it is left out.
-    """
-    time_zone: NotRequired[str]
-    """The zone in which prompts give its day; see `RecallRequest.time_zone`. In
-    JSON it defaults to the offset that `time` is written with.
-    """
-
-
-class RememberResponse(TypedDict):
-    """The fact as it is stored."""
-    id: str
-    """What `Forget` takes."""
-    fact: NotRequired[Fact]
-    repeated: bool
-    """Whether it was known already."""
-    superseded: NotRequired[Fact]
-    """The fact that it takes over from, if any."""
-    notes: list[str]
-    """Anything that the caller should know, such as a model that cannot be had."""
-
-
-class Fact(TypedDict):
-    """Something known about a user, over one stretch of time. A fact that held, was
-    superseded and held again has one id and two stretches.
-    """
-    id: str
-    text: str
-    key: str
-    time: NotRequired[str]
-    """When it became true."""
-    until: NotRequired[str]
-    """When it stopped or will stop being true, and the fact that takes over then."""
-    superseded_by: str
-    learned: NotRequired[str]
-    """When Winnow was told."""
-    expires: NotRequired[str]
-    """When it will be deleted."""
-    pinned: bool
-    withdrawn: bool
-    """Whether `RestoreFact` set it aside, so that it holds at no time."""
-    source: str
-    """Where it came from: the caller's note, the model that extracted it, "verbatim"
-    for a sentence of the user's own that Winnow noticed, or "corrected".
-    """
-    turn_id: str
-    """The turn that it was drawn from, if any, and the words that say it."""
-    session: str
-    position: int
-    quote: str
-    metadata: NotRequired[dict[str, Any]]
-
-
-class RecallRequest(TypedDict):
-    """A question to put to one user's memory."""
-    user: str
-    query: str
-    as_of: NotRequired[datetime | date | str]
-    """Shows the past: the facts that were true then, and the turns said by then."""
-    now: NotRequired[datetime | date | str]
-    """The time against which "last week" is read; `as_of` or the present if left out."""
-    limit: NotRequired[int]
-    """The most memories to return; 10 if left out."""
-    ranking: NotRequired[RankingParam]
-    shared_users: NotRequired[Sequence[str]]
-    """Also searches the memories of these users of the same tenant, such as a team,
-    an agent or a project.
-    """
-    filter: NotRequired[Mapping[str, Any]]
-    """Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
-    no metadata, so it passes only a filter that an empty object would.
-    """
-    time_zone: NotRequired[str]
-    """Where the user's days begin and end: an offset such as "-08:00", or a name such
-    as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
-    written with. Otherwise it is the zone of the user's latest turn.
-    """
-
-
-class RecallResponse(TypedDict):
-    """The best memories, best first."""
-    memories: list[Memory]
-    coverage: NotRequired[Coverage]
-    notes: list[str]
-    """Anything that the caller should know, such as a model that cannot be had."""
-
-
-class Memory(TypedDict):
-    """A fact, or a turn or part of a long one."""
-    id: str
-    """What `Forget` takes."""
-    kind: str
-    """"fact" or "turn"."""
-    text: str
-    """Word for word."""
-    time: NotRequired[str]
-    """When a turn was said, or a fact became true."""
-    score: float
-    """Orders the memories of one answer."""
-    scores: NotRequired[Scores]
-    session: str
-    """Where a turn was said, or the turn that a fact was drawn from."""
-    position: int
-    speaker: str
-    """Who said a turn: their name, else their role."""
-    key: str
-    """A fact's key."""
-    fact: NotRequired[Fact]
-    """The rest of what is known of a fact."""
-    shared_user: str
-    """Which of `shared_users` it belongs to; empty for the user's own."""
-    superseded: bool
-    """It is a turn that states a fact which has been superseded since."""
-
-
-class ForgetRequest(TypedDict):
-    """What to forget: exactly one of `ids`, `session` and `all`."""
-    user: str
-    ids: NotRequired[Sequence[str]]
-    """Facts and turns. An id that the user does not have is passed over. A fact's id
-    takes its whole history. With the `time` of one stretch, as in
-    "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
-    """
-    session: NotRequired[str]
-    """A session, with its task state, its forks and the facts drawn from it."""
-    all: NotRequired[bool]
-    """With the user "default", also all that was kept of the calls that named no user."""
-    with_turns: NotRequired[bool]
-    """Also forgets the turns that state the facts in `ids`: those that they were drawn
-    from, and those that hold their text word for word.
-    """
-
-
-class ForgetResponse(TypedDict):
-    """How much went, counting what was derived from the selection."""
-    facts: int
-    """Those that lost only a stretch included."""
-    turns: int
-    sessions: int
-    left: list[Memory]
-    """The turns and facts that remain, and say the same as a fact in `ids` or nearly."""
-    restored: list[Fact]
-    """The facts that hold again, since what corrected them has gone."""
-    notes: list[str]
-    """The same two in words, and anything else that the caller should know."""
-    receipts: int
-    """The user's receipts; the texts that were kept of their calls, behind handles, in journals
-    and in stored prompts; and their entries in the account of calls.
-    """
-    kept_texts: int
-    calls: int
-
-
-class ListFactsRequest(TypedDict):
-    """Which facts to list."""
-    user: str
-    key: NotRequired[str]
-    """Lists only the facts with this key."""
-    as_of: NotRequired[datetime | date | str]
-    """Lists what held then; the present if left out."""
-    history: NotRequired[bool]
-    """Lists every stretch of every fact instead: past, future and withdrawn."""
-    limit: NotRequired[int]
-    """The most to return; 100 if left out."""
-    page_token: NotRequired[str]
-    sentences: NotRequired[bool]
-    """Also lists the lasting sentences that were kept from the user's turns. Their
-    `source` is "verbatim". One that is pinned is always listed.
-    """
-
-
-class ListFactsResponse(TypedDict):
-    """Facts by key, and oldest first within a key. Those without a key come last."""
-    facts: list[Fact]
-    next_page_token: str
-    """Empty on the last page."""
-
-
-class PinFactRequest(TypedDict):
-    """A fact to pin or unpin."""
-    user: str
-    id: str
-    unpin: NotRequired[bool]
-
-
-class PinFactResponse(TypedDict):
-    """Empty."""
-
-
-class RestoreFactRequest(TypedDict):
-    """Names a superseded or withdrawn fact."""
-    user: str
-    id: str
-
-
-class RestoreFactResponse(TypedDict):
-    """The history of the fact's key, as it now stands."""
-    facts: list[Fact]
-
-
-class CorrectFactRequest(TypedDict):
-    """A fact that was wrong, and what it should have said."""
-    user: str
-    id: str
-    """A fact, or one stretch of it, as in `ForgetRequest`."""
-    text: NotRequired[str]
-    """At most 8,192 bytes."""
-
-
-class CorrectFactResponse(TypedDict):
-    """The fact that took its place."""
-    id: str
-    facts: list[Fact]
-    """The history of its key, as it now stands."""
-
-
-class ListUsersRequest(TypedDict):
-    """Asks for a page of users."""
-    limit: NotRequired[int]
-    """The most to return; 100 if left out."""
-    page_token: NotRequired[str]
-    """The `next_page_token` of the page before."""
-    name_contains: NotRequired[str]
-    """Lists only the users with this in their name. Case does not count."""
-
-
-class ListUsersResponse(TypedDict):
-    """A page of users."""
-    users: list[User]
-    next_page_token: str
-    """Empty on the last page."""
-
-
-class User(TypedDict):
-    """Someone of whom something is stored."""
-    name: str
-    sessions: int
-    facts: int
-    """Superseded and withdrawn ones included."""
-
-
 class AssembleRequest(TypedDict):
     """What a prompt is to be made from."""
     model: str
@@ -1282,6 +1021,371 @@ class ListReceiptsResponse(TypedDict):
     receipts: list[Receipt]
     next_page_token: str
     """Empty on the last page."""
+
+
+class ExplainRequest(TypedDict):
+    """Names a call, and what to ask about."""
+    id: NotRequired[str]
+    """The receipt of an earlier call, and the user that it was for, if any."""
+    user: NotRequired[str]
+    request: NotRequired[AssembleRequest]
+    """A call to make now, as if `store` were false."""
+    about: NotRequired[str]
+    """A document's id, title or part of its path; a label such as "d12", "f3" or
+    "t7"; or some words of a passage, a fact or a turn. Left out, the findings of
+    a `request` are all that it considered.
+    """
+    owner: NotRequired[str]
+    """One more user in whose memory to look for it, besides the call's own."""
+    query: NotRequired[str]
+    """Stands in for the question of an earlier call, if that was not kept."""
+
+
+class ExplainResponse(TypedDict):
+    """What was searched, and what became of the things that were asked about."""
+    searched: NotRequired[Searched]
+    """Left out for a call of which that was not kept."""
+    findings: list[Finding]
+    """At most five for `about`."""
+    near_names: list[str]
+    """The paths that are most like `about`, if no document has that one."""
+    changed: bool
+    """What is stored has changed since the earlier call. Each `outcome` is still
+    that call's; a `remedy`, and a rank beyond its candidates, are of the present.
+    """
+    notes: list[str]
+    prompt: NotRequired[AssembleResponse]
+    """What `request` returned."""
+
+
+class Searched(TypedDict):
+    """What a call searched, and for what."""
+    query: str
+    """Empty if there was none, or it was not kept."""
+    readings: list[Reading]
+    settings: NotRequired[dict[str, Any]]
+    """The fields of `AssembleRequest` that chose and narrowed the sources and bounded
+    the prompt, such as `collections`, `user`, `filter` and `budget`.
+    """
+    room: int
+    """The tokens that memories and passages could take, and what set that, such as
+    "the budget of 8000".
+    """
+    limit: str
+    coverage: NotRequired[Coverage]
+
+
+class Reading(TypedDict):
+    """One way in which a query was taken. Each is searched by itself."""
+    text: str
+    before: list[str]
+    """As much of the turns before it as was read with it, oldest first."""
+    terms: list[str]
+    """What was looked up by keyword."""
+    respelt: bool
+    """The spelling was corrected, to words that some of the sources have."""
+
+
+class Finding(TypedDict):
+    """What became of one document, passage, fact or turn."""
+    piece: NotRequired[Piece]
+    """What it is, with its text, and in `reason` why it is not in the prompt. For a
+    document it is the passage that came nearest, if any was found.
+    """
+    outcome: str
+    """One of these, to which more may be added:
+      "included"      the prompt holds it, or the same text
+      "left_out"      it was a candidate, and met a limit
+      "ranked_low"    it was searched, and was no candidate
+      "not_embedded"  likewise, and it has no vector yet
+      "pruned"        it is a turn of the conversation that was compacted
+      "not_searched"  its collection or its user was not searched
+      "filtered"      `filter`, `roots` or `paths` kept it out
+      "superseded"    it is a fact that did not hold at the time of the call
+      "stored_later"  it was stored or replaced after the call
+      "skipped"       ingest passed over the file, failed on it, or found no text
+      "not_stored"    nothing of the kind is stored
+      "unknown"       too little of the call was kept to tell
+    """
+    rank: int
+    """Its place, from 1, among so many passages, facts or turns that were ranked."""
+    ranked: int
+    scores: NotRequired[Scores]
+    """Only for the candidates of a `request`."""
+    remedy: NotRequired[Remedy]
+    """Left out if it is in the prompt, or if nothing that was tried lets it in."""
+    notes: list[str]
+
+
+class Remedy(TypedDict):
+    """A change to a call with which the prompt would hold something."""
+    text: str
+    """The change in words."""
+    settings: NotRequired[dict[str, Any]]
+    """The fields of `AssembleRequest` to replace; null leaves one out. It is empty
+    if the same call would now do.
+    """
+
+
+class RememberRequest(TypedDict):
+    """A fact to store."""
+    user: str
+    text: NotRequired[str]
+    """At most 8,192 bytes."""
+    key: NotRequired[str]
+    """What the fact is about, such as "city". Of the facts with one key, the one
+    with the latest `time` holds. A fact without a key displaces none.
+    """
+    time: NotRequired[datetime | date | str]
+    """When it became true, or will; the present if left out."""
+    expires: NotRequired[datetime | date | str]
+    """When to delete it; never if left out."""
+    pinned: NotRequired[bool]
+    """Pins it, as `PinFact` does. False leaves a pin as it is."""
+    source: NotRequired[str]
+    """A note of where it came from."""
+    wait: NotRequired[bool]
+    """Returns only when all of the user's memories have vectors."""
+    metadata: NotRequired[Mapping[str, Any]]
+    """Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
+    It replaces the metadata of a fact that is known already, unless it is left out.
+    """
+    time_zone: NotRequired[str]
+    """The zone in which prompts give its day; see `RecallRequest.time_zone`. In
+    JSON it defaults to the offset that `time` is written with.
+    """
+
+
+class RememberResponse(TypedDict):
+    """The fact as it is stored."""
+    id: str
+    """What `Forget` takes."""
+    fact: NotRequired[Fact]
+    repeated: bool
+    """Whether it was known already."""
+    superseded: NotRequired[Fact]
+    """The fact that it takes over from, if any."""
+    notes: list[str]
+    """Anything that the caller should know, such as a model that cannot be had."""
+
+
+class Fact(TypedDict):
+    """Something known about a user, over one stretch of time. A fact that held, was
+    superseded and held again has one id and two stretches.
+    """
+    id: str
+    text: str
+    key: str
+    time: NotRequired[str]
+    """When it became true."""
+    until: NotRequired[str]
+    """When it stopped or will stop being true, and the fact that takes over then."""
+    superseded_by: str
+    learned: NotRequired[str]
+    """When Winnow was told."""
+    expires: NotRequired[str]
+    """When it will be deleted."""
+    pinned: bool
+    withdrawn: bool
+    """Whether `RestoreFact` set it aside, so that it holds at no time."""
+    source: str
+    """Where it came from: the caller's note, the model that extracted it, "verbatim"
+    for a sentence of the user's own that Winnow noticed, or "corrected".
+    """
+    turn_id: str
+    """The turn that it was drawn from, if any, and the words that say it."""
+    session: str
+    position: int
+    quote: str
+    metadata: NotRequired[dict[str, Any]]
+
+
+class RecallRequest(TypedDict):
+    """A question to put to one user's memory."""
+    user: str
+    query: str
+    as_of: NotRequired[datetime | date | str]
+    """Shows the past: the facts that were true then, and the turns said by then."""
+    now: NotRequired[datetime | date | str]
+    """The time against which "last week" is read; `as_of` or the present if left out."""
+    limit: NotRequired[int]
+    """The most memories to return; 10 if left out."""
+    ranking: NotRequired[RankingParam]
+    shared_users: NotRequired[Sequence[str]]
+    """Also searches the memories of these users of the same tenant, such as a team,
+    an agent or a project.
+    """
+    filter: NotRequired[Mapping[str, Any]]
+    """Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
+    no metadata, so it passes only a filter that an empty object would.
+    """
+    time_zone: NotRequired[str]
+    """Where the user's days begin and end: an offset such as "-08:00", or a name such
+    as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
+    written with. Otherwise it is the zone of the user's latest turn.
+    """
+
+
+class RecallResponse(TypedDict):
+    """The best memories, best first."""
+    memories: list[Memory]
+    coverage: NotRequired[Coverage]
+    notes: list[str]
+    """Anything that the caller should know, such as a model that cannot be had."""
+
+
+class Memory(TypedDict):
+    """A fact, or a turn or part of a long one."""
+    id: str
+    """What `Forget` takes."""
+    kind: str
+    """"fact" or "turn"."""
+    text: str
+    """Word for word."""
+    time: NotRequired[str]
+    """When a turn was said, or a fact became true."""
+    score: float
+    """Orders the memories of one answer."""
+    scores: NotRequired[Scores]
+    session: str
+    """Where a turn was said, or the turn that a fact was drawn from."""
+    position: int
+    speaker: str
+    """Who said a turn: their name, else their role."""
+    key: str
+    """A fact's key."""
+    fact: NotRequired[Fact]
+    """The rest of what is known of a fact."""
+    shared_user: str
+    """Which of `shared_users` it belongs to; empty for the user's own."""
+    superseded: bool
+    """It is a turn that states a fact which has been superseded since."""
+
+
+class ForgetRequest(TypedDict):
+    """What to forget: exactly one of `ids`, `session` and `all`."""
+    user: str
+    ids: NotRequired[Sequence[str]]
+    """Facts and turns. An id that the user does not have is passed over. A fact's id
+    takes its whole history. With the `time` of one stretch, as in
+    "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
+    """
+    session: NotRequired[str]
+    """A session, with its task state, its forks and the facts drawn from it."""
+    all: NotRequired[bool]
+    """With the user "default", also all that was kept of the calls that named no user."""
+    with_turns: NotRequired[bool]
+    """Also forgets the turns that state the facts in `ids`: those that they were drawn
+    from, and those that hold their text word for word.
+    """
+
+
+class ForgetResponse(TypedDict):
+    """How much went, counting what was derived from the selection."""
+    facts: int
+    """Those that lost only a stretch included."""
+    turns: int
+    sessions: int
+    left: list[Memory]
+    """The turns and facts that remain, and say the same as a fact in `ids` or nearly."""
+    restored: list[Fact]
+    """The facts that hold again, since what corrected them has gone."""
+    notes: list[str]
+    """The same two in words, and anything else that the caller should know."""
+    receipts: int
+    """The user's receipts; the texts that were kept of their calls, behind handles, in journals
+    and in stored prompts; and their entries in the account of calls.
+    """
+    kept_texts: int
+    calls: int
+
+
+class ListFactsRequest(TypedDict):
+    """Which facts to list."""
+    user: str
+    key: NotRequired[str]
+    """Lists only the facts with this key."""
+    as_of: NotRequired[datetime | date | str]
+    """Lists what held then; the present if left out."""
+    history: NotRequired[bool]
+    """Lists every stretch of every fact instead: past, future and withdrawn."""
+    limit: NotRequired[int]
+    """The most to return; 100 if left out."""
+    page_token: NotRequired[str]
+    sentences: NotRequired[bool]
+    """Also lists the lasting sentences that were kept from the user's turns. Their
+    `source` is "verbatim". One that is pinned is always listed.
+    """
+
+
+class ListFactsResponse(TypedDict):
+    """Facts by key, and oldest first within a key. Those without a key come last."""
+    facts: list[Fact]
+    next_page_token: str
+    """Empty on the last page."""
+
+
+class PinFactRequest(TypedDict):
+    """A fact to pin or unpin."""
+    user: str
+    id: str
+    unpin: NotRequired[bool]
+
+
+class PinFactResponse(TypedDict):
+    """Empty."""
+
+
+class RestoreFactRequest(TypedDict):
+    """Names a superseded or withdrawn fact."""
+    user: str
+    id: str
+
+
+class RestoreFactResponse(TypedDict):
+    """The history of the fact's key, as it now stands."""
+    facts: list[Fact]
+
+
+class CorrectFactRequest(TypedDict):
+    """A fact that was wrong, and what it should have said."""
+    user: str
+    id: str
+    """A fact, or one stretch of it, as in `ForgetRequest`."""
+    text: NotRequired[str]
+    """At most 8,192 bytes."""
+
+
+class CorrectFactResponse(TypedDict):
+    """The fact that took its place."""
+    id: str
+    facts: list[Fact]
+    """The history of its key, as it now stands."""
+
+
+class ListUsersRequest(TypedDict):
+    """Asks for a page of users."""
+    limit: NotRequired[int]
+    """The most to return; 100 if left out."""
+    page_token: NotRequired[str]
+    """The `next_page_token` of the page before."""
+    name_contains: NotRequired[str]
+    """Lists only the users with this in their name. Case does not count."""
+
+
+class ListUsersResponse(TypedDict):
+    """A page of users."""
+    users: list[User]
+    next_page_token: str
+    """Empty on the last page."""
+
+
+class User(TypedDict):
+    """Someone of whom something is stored."""
+    name: str
+    sessions: int
+    facts: int
+    """Superseded and withdrawn ones included."""
 
 
 class AppendRequest(TypedDict):

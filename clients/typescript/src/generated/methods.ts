@@ -116,55 +116,6 @@ export abstract class Methods {
     return this.call("POST", "/v1/documents/delete", request, options);
   }
 
-  /** Stores a fact. The same fact twice is stored once. */
-  remember(request: types.RememberRequest, options?: CallOptions): Promise<types.RememberResponse> {
-    return this.call("POST", "/v1/remember", request, options);
-  }
-
-  /** Finds the facts and turns that best answer a query. */
-  recall(request: types.RecallRequest, options?: CallOptions): Promise<types.RecallResponse> {
-    return this.call("POST", "/v1/recall", request, options);
-  }
-
-  /** Deletes memories, and all that was derived from them. */
-  forget(request: types.ForgetRequest, options?: CallOptions): Promise<types.ForgetResponse> {
-    return this.call("POST", "/v1/forget", request, options);
-  }
-
-  /** Lists the facts that hold, or their history. */
-  listFacts(request: types.ListFactsRequest, options?: CallOptions): Promise<types.ListFactsResponse> {
-    return this.call("POST", "/v1/facts/list", request, options);
-  }
-
-  /**
-   * Puts a fact in the profile that every prompt of its user starts with, or
-   * takes it out. A pin passes to whichever fact holds the key.
-   */
-  pinFact(request: types.PinFactRequest, options?: CallOptions): Promise<types.PinFactResponse> {
-    return this.call("POST", "/v1/facts/pin", request, options);
-  }
-
-  /**
-   * Undoes a supersession: the fact holds again, and what superseded it is
-   * withdrawn. A withdrawn fact can be restored in its turn.
-   */
-  restoreFact(request: types.RestoreFactRequest, options?: CallOptions): Promise<types.RestoreFactResponse> {
-    return this.call("POST", "/v1/facts/restore", request, options);
-  }
-
-  /**
-   * Puts the right text in the place of a fact that was wrong, in one step. The key,
-   * times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
-   */
-  correctFact(request: types.CorrectFactRequest, options?: CallOptions): Promise<types.CorrectFactResponse> {
-    return this.call("POST", "/v1/facts/correct", request, options);
-  }
-
-  /** Lists, by name, the users who have sessions or facts. */
-  listUsers(request: types.ListUsersRequest = {}, options?: CallOptions): Promise<types.ListUsersResponse> {
-    return this.call("POST", "/v1/users/list", request, options);
-  }
-
   /**
    * Returns the most useful prompt that fits a budget. It never appends.
    *
@@ -213,6 +164,63 @@ export abstract class Methods {
   /** Lists the receipts of earlier prompts, newest first. */
   listReceipts(request: types.ListReceiptsRequest = {}, options?: CallOptions): Promise<types.ListReceiptsResponse> {
     return this.call("POST", "/v1/receipts/list", request, options);
+  }
+
+  /**
+   * Says what a call searched, and why some document, passage, fact or turn is
+   * not in its prompt. It stores nothing.
+   */
+  explain(request: types.ExplainRequest = {}, options?: CallOptions): Promise<types.ExplainResponse> {
+    return this.call("POST", "/v1/explain", request, options);
+  }
+
+  /** Stores a fact. The same fact twice is stored once. */
+  remember(request: types.RememberRequest, options?: CallOptions): Promise<types.RememberResponse> {
+    return this.call("POST", "/v1/remember", request, options);
+  }
+
+  /** Finds the facts and turns that best answer a query. */
+  recall(request: types.RecallRequest, options?: CallOptions): Promise<types.RecallResponse> {
+    return this.call("POST", "/v1/recall", request, options);
+  }
+
+  /** Deletes memories, and all that was derived from them. */
+  forget(request: types.ForgetRequest, options?: CallOptions): Promise<types.ForgetResponse> {
+    return this.call("POST", "/v1/forget", request, options);
+  }
+
+  /** Lists the facts that hold, or their history. */
+  listFacts(request: types.ListFactsRequest, options?: CallOptions): Promise<types.ListFactsResponse> {
+    return this.call("POST", "/v1/facts/list", request, options);
+  }
+
+  /**
+   * Puts a fact in the profile that every prompt of its user starts with, or
+   * takes it out. A pin passes to whichever fact holds the key.
+   */
+  pinFact(request: types.PinFactRequest, options?: CallOptions): Promise<types.PinFactResponse> {
+    return this.call("POST", "/v1/facts/pin", request, options);
+  }
+
+  /**
+   * Undoes a supersession: the fact holds again, and what superseded it is
+   * withdrawn. A withdrawn fact can be restored in its turn.
+   */
+  restoreFact(request: types.RestoreFactRequest, options?: CallOptions): Promise<types.RestoreFactResponse> {
+    return this.call("POST", "/v1/facts/restore", request, options);
+  }
+
+  /**
+   * Puts the right text in the place of a fact that was wrong, in one step. The key,
+   * times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+   */
+  correctFact(request: types.CorrectFactRequest, options?: CallOptions): Promise<types.CorrectFactResponse> {
+    return this.call("POST", "/v1/facts/correct", request, options);
+  }
+
+  /** Lists, by name, the users who have sessions or facts. */
+  listUsers(request: types.ListUsersRequest = {}, options?: CallOptions): Promise<types.ListUsersResponse> {
+    return this.call("POST", "/v1/users/list", request, options);
   }
 
   /**

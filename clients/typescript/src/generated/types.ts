@@ -510,279 +510,6 @@ export interface DeleteDocumentsResponse {
   deleted: number;
 }
 
-/** A fact to store. */
-export interface RememberRequest {
-  user: string;
-  /** At most 8,192 bytes. */
-  text?: string | undefined;
-  /**
-   * What the fact is about, such as "city". Of the facts with one key, the one
-   * with the latest `time` holds. A fact without a key displaces none.
-   */
-  key?: string | undefined;
-  /** When it became true, or will; the present if left out. */
-  time?: Date | string | undefined;
-  /** When to delete it; never if left out. */
-  expires?: Date | string | undefined;
-  /** Pins it, as `PinFact` does. False leaves a pin as it is. */
-  pinned?: boolean | undefined;
-  /** A note of where it came from. */
-  source?: string | undefined;
-  /** Returns only when all of the user's memories have vectors. */
-  wait?: boolean | undefined;
-  /**
-   * Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
-   * It replaces the metadata of a fact that is known already, unless it is left out.
-   */
-  metadata?: Readonly<Record<string, any>> | undefined;
-  /**
-   * The zone in which prompts give its day; see `RecallRequest.time_zone`. In
-   * JSON it defaults to the offset that `time` is written with.
-   */
-  time_zone?: string | undefined;
-}
-
-/** The fact as it is stored. */
-export interface RememberResponse {
-  /** What `Forget` takes. */
-  id: string;
-  fact?: Fact;
-  /** Whether it was known already. */
-  repeated: boolean;
-  /** The fact that it takes over from, if any. */
-  superseded?: Fact;
-  /** Anything that the caller should know, such as a model that cannot be had. */
-  notes: Array<string>;
-}
-
-/**
- * Something known about a user, over one stretch of time. A fact that held, was
- * superseded and held again has one id and two stretches.
- */
-export interface Fact {
-  id: string;
-  text: string;
-  key: string;
-  /** When it became true. */
-  time?: string;
-  /** When it stopped or will stop being true, and the fact that takes over then. */
-  until?: string;
-  superseded_by: string;
-  /** When Winnow was told. */
-  learned?: string;
-  /** When it will be deleted. */
-  expires?: string;
-  pinned: boolean;
-  /** Whether `RestoreFact` set it aside, so that it holds at no time. */
-  withdrawn: boolean;
-  /**
-   * Where it came from: the caller's note, the model that extracted it, "verbatim"
-   * for a sentence of the user's own that Winnow noticed, or "corrected".
-   */
-  source: string;
-  /** The turn that it was drawn from, if any, and the words that say it. */
-  turn_id: string;
-  session: string;
-  position: number;
-  quote: string;
-  metadata?: Record<string, any>;
-}
-
-/** A question to put to one user's memory. */
-export interface RecallRequest {
-  user: string;
-  query: string;
-  /** Shows the past: the facts that were true then, and the turns said by then. */
-  as_of?: Date | string | undefined;
-  /** The time against which "last week" is read; `as_of` or the present if left out. */
-  now?: Date | string | undefined;
-  /** The most memories to return; 10 if left out. */
-  limit?: number | undefined;
-  ranking?: RankingParam | undefined;
-  /**
-   * Also searches the memories of these users of the same tenant, such as a team,
-   * an agent or a project.
-   */
-  shared_users?: ReadonlyArray<string> | undefined;
-  /**
-   * Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
-   * no metadata, so it passes only a filter that an empty object would.
-   */
-  filter?: Readonly<Record<string, any>> | undefined;
-  /**
-   * Where the user's days begin and end: an offset such as "-08:00", or a name such
-   * as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
-   * written with. Otherwise it is the zone of the user's latest turn.
-   */
-  time_zone?: string | undefined;
-}
-
-/** The best memories, best first. */
-export interface RecallResponse {
-  memories: Array<Memory>;
-  coverage?: Coverage;
-  /** Anything that the caller should know, such as a model that cannot be had. */
-  notes: Array<string>;
-}
-
-/** A fact, or a turn or part of a long one. */
-export interface Memory {
-  /** What `Forget` takes. */
-  id: string;
-  /** "fact" or "turn". */
-  kind: string;
-  /** Word for word. */
-  text: string;
-  /** When a turn was said, or a fact became true. */
-  time?: string;
-  /** Orders the memories of one answer. */
-  score: number;
-  scores?: Scores;
-  /** Where a turn was said, or the turn that a fact was drawn from. */
-  session: string;
-  position: number;
-  /** Who said a turn: their name, else their role. */
-  speaker: string;
-  /** A fact's key. */
-  key: string;
-  /** The rest of what is known of a fact. */
-  fact?: Fact;
-  /** Which of `shared_users` it belongs to; empty for the user's own. */
-  shared_user: string;
-  /** It is a turn that states a fact which has been superseded since. */
-  superseded: boolean;
-}
-
-/** What to forget: exactly one of `ids`, `session` and `all`. */
-export interface ForgetRequest {
-  user: string;
-  /**
-   * Facts and turns. An id that the user does not have is passed over. A fact's id
-   * takes its whole history. With the `time` of one stretch, as in
-   * "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
-   */
-  ids?: ReadonlyArray<string> | undefined;
-  /** A session, with its task state, its forks and the facts drawn from it. */
-  session?: string | undefined;
-  /** With the user "default", also all that was kept of the calls that named no user. */
-  all?: boolean | undefined;
-  /**
-   * Also forgets the turns that state the facts in `ids`: those that they were drawn
-   * from, and those that hold their text word for word.
-   */
-  with_turns?: boolean | undefined;
-}
-
-/** How much went, counting what was derived from the selection. */
-export interface ForgetResponse {
-  /** Those that lost only a stretch included. */
-  facts: number;
-  turns: number;
-  sessions: number;
-  /** The turns and facts that remain, and say the same as a fact in `ids` or nearly. */
-  left: Array<Memory>;
-  /** The facts that hold again, since what corrected them has gone. */
-  restored: Array<Fact>;
-  /** The same two in words, and anything else that the caller should know. */
-  notes: Array<string>;
-  /**
-   * The user's receipts; the texts that were kept of their calls, behind handles, in journals
-   * and in stored prompts; and their entries in the account of calls.
-   */
-  receipts: number;
-  kept_texts: number;
-  calls: number;
-}
-
-/** Which facts to list. */
-export interface ListFactsRequest {
-  user: string;
-  /** Lists only the facts with this key. */
-  key?: string | undefined;
-  /** Lists what held then; the present if left out. */
-  as_of?: Date | string | undefined;
-  /** Lists every stretch of every fact instead: past, future and withdrawn. */
-  history?: boolean | undefined;
-  /** The most to return; 100 if left out. */
-  limit?: number | undefined;
-  page_token?: string | undefined;
-  /**
-   * Also lists the lasting sentences that were kept from the user's turns. Their
-   * `source` is "verbatim". One that is pinned is always listed.
-   */
-  sentences?: boolean | undefined;
-}
-
-/** Facts by key, and oldest first within a key. Those without a key come last. */
-export interface ListFactsResponse {
-  facts: Array<Fact>;
-  /** Empty on the last page. */
-  next_page_token: string;
-}
-
-/** A fact to pin or unpin. */
-export interface PinFactRequest {
-  user: string;
-  id: string;
-  unpin?: boolean | undefined;
-}
-
-/** Empty. */
-export interface PinFactResponse {
-}
-
-/** Names a superseded or withdrawn fact. */
-export interface RestoreFactRequest {
-  user: string;
-  id: string;
-}
-
-/** The history of the fact's key, as it now stands. */
-export interface RestoreFactResponse {
-  facts: Array<Fact>;
-}
-
-/** A fact that was wrong, and what it should have said. */
-export interface CorrectFactRequest {
-  user: string;
-  /** A fact, or one stretch of it, as in `ForgetRequest`. */
-  id: string;
-  /** At most 8,192 bytes. */
-  text?: string | undefined;
-}
-
-/** The fact that took its place. */
-export interface CorrectFactResponse {
-  id: string;
-  /** The history of its key, as it now stands. */
-  facts: Array<Fact>;
-}
-
-/** Asks for a page of users. */
-export interface ListUsersRequest {
-  /** The most to return; 100 if left out. */
-  limit?: number | undefined;
-  /** The `next_page_token` of the page before. */
-  page_token?: string | undefined;
-  /** Lists only the users with this in their name. Case does not count. */
-  name_contains?: string | undefined;
-}
-
-/** A page of users. */
-export interface ListUsersResponse {
-  users: Array<User>;
-  /** Empty on the last page. */
-  next_page_token: string;
-}
-
-/** Someone of whom something is stored. */
-export interface User {
-  name: string;
-  sessions: number;
-  /** Superseded and withdrawn ones included. */
-  facts: number;
-}
-
 /** What a prompt is to be made from. */
 export interface AssembleRequest {
   /** The chat model that will read the prompt. It decides how tokens are counted. */
@@ -1330,6 +1057,390 @@ export interface ListReceiptsResponse {
   receipts: Array<Receipt>;
   /** Empty on the last page. */
   next_page_token: string;
+}
+
+/** Names a call, and what to ask about. */
+export interface ExplainRequest {
+  /** The receipt of an earlier call, and the user that it was for, if any. */
+  id?: string | undefined;
+  user?: string | undefined;
+  /** A call to make now, as if `store` were false. */
+  request?: AssembleRequest | undefined;
+  /**
+   * A document's id, title or part of its path; a label such as "d12", "f3" or
+   * "t7"; or some words of a passage, a fact or a turn. Left out, the findings of
+   * a `request` are all that it considered.
+   */
+  about?: string | undefined;
+  /** One more user in whose memory to look for it, besides the call's own. */
+  owner?: string | undefined;
+  /** Stands in for the question of an earlier call, if that was not kept. */
+  query?: string | undefined;
+}
+
+/** What was searched, and what became of the things that were asked about. */
+export interface ExplainResponse {
+  /** Left out for a call of which that was not kept. */
+  searched?: Searched;
+  /** At most five for `about`. */
+  findings: Array<Finding>;
+  /** The paths that are most like `about`, if no document has that one. */
+  near_names: Array<string>;
+  /**
+   * What is stored has changed since the earlier call. Each `outcome` is still
+   * that call's; a `remedy`, and a rank beyond its candidates, are of the present.
+   */
+  changed: boolean;
+  notes: Array<string>;
+  /** What `request` returned. */
+  prompt?: AssembleResponse;
+}
+
+/** What a call searched, and for what. */
+export interface Searched {
+  /** Empty if there was none, or it was not kept. */
+  query: string;
+  readings: Array<Reading>;
+  /**
+   * The fields of `AssembleRequest` that chose and narrowed the sources and bounded
+   * the prompt, such as `collections`, `user`, `filter` and `budget`.
+   */
+  settings?: Record<string, any>;
+  /**
+   * The tokens that memories and passages could take, and what set that, such as
+   * "the budget of 8000".
+   */
+  room: number;
+  limit: string;
+  coverage?: Coverage;
+}
+
+/** One way in which a query was taken. Each is searched by itself. */
+export interface Reading {
+  text: string;
+  /** As much of the turns before it as was read with it, oldest first. */
+  before: Array<string>;
+  /** What was looked up by keyword. */
+  terms: Array<string>;
+  /** The spelling was corrected, to words that some of the sources have. */
+  respelt: boolean;
+}
+
+/** What became of one document, passage, fact or turn. */
+export interface Finding {
+  /**
+   * What it is, with its text, and in `reason` why it is not in the prompt. For a
+   * document it is the passage that came nearest, if any was found.
+   */
+  piece?: Piece;
+  /**
+   * One of these, to which more may be added:
+   *   "included"      the prompt holds it, or the same text
+   *   "left_out"      it was a candidate, and met a limit
+   *   "ranked_low"    it was searched, and was no candidate
+   *   "not_embedded"  likewise, and it has no vector yet
+   *   "pruned"        it is a turn of the conversation that was compacted
+   *   "not_searched"  its collection or its user was not searched
+   *   "filtered"      `filter`, `roots` or `paths` kept it out
+   *   "superseded"    it is a fact that did not hold at the time of the call
+   *   "stored_later"  it was stored or replaced after the call
+   *   "skipped"       ingest passed over the file, failed on it, or found no text
+   *   "not_stored"    nothing of the kind is stored
+   *   "unknown"       too little of the call was kept to tell
+   */
+  outcome: string;
+  /** Its place, from 1, among so many passages, facts or turns that were ranked. */
+  rank: number;
+  ranked: number;
+  /** Only for the candidates of a `request`. */
+  scores?: Scores;
+  /** Left out if it is in the prompt, or if nothing that was tried lets it in. */
+  remedy?: Remedy;
+  notes: Array<string>;
+}
+
+/** A change to a call with which the prompt would hold something. */
+export interface Remedy {
+  /** The change in words. */
+  text: string;
+  /**
+   * The fields of `AssembleRequest` to replace; null leaves one out. It is empty
+   * if the same call would now do.
+   */
+  settings?: Record<string, any>;
+}
+
+/** A fact to store. */
+export interface RememberRequest {
+  user: string;
+  /** At most 8,192 bytes. */
+  text?: string | undefined;
+  /**
+   * What the fact is about, such as "city". Of the facts with one key, the one
+   * with the latest `time` holds. A fact without a key displaces none.
+   */
+  key?: string | undefined;
+  /** When it became true, or will; the present if left out. */
+  time?: Date | string | undefined;
+  /** When to delete it; never if left out. */
+  expires?: Date | string | undefined;
+  /** Pins it, as `PinFact` does. False leaves a pin as it is. */
+  pinned?: boolean | undefined;
+  /** A note of where it came from. */
+  source?: string | undefined;
+  /** Returns only when all of the user's memories have vectors. */
+  wait?: boolean | undefined;
+  /**
+   * Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
+   * It replaces the metadata of a fact that is known already, unless it is left out.
+   */
+  metadata?: Readonly<Record<string, any>> | undefined;
+  /**
+   * The zone in which prompts give its day; see `RecallRequest.time_zone`. In
+   * JSON it defaults to the offset that `time` is written with.
+   */
+  time_zone?: string | undefined;
+}
+
+/** The fact as it is stored. */
+export interface RememberResponse {
+  /** What `Forget` takes. */
+  id: string;
+  fact?: Fact;
+  /** Whether it was known already. */
+  repeated: boolean;
+  /** The fact that it takes over from, if any. */
+  superseded?: Fact;
+  /** Anything that the caller should know, such as a model that cannot be had. */
+  notes: Array<string>;
+}
+
+/**
+ * Something known about a user, over one stretch of time. A fact that held, was
+ * superseded and held again has one id and two stretches.
+ */
+export interface Fact {
+  id: string;
+  text: string;
+  key: string;
+  /** When it became true. */
+  time?: string;
+  /** When it stopped or will stop being true, and the fact that takes over then. */
+  until?: string;
+  superseded_by: string;
+  /** When Winnow was told. */
+  learned?: string;
+  /** When it will be deleted. */
+  expires?: string;
+  pinned: boolean;
+  /** Whether `RestoreFact` set it aside, so that it holds at no time. */
+  withdrawn: boolean;
+  /**
+   * Where it came from: the caller's note, the model that extracted it, "verbatim"
+   * for a sentence of the user's own that Winnow noticed, or "corrected".
+   */
+  source: string;
+  /** The turn that it was drawn from, if any, and the words that say it. */
+  turn_id: string;
+  session: string;
+  position: number;
+  quote: string;
+  metadata?: Record<string, any>;
+}
+
+/** A question to put to one user's memory. */
+export interface RecallRequest {
+  user: string;
+  query: string;
+  /** Shows the past: the facts that were true then, and the turns said by then. */
+  as_of?: Date | string | undefined;
+  /** The time against which "last week" is read; `as_of` or the present if left out. */
+  now?: Date | string | undefined;
+  /** The most memories to return; 10 if left out. */
+  limit?: number | undefined;
+  ranking?: RankingParam | undefined;
+  /**
+   * Also searches the memories of these users of the same tenant, such as a team,
+   * an agent or a project.
+   */
+  shared_users?: ReadonlyArray<string> | undefined;
+  /**
+   * Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
+   * no metadata, so it passes only a filter that an empty object would.
+   */
+  filter?: Readonly<Record<string, any>> | undefined;
+  /**
+   * Where the user's days begin and end: an offset such as "-08:00", or a name such
+   * as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
+   * written with. Otherwise it is the zone of the user's latest turn.
+   */
+  time_zone?: string | undefined;
+}
+
+/** The best memories, best first. */
+export interface RecallResponse {
+  memories: Array<Memory>;
+  coverage?: Coverage;
+  /** Anything that the caller should know, such as a model that cannot be had. */
+  notes: Array<string>;
+}
+
+/** A fact, or a turn or part of a long one. */
+export interface Memory {
+  /** What `Forget` takes. */
+  id: string;
+  /** "fact" or "turn". */
+  kind: string;
+  /** Word for word. */
+  text: string;
+  /** When a turn was said, or a fact became true. */
+  time?: string;
+  /** Orders the memories of one answer. */
+  score: number;
+  scores?: Scores;
+  /** Where a turn was said, or the turn that a fact was drawn from. */
+  session: string;
+  position: number;
+  /** Who said a turn: their name, else their role. */
+  speaker: string;
+  /** A fact's key. */
+  key: string;
+  /** The rest of what is known of a fact. */
+  fact?: Fact;
+  /** Which of `shared_users` it belongs to; empty for the user's own. */
+  shared_user: string;
+  /** It is a turn that states a fact which has been superseded since. */
+  superseded: boolean;
+}
+
+/** What to forget: exactly one of `ids`, `session` and `all`. */
+export interface ForgetRequest {
+  user: string;
+  /**
+   * Facts and turns. An id that the user does not have is passed over. A fact's id
+   * takes its whole history. With the `time` of one stretch, as in
+   * "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
+   */
+  ids?: ReadonlyArray<string> | undefined;
+  /** A session, with its task state, its forks and the facts drawn from it. */
+  session?: string | undefined;
+  /** With the user "default", also all that was kept of the calls that named no user. */
+  all?: boolean | undefined;
+  /**
+   * Also forgets the turns that state the facts in `ids`: those that they were drawn
+   * from, and those that hold their text word for word.
+   */
+  with_turns?: boolean | undefined;
+}
+
+/** How much went, counting what was derived from the selection. */
+export interface ForgetResponse {
+  /** Those that lost only a stretch included. */
+  facts: number;
+  turns: number;
+  sessions: number;
+  /** The turns and facts that remain, and say the same as a fact in `ids` or nearly. */
+  left: Array<Memory>;
+  /** The facts that hold again, since what corrected them has gone. */
+  restored: Array<Fact>;
+  /** The same two in words, and anything else that the caller should know. */
+  notes: Array<string>;
+  /**
+   * The user's receipts; the texts that were kept of their calls, behind handles, in journals
+   * and in stored prompts; and their entries in the account of calls.
+   */
+  receipts: number;
+  kept_texts: number;
+  calls: number;
+}
+
+/** Which facts to list. */
+export interface ListFactsRequest {
+  user: string;
+  /** Lists only the facts with this key. */
+  key?: string | undefined;
+  /** Lists what held then; the present if left out. */
+  as_of?: Date | string | undefined;
+  /** Lists every stretch of every fact instead: past, future and withdrawn. */
+  history?: boolean | undefined;
+  /** The most to return; 100 if left out. */
+  limit?: number | undefined;
+  page_token?: string | undefined;
+  /**
+   * Also lists the lasting sentences that were kept from the user's turns. Their
+   * `source` is "verbatim". One that is pinned is always listed.
+   */
+  sentences?: boolean | undefined;
+}
+
+/** Facts by key, and oldest first within a key. Those without a key come last. */
+export interface ListFactsResponse {
+  facts: Array<Fact>;
+  /** Empty on the last page. */
+  next_page_token: string;
+}
+
+/** A fact to pin or unpin. */
+export interface PinFactRequest {
+  user: string;
+  id: string;
+  unpin?: boolean | undefined;
+}
+
+/** Empty. */
+export interface PinFactResponse {
+}
+
+/** Names a superseded or withdrawn fact. */
+export interface RestoreFactRequest {
+  user: string;
+  id: string;
+}
+
+/** The history of the fact's key, as it now stands. */
+export interface RestoreFactResponse {
+  facts: Array<Fact>;
+}
+
+/** A fact that was wrong, and what it should have said. */
+export interface CorrectFactRequest {
+  user: string;
+  /** A fact, or one stretch of it, as in `ForgetRequest`. */
+  id: string;
+  /** At most 8,192 bytes. */
+  text?: string | undefined;
+}
+
+/** The fact that took its place. */
+export interface CorrectFactResponse {
+  id: string;
+  /** The history of its key, as it now stands. */
+  facts: Array<Fact>;
+}
+
+/** Asks for a page of users. */
+export interface ListUsersRequest {
+  /** The most to return; 100 if left out. */
+  limit?: number | undefined;
+  /** The `next_page_token` of the page before. */
+  page_token?: string | undefined;
+  /** Lists only the users with this in their name. Case does not count. */
+  name_contains?: string | undefined;
+}
+
+/** A page of users. */
+export interface ListUsersResponse {
+  users: Array<User>;
+  /** Empty on the last page. */
+  next_page_token: string;
+}
+
+/** Someone of whom something is stored. */
+export interface User {
+  name: string;
+  sessions: number;
+  /** Superseded and withdrawn ones included. */
+  facts: number;
 }
 
 /** Messages to add to a session. */

@@ -7,8 +7,6 @@ import { turnRange } from "./format.js";
 import { blocksOf, speaker } from "./message.js";
 import { excerpt, lazy, paged, pagedRows, tag } from "./parts.js";
 
-export { messageText } from "./message.js";
-
 const pageSize = 40;
 
 const changeLabels = {

@@ -319,183 +319,6 @@ class Methods(ABC):
         reply = self._call("winnow.v1.DocumentService.DeleteDocuments", locals())
         return cast("types.DeleteDocumentsResponse", reply)
 
-    def remember(
-        self,
-        *,
-        user: str,
-        text: str | None = None,
-        key: str | None = None,
-        time: datetime | date | str | None = None,
-        expires: datetime | date | str | None = None,
-        pinned: bool | None = None,
-        source: str | None = None,
-        wait: bool | None = None,
-        metadata: Mapping[str, Any] | None = None,
-        time_zone: str | None = None,
-        timeout: float | None = None,
-    ) -> types.RememberResponse:
-        """Stores a fact. The same fact twice is stored once.
-
-        Args:
-            text: At most 8,192 bytes.
-            key: What the fact is about, such as "city". Of the facts with one key, the one
-                with the latest `time` holds. A fact without a key displaces none.
-            time: When it became true, or will; the present if left out.
-            expires: When to delete it; never if left out.
-            pinned: Pins it, as `PinFact` does. False leaves a pin as it is.
-            source: A note of where it came from.
-            wait: Returns only when all of the user's memories have vectors.
-            metadata: Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
-                It replaces the metadata of a fact that is known already, unless it is left out.
-            time_zone: The zone in which prompts give its day; see `RecallRequest.time_zone`. In
-                JSON it defaults to the offset that `time` is written with.
-        """
-        reply = self._call("winnow.v1.MemoryService.Remember", locals())
-        return cast("types.RememberResponse", reply)
-
-    def recall(
-        self,
-        *,
-        user: str,
-        query: str,
-        as_of: datetime | date | str | None = None,
-        now: datetime | date | str | None = None,
-        limit: int | None = None,
-        ranking: types.RankingParam | None = None,
-        shared_users: Sequence[str] | None = None,
-        filter: Mapping[str, Any] | None = None,
-        time_zone: str | None = None,
-        timeout: float | None = None,
-    ) -> types.RecallResponse:
-        """Finds the facts and turns that best answer a query.
-
-        Args:
-            as_of: Shows the past: the facts that were true then, and the turns said by then.
-            now: The time against which "last week" is read; `as_of` or the present if left out.
-            limit: The most memories to return; 10 if left out.
-            shared_users: Also searches the memories of these users of the same tenant, such as a team,
-                an agent or a project.
-            filter: Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
-                no metadata, so it passes only a filter that an empty object would.
-            time_zone: Where the user's days begin and end: an offset such as "-08:00", or a name such
-                as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
-                written with. Otherwise it is the zone of the user's latest turn.
-        """
-        reply = self._call("winnow.v1.MemoryService.Recall", locals())
-        return cast("types.RecallResponse", reply)
-
-    def forget(
-        self,
-        *,
-        user: str,
-        ids: Sequence[str] | None = None,
-        session: str | None = None,
-        all: bool | None = None,
-        with_turns: bool | None = None,
-        timeout: float | None = None,
-    ) -> types.ForgetResponse:
-        """Deletes memories, and all that was derived from them.
-
-        Args:
-            ids: Facts and turns. An id that the user does not have is passed over. A fact's id
-                takes its whole history. With the `time` of one stretch, as in
-                "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
-            session: A session, with its task state, its forks and the facts drawn from it.
-            all: With the user "default", also all that was kept of the calls that named no user.
-            with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
-                from, and those that hold their text word for word.
-        """
-        reply = self._call("winnow.v1.MemoryService.Forget", locals())
-        return cast("types.ForgetResponse", reply)
-
-    def list_facts(
-        self,
-        *,
-        user: str,
-        key: str | None = None,
-        as_of: datetime | date | str | None = None,
-        history: bool | None = None,
-        limit: int | None = None,
-        page_token: str | None = None,
-        sentences: bool | None = None,
-        timeout: float | None = None,
-    ) -> types.ListFactsResponse:
-        """Lists the facts that hold, or their history.
-
-        Args:
-            key: Lists only the facts with this key.
-            as_of: Lists what held then; the present if left out.
-            history: Lists every stretch of every fact instead: past, future and withdrawn.
-            limit: The most to return; 100 if left out.
-            sentences: Also lists the lasting sentences that were kept from the user's turns. Their
-                `source` is "verbatim". One that is pinned is always listed.
-        """
-        reply = self._call("winnow.v1.MemoryService.ListFacts", locals())
-        return cast("types.ListFactsResponse", reply)
-
-    def pin_fact(
-        self,
-        *,
-        user: str,
-        id: str,
-        unpin: bool | None = None,
-        timeout: float | None = None,
-    ) -> types.PinFactResponse:
-        """Puts a fact in the profile that every prompt of its user starts with, or
-        takes it out. A pin passes to whichever fact holds the key.
-        """
-        reply = self._call("winnow.v1.MemoryService.PinFact", locals())
-        return cast("types.PinFactResponse", reply)
-
-    def restore_fact(
-        self,
-        *,
-        user: str,
-        id: str,
-        timeout: float | None = None,
-    ) -> types.RestoreFactResponse:
-        """Undoes a supersession: the fact holds again, and what superseded it is
-        withdrawn. A withdrawn fact can be restored in its turn.
-        """
-        reply = self._call("winnow.v1.MemoryService.RestoreFact", locals())
-        return cast("types.RestoreFactResponse", reply)
-
-    def correct_fact(
-        self,
-        *,
-        user: str,
-        id: str,
-        text: str | None = None,
-        timeout: float | None = None,
-    ) -> types.CorrectFactResponse:
-        """Puts the right text in the place of a fact that was wrong, in one step. The key,
-        times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
-
-        Args:
-            id: A fact, or one stretch of it, as in `ForgetRequest`.
-            text: At most 8,192 bytes.
-        """
-        reply = self._call("winnow.v1.MemoryService.CorrectFact", locals())
-        return cast("types.CorrectFactResponse", reply)
-
-    def list_users(
-        self,
-        *,
-        limit: int | None = None,
-        page_token: str | None = None,
-        name_contains: str | None = None,
-        timeout: float | None = None,
-    ) -> types.ListUsersResponse:
-        """Lists, by name, the users who have sessions or facts.
-
-        Args:
-            limit: The most to return; 100 if left out.
-            page_token: The `next_page_token` of the page before.
-            name_contains: Lists only the users with this in their name. Case does not count.
-        """
-        reply = self._call("winnow.v1.MemoryService.ListUsers", locals())
-        return cast("types.ListUsersResponse", reply)
-
     def assemble(
         self,
         *,
@@ -728,6 +551,209 @@ class Methods(ABC):
         """
         reply = self._call("winnow.v1.PromptService.ListReceipts", locals())
         return cast("types.ListReceiptsResponse", reply)
+
+    def explain(
+        self,
+        *,
+        id: str | None = None,
+        user: str | None = None,
+        request: types.AssembleRequest | None = None,
+        about: str | None = None,
+        owner: str | None = None,
+        query: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ExplainResponse:
+        """Says what a call searched, and why some document, passage, fact or turn is
+        not in its prompt. It stores nothing.
+
+        Args:
+            id: The receipt of an earlier call, and the user that it was for, if any.
+            request: A call to make now, as if `store` were false.
+            about: A document's id, title or part of its path; a label such as "d12", "f3" or
+                "t7"; or some words of a passage, a fact or a turn. Left out, the findings of
+                a `request` are all that it considered.
+            owner: One more user in whose memory to look for it, besides the call's own.
+            query: Stands in for the question of an earlier call, if that was not kept.
+        """
+        reply = self._call("winnow.v1.ExplainService.Explain", locals())
+        return cast("types.ExplainResponse", reply)
+
+    def remember(
+        self,
+        *,
+        user: str,
+        text: str | None = None,
+        key: str | None = None,
+        time: datetime | date | str | None = None,
+        expires: datetime | date | str | None = None,
+        pinned: bool | None = None,
+        source: str | None = None,
+        wait: bool | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
+        timeout: float | None = None,
+    ) -> types.RememberResponse:
+        """Stores a fact. The same fact twice is stored once.
+
+        Args:
+            text: At most 8,192 bytes.
+            key: What the fact is about, such as "city". Of the facts with one key, the one
+                with the latest `time` holds. A fact without a key displaces none.
+            time: When it became true, or will; the present if left out.
+            expires: When to delete it; never if left out.
+            pinned: Pins it, as `PinFact` does. False leaves a pin as it is.
+            source: A note of where it came from.
+            wait: Returns only when all of the user's memories have vectors.
+            metadata: Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
+                It replaces the metadata of a fact that is known already, unless it is left out.
+            time_zone: The zone in which prompts give its day; see `RecallRequest.time_zone`. In
+                JSON it defaults to the offset that `time` is written with.
+        """
+        reply = self._call("winnow.v1.MemoryService.Remember", locals())
+        return cast("types.RememberResponse", reply)
+
+    def recall(
+        self,
+        *,
+        user: str,
+        query: str,
+        as_of: datetime | date | str | None = None,
+        now: datetime | date | str | None = None,
+        limit: int | None = None,
+        ranking: types.RankingParam | None = None,
+        shared_users: Sequence[str] | None = None,
+        filter: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
+        timeout: float | None = None,
+    ) -> types.RecallResponse:
+        """Finds the facts and turns that best answer a query.
+
+        Args:
+            as_of: Shows the past: the facts that were true then, and the turns said by then.
+            now: The time against which "last week" is read; `as_of` or the present if left out.
+            limit: The most memories to return; 10 if left out.
+            shared_users: Also searches the memories of these users of the same tenant, such as a team,
+                an agent or a project.
+            filter: Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
+                no metadata, so it passes only a filter that an empty object would.
+            time_zone: Where the user's days begin and end: an offset such as "-08:00", or a name such
+                as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
+                written with. Otherwise it is the zone of the user's latest turn.
+        """
+        reply = self._call("winnow.v1.MemoryService.Recall", locals())
+        return cast("types.RecallResponse", reply)
+
+    def forget(
+        self,
+        *,
+        user: str,
+        ids: Sequence[str] | None = None,
+        session: str | None = None,
+        all: bool | None = None,
+        with_turns: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.ForgetResponse:
+        """Deletes memories, and all that was derived from them.
+
+        Args:
+            ids: Facts and turns. An id that the user does not have is passed over. A fact's id
+                takes its whole history. With the `time` of one stretch, as in
+                "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
+            session: A session, with its task state, its forks and the facts drawn from it.
+            all: With the user "default", also all that was kept of the calls that named no user.
+            with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
+                from, and those that hold their text word for word.
+        """
+        reply = self._call("winnow.v1.MemoryService.Forget", locals())
+        return cast("types.ForgetResponse", reply)
+
+    def list_facts(
+        self,
+        *,
+        user: str,
+        key: str | None = None,
+        as_of: datetime | date | str | None = None,
+        history: bool | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        sentences: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.ListFactsResponse:
+        """Lists the facts that hold, or their history.
+
+        Args:
+            key: Lists only the facts with this key.
+            as_of: Lists what held then; the present if left out.
+            history: Lists every stretch of every fact instead: past, future and withdrawn.
+            limit: The most to return; 100 if left out.
+            sentences: Also lists the lasting sentences that were kept from the user's turns. Their
+                `source` is "verbatim". One that is pinned is always listed.
+        """
+        reply = self._call("winnow.v1.MemoryService.ListFacts", locals())
+        return cast("types.ListFactsResponse", reply)
+
+    def pin_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        unpin: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.PinFactResponse:
+        """Puts a fact in the profile that every prompt of its user starts with, or
+        takes it out. A pin passes to whichever fact holds the key.
+        """
+        reply = self._call("winnow.v1.MemoryService.PinFact", locals())
+        return cast("types.PinFactResponse", reply)
+
+    def restore_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        timeout: float | None = None,
+    ) -> types.RestoreFactResponse:
+        """Undoes a supersession: the fact holds again, and what superseded it is
+        withdrawn. A withdrawn fact can be restored in its turn.
+        """
+        reply = self._call("winnow.v1.MemoryService.RestoreFact", locals())
+        return cast("types.RestoreFactResponse", reply)
+
+    def correct_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        text: str | None = None,
+        timeout: float | None = None,
+    ) -> types.CorrectFactResponse:
+        """Puts the right text in the place of a fact that was wrong, in one step. The key,
+        times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+
+        Args:
+            id: A fact, or one stretch of it, as in `ForgetRequest`.
+            text: At most 8,192 bytes.
+        """
+        reply = self._call("winnow.v1.MemoryService.CorrectFact", locals())
+        return cast("types.CorrectFactResponse", reply)
+
+    def list_users(
+        self,
+        *,
+        limit: int | None = None,
+        page_token: str | None = None,
+        name_contains: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListUsersResponse:
+        """Lists, by name, the users who have sessions or facts.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+            name_contains: Lists only the users with this in their name. Case does not count.
+        """
+        reply = self._call("winnow.v1.MemoryService.ListUsers", locals())
+        return cast("types.ListUsersResponse", reply)
 
     def append(
         self,
@@ -1228,183 +1254,6 @@ class AsyncMethods(ABC):
         reply = await self._call("winnow.v1.DocumentService.DeleteDocuments", locals())
         return cast("types.DeleteDocumentsResponse", reply)
 
-    async def remember(
-        self,
-        *,
-        user: str,
-        text: str | None = None,
-        key: str | None = None,
-        time: datetime | date | str | None = None,
-        expires: datetime | date | str | None = None,
-        pinned: bool | None = None,
-        source: str | None = None,
-        wait: bool | None = None,
-        metadata: Mapping[str, Any] | None = None,
-        time_zone: str | None = None,
-        timeout: float | None = None,
-    ) -> types.RememberResponse:
-        """Stores a fact. The same fact twice is stored once.
-
-        Args:
-            text: At most 8,192 bytes.
-            key: What the fact is about, such as "city". Of the facts with one key, the one
-                with the latest `time` holds. A fact without a key displaces none.
-            time: When it became true, or will; the present if left out.
-            expires: When to delete it; never if left out.
-            pinned: Pins it, as `PinFact` does. False leaves a pin as it is.
-            source: A note of where it came from.
-            wait: Returns only when all of the user's memories have vectors.
-            metadata: Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
-                It replaces the metadata of a fact that is known already, unless it is left out.
-            time_zone: The zone in which prompts give its day; see `RecallRequest.time_zone`. In
-                JSON it defaults to the offset that `time` is written with.
-        """
-        reply = await self._call("winnow.v1.MemoryService.Remember", locals())
-        return cast("types.RememberResponse", reply)
-
-    async def recall(
-        self,
-        *,
-        user: str,
-        query: str,
-        as_of: datetime | date | str | None = None,
-        now: datetime | date | str | None = None,
-        limit: int | None = None,
-        ranking: types.RankingParam | None = None,
-        shared_users: Sequence[str] | None = None,
-        filter: Mapping[str, Any] | None = None,
-        time_zone: str | None = None,
-        timeout: float | None = None,
-    ) -> types.RecallResponse:
-        """Finds the facts and turns that best answer a query.
-
-        Args:
-            as_of: Shows the past: the facts that were true then, and the turns said by then.
-            now: The time against which "last week" is read; `as_of` or the present if left out.
-            limit: The most memories to return; 10 if left out.
-            shared_users: Also searches the memories of these users of the same tenant, such as a team,
-                an agent or a project.
-            filter: Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
-                no metadata, so it passes only a filter that an empty object would.
-            time_zone: Where the user's days begin and end: an offset such as "-08:00", or a name such
-                as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
-                written with. Otherwise it is the zone of the user's latest turn.
-        """
-        reply = await self._call("winnow.v1.MemoryService.Recall", locals())
-        return cast("types.RecallResponse", reply)
-
-    async def forget(
-        self,
-        *,
-        user: str,
-        ids: Sequence[str] | None = None,
-        session: str | None = None,
-        all: bool | None = None,
-        with_turns: bool | None = None,
-        timeout: float | None = None,
-    ) -> types.ForgetResponse:
-        """Deletes memories, and all that was derived from them.
-
-        Args:
-            ids: Facts and turns. An id that the user does not have is passed over. A fact's id
-                takes its whole history. With the `time` of one stretch, as in
-                "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
-            session: A session, with its task state, its forks and the facts drawn from it.
-            all: With the user "default", also all that was kept of the calls that named no user.
-            with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
-                from, and those that hold their text word for word.
-        """
-        reply = await self._call("winnow.v1.MemoryService.Forget", locals())
-        return cast("types.ForgetResponse", reply)
-
-    async def list_facts(
-        self,
-        *,
-        user: str,
-        key: str | None = None,
-        as_of: datetime | date | str | None = None,
-        history: bool | None = None,
-        limit: int | None = None,
-        page_token: str | None = None,
-        sentences: bool | None = None,
-        timeout: float | None = None,
-    ) -> types.ListFactsResponse:
-        """Lists the facts that hold, or their history.
-
-        Args:
-            key: Lists only the facts with this key.
-            as_of: Lists what held then; the present if left out.
-            history: Lists every stretch of every fact instead: past, future and withdrawn.
-            limit: The most to return; 100 if left out.
-            sentences: Also lists the lasting sentences that were kept from the user's turns. Their
-                `source` is "verbatim". One that is pinned is always listed.
-        """
-        reply = await self._call("winnow.v1.MemoryService.ListFacts", locals())
-        return cast("types.ListFactsResponse", reply)
-
-    async def pin_fact(
-        self,
-        *,
-        user: str,
-        id: str,
-        unpin: bool | None = None,
-        timeout: float | None = None,
-    ) -> types.PinFactResponse:
-        """Puts a fact in the profile that every prompt of its user starts with, or
-        takes it out. A pin passes to whichever fact holds the key.
-        """
-        reply = await self._call("winnow.v1.MemoryService.PinFact", locals())
-        return cast("types.PinFactResponse", reply)
-
-    async def restore_fact(
-        self,
-        *,
-        user: str,
-        id: str,
-        timeout: float | None = None,
-    ) -> types.RestoreFactResponse:
-        """Undoes a supersession: the fact holds again, and what superseded it is
-        withdrawn. A withdrawn fact can be restored in its turn.
-        """
-        reply = await self._call("winnow.v1.MemoryService.RestoreFact", locals())
-        return cast("types.RestoreFactResponse", reply)
-
-    async def correct_fact(
-        self,
-        *,
-        user: str,
-        id: str,
-        text: str | None = None,
-        timeout: float | None = None,
-    ) -> types.CorrectFactResponse:
-        """Puts the right text in the place of a fact that was wrong, in one step. The key,
-        times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
-
-        Args:
-            id: A fact, or one stretch of it, as in `ForgetRequest`.
-            text: At most 8,192 bytes.
-        """
-        reply = await self._call("winnow.v1.MemoryService.CorrectFact", locals())
-        return cast("types.CorrectFactResponse", reply)
-
-    async def list_users(
-        self,
-        *,
-        limit: int | None = None,
-        page_token: str | None = None,
-        name_contains: str | None = None,
-        timeout: float | None = None,
-    ) -> types.ListUsersResponse:
-        """Lists, by name, the users who have sessions or facts.
-
-        Args:
-            limit: The most to return; 100 if left out.
-            page_token: The `next_page_token` of the page before.
-            name_contains: Lists only the users with this in their name. Case does not count.
-        """
-        reply = await self._call("winnow.v1.MemoryService.ListUsers", locals())
-        return cast("types.ListUsersResponse", reply)
-
     async def assemble(
         self,
         *,
@@ -1637,6 +1486,209 @@ class AsyncMethods(ABC):
         """
         reply = await self._call("winnow.v1.PromptService.ListReceipts", locals())
         return cast("types.ListReceiptsResponse", reply)
+
+    async def explain(
+        self,
+        *,
+        id: str | None = None,
+        user: str | None = None,
+        request: types.AssembleRequest | None = None,
+        about: str | None = None,
+        owner: str | None = None,
+        query: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ExplainResponse:
+        """Says what a call searched, and why some document, passage, fact or turn is
+        not in its prompt. It stores nothing.
+
+        Args:
+            id: The receipt of an earlier call, and the user that it was for, if any.
+            request: A call to make now, as if `store` were false.
+            about: A document's id, title or part of its path; a label such as "d12", "f3" or
+                "t7"; or some words of a passage, a fact or a turn. Left out, the findings of
+                a `request` are all that it considered.
+            owner: One more user in whose memory to look for it, besides the call's own.
+            query: Stands in for the question of an earlier call, if that was not kept.
+        """
+        reply = await self._call("winnow.v1.ExplainService.Explain", locals())
+        return cast("types.ExplainResponse", reply)
+
+    async def remember(
+        self,
+        *,
+        user: str,
+        text: str | None = None,
+        key: str | None = None,
+        time: datetime | date | str | None = None,
+        expires: datetime | date | str | None = None,
+        pinned: bool | None = None,
+        source: str | None = None,
+        wait: bool | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
+        timeout: float | None = None,
+    ) -> types.RememberResponse:
+        """Stores a fact. The same fact twice is stored once.
+
+        Args:
+            text: At most 8,192 bytes.
+            key: What the fact is about, such as "city". Of the facts with one key, the one
+                with the latest `time` holds. A fact without a key displaces none.
+            time: When it became true, or will; the present if left out.
+            expires: When to delete it; never if left out.
+            pinned: Pins it, as `PinFact` does. False leaves a pin as it is.
+            source: A note of where it came from.
+            wait: Returns only when all of the user's memories have vectors.
+            metadata: Whatever `RecallRequest.filter` is to select it by, in at most 8,192 bytes.
+                It replaces the metadata of a fact that is known already, unless it is left out.
+            time_zone: The zone in which prompts give its day; see `RecallRequest.time_zone`. In
+                JSON it defaults to the offset that `time` is written with.
+        """
+        reply = await self._call("winnow.v1.MemoryService.Remember", locals())
+        return cast("types.RememberResponse", reply)
+
+    async def recall(
+        self,
+        *,
+        user: str,
+        query: str,
+        as_of: datetime | date | str | None = None,
+        now: datetime | date | str | None = None,
+        limit: int | None = None,
+        ranking: types.RankingParam | None = None,
+        shared_users: Sequence[str] | None = None,
+        filter: Mapping[str, Any] | None = None,
+        time_zone: str | None = None,
+        timeout: float | None = None,
+    ) -> types.RecallResponse:
+        """Finds the facts and turns that best answer a query.
+
+        Args:
+            as_of: Shows the past: the facts that were true then, and the turns said by then.
+            now: The time against which "last week" is read; `as_of` or the present if left out.
+            limit: The most memories to return; 10 if left out.
+            shared_users: Also searches the memories of these users of the same tenant, such as a team,
+                an agent or a project.
+            filter: Keeps only the facts whose metadata matches, as in `SearchRequest`. A turn has
+                no metadata, so it passes only a filter that an empty object would.
+            time_zone: Where the user's days begin and end: an offset such as "-08:00", or a name such
+                as "Europe/Lisbon". In JSON it defaults to the offset that `now` or `as_of` is
+                written with. Otherwise it is the zone of the user's latest turn.
+        """
+        reply = await self._call("winnow.v1.MemoryService.Recall", locals())
+        return cast("types.RecallResponse", reply)
+
+    async def forget(
+        self,
+        *,
+        user: str,
+        ids: Sequence[str] | None = None,
+        session: str | None = None,
+        all: bool | None = None,
+        with_turns: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.ForgetResponse:
+        """Deletes memories, and all that was derived from them.
+
+        Args:
+            ids: Facts and turns. An id that the user does not have is passed over. A fact's id
+                takes its whole history. With the `time` of one stretch, as in
+                "f12@2018-01-01T00:00:00Z", it takes that stretch alone.
+            session: A session, with its task state, its forks and the facts drawn from it.
+            all: With the user "default", also all that was kept of the calls that named no user.
+            with_turns: Also forgets the turns that state the facts in `ids`: those that they were drawn
+                from, and those that hold their text word for word.
+        """
+        reply = await self._call("winnow.v1.MemoryService.Forget", locals())
+        return cast("types.ForgetResponse", reply)
+
+    async def list_facts(
+        self,
+        *,
+        user: str,
+        key: str | None = None,
+        as_of: datetime | date | str | None = None,
+        history: bool | None = None,
+        limit: int | None = None,
+        page_token: str | None = None,
+        sentences: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.ListFactsResponse:
+        """Lists the facts that hold, or their history.
+
+        Args:
+            key: Lists only the facts with this key.
+            as_of: Lists what held then; the present if left out.
+            history: Lists every stretch of every fact instead: past, future and withdrawn.
+            limit: The most to return; 100 if left out.
+            sentences: Also lists the lasting sentences that were kept from the user's turns. Their
+                `source` is "verbatim". One that is pinned is always listed.
+        """
+        reply = await self._call("winnow.v1.MemoryService.ListFacts", locals())
+        return cast("types.ListFactsResponse", reply)
+
+    async def pin_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        unpin: bool | None = None,
+        timeout: float | None = None,
+    ) -> types.PinFactResponse:
+        """Puts a fact in the profile that every prompt of its user starts with, or
+        takes it out. A pin passes to whichever fact holds the key.
+        """
+        reply = await self._call("winnow.v1.MemoryService.PinFact", locals())
+        return cast("types.PinFactResponse", reply)
+
+    async def restore_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        timeout: float | None = None,
+    ) -> types.RestoreFactResponse:
+        """Undoes a supersession: the fact holds again, and what superseded it is
+        withdrawn. A withdrawn fact can be restored in its turn.
+        """
+        reply = await self._call("winnow.v1.MemoryService.RestoreFact", locals())
+        return cast("types.RestoreFactResponse", reply)
+
+    async def correct_fact(
+        self,
+        *,
+        user: str,
+        id: str,
+        text: str | None = None,
+        timeout: float | None = None,
+    ) -> types.CorrectFactResponse:
+        """Puts the right text in the place of a fact that was wrong, in one step. The key,
+        times, pin, expiry and metadata pass to it, and the wrong one is forgotten.
+
+        Args:
+            id: A fact, or one stretch of it, as in `ForgetRequest`.
+            text: At most 8,192 bytes.
+        """
+        reply = await self._call("winnow.v1.MemoryService.CorrectFact", locals())
+        return cast("types.CorrectFactResponse", reply)
+
+    async def list_users(
+        self,
+        *,
+        limit: int | None = None,
+        page_token: str | None = None,
+        name_contains: str | None = None,
+        timeout: float | None = None,
+    ) -> types.ListUsersResponse:
+        """Lists, by name, the users who have sessions or facts.
+
+        Args:
+            limit: The most to return; 100 if left out.
+            page_token: The `next_page_token` of the page before.
+            name_contains: Lists only the users with this in their name. Case does not count.
+        """
+        reply = await self._call("winnow.v1.MemoryService.ListUsers", locals())
+        return cast("types.ListUsersResponse", reply)
 
     async def append(
         self,

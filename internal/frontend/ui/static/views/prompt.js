@@ -10,6 +10,7 @@ import { pieceSections } from "../pieces.js";
 import { promptAddress } from "../route.js";
 import { sentSection } from "../sent.js";
 import { changeRow } from "../turns.js";
+import { whyNot } from "../whynot.js";
 
 export async function promptView({ id, user }) {
   const [{ receipt, ...neighbours }, prompt] = await Promise.all([
@@ -25,7 +26,7 @@ export async function promptView({ id, user }) {
     return [title, problem({ message: receipt.refusal }), h("p.muted", "Winnow returned this error in place of a prompt.")];
   }
   const sent = prompt instanceof Error ? await unkept(receipt, prompt) : await sentSection(receipt, prompt);
-  const parts = h("div.parts", sent, await pieceSections(receipt));
+  const parts = h("div.parts", sent, await pieceSections(receipt), whyNot(receipt));
   return [
     title,
     h("div.card.padded", figuresOf(receipt), barWithLegend(receipt)),
@@ -57,7 +58,7 @@ function figuresOf({ tokens, budget, uncompacted_tokens: whole, compactions, cac
     ["Cost", dollars(cost), cost ? "expected" : "price not known"]);
 }
 
-export function coverageNotes(coverage) {
+function coverageNotes(coverage) {
   if (!coverage || coverage.with_vectors === coverage.items) return [];
   return [`${number(coverage.with_vectors)} of ${count(coverage.items, "item")} had vectors; the rest could be found by keyword only`];
 }
