@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/winnow/winnow/chat"
+	"github.com/winnow/winnow/internal/service/receipt"
+	"github.com/winnow/winnow/internal/service/texts"
 	"github.com/winnow/winnow/memory"
 )
 
@@ -30,6 +32,15 @@ func fill(t *testing.T, db *DB) {
 	must(db.ForkSession(t.Context(), owner, trickyText, "fork", 1))
 	must(db.PutFact(t.Context(), owner, memory.Fact{Text: trickyText, Key: "k", Time: time.Unix(2, 0)}))
 	must(db.PutTask(t.Context(), owner, "s", memory.Task{Version: 1}))
+	message := texts.New(texts.Message, trickyText)
+	prompt := texts.NewList([]texts.Entry{{Note: "n", Texts: []*texts.Text{texts.New(texts.Sent, trickyText+"!", message)}}})
+	miss := receipt.NearMiss{Reference: receipt.Reference{Source: items[0].Parent}, Body: []byte(trickyText)}
+	for _, id := range []string{"kept", "expired"} {
+		must(0, db.PutReceipt(t.Context(), receipt.Stored{
+			Tenant: "t", ID: id, Time: time.Unix(int64(-len(id)), 0), Body: []byte(id), Question: texts.New(texts.Question, id), Prompt: prompt, NearMisses: []receipt.NearMiss{miss},
+		}))
+	}
+	must(0, db.ExpireReceipts(t.Context(), time.Unix(-5, 0)))
 	// The highest ids belong to something deleted, and must not be given out again.
 	scope, _ := putChunks(t, db, "gone", "text")
 	if err := db.DeleteCollection(t.Context(), scope); err != nil {

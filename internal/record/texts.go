@@ -2,7 +2,11 @@ package record
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/winnow/winnow/internal/service/texts"
@@ -55,99 +59,91 @@ func (w textWriter) add(t *texts.Text) (id int64, err error) {
 		}
 	case t.Series != "":
 		// A series lasts an hour, since a text keeps the one that it is a patch of from expiring.
-		series = t.Series + time.Now().UTC().Format(" 0215")
-		if base, patch, err := w.patchInSeries(t.Body, series); err != nil {
-			return 0, err
-		} else if base != 0 {
-			parts, body, series = []int64{base}, patch, ""
-		}
+		series = t.Series + time.Now().UTC().Format("0215")
+		parts, body, err = w.patchInSeries(t.Body, series)
 	}
 	if err == nil {
-		id, err = w.insert(`INSERT INTO texts (scope, digest, kind, series, body) VALUES (?, ?, ?, nullif(?, ''), ?)`, w.scope, t.Digest(), t.Kind, series, body)
+		id, err = w.insert(`INSERT INTO texts (scope, digest, kind, series, parts, body) VALUES (?, ?, ?, nullif(?, ''), ?, ?)`,
+			w.scope, t.Digest(), t.Kind, series, jsonList(parts), body)
 	}
 	if err == nil && len(parts) > 0 {
-		_, err = w.exec(`INSERT INTO text_parts SELECT ?, key, value FROM list(?)`, id, list(parts))
+		_, err = w.exec(`INSERT INTO text_holds SELECT DISTINCT value, 1 FROM list(?) WHERE true
+			ON CONFLICT (text) DO UPDATE SET wholes = text_holds.wholes + 1`, list(parts))
 	}
 	return id, err
 }
 
-// patchInSeries returns one of the latest whole texts of a series of which body is a small patch, or 0.
-func (w textWriter) patchInSeries(body, series string) (base int64, patch []byte, err error) {
-	err = w.each(func(scan scanner) error {
-		var id int64
-		var whole texts.Text
-		if err := scan(&id, &whole.Body); err != nil || base != 0 {
-			return err
+// patchInSeries returns body as a small patch of one of a series' latest texts, or else as it is.
+func (w textWriter) patchInSeries(body, series string) (parts []int64, stored []byte, err error) {
+	const maxDepth = 16 // each patch of a patch costs a query to read
+	latest, err := all(w.querier, column[int64], `SELECT id FROM texts WHERE scope = ? AND series = ? ORDER BY id DESC LIMIT 4`, w.scope, series)
+	if err != nil {
+		return nil, nil, err
+	}
+	read, err := readTexts(w.querier, latest...)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range latest {
+		depth := 0
+		for t := read[id]; len(t.Parts) > 0; t = t.Parts[0] {
+			depth++
 		}
-		if patch = texts.Patch(body, &whole); 3*len(patch) < len(body) {
-			base = id
+		if patch := texts.Patch(body, read[id]); depth < maxDepth && 2*len(patch) < len(body) {
+			return []int64{id}, patch, nil
 		}
-		return nil
-	}, `SELECT id, body FROM texts WHERE scope = ? AND series = ? ORDER BY id DESC LIMIT 8`, w.scope, series)
-	return base, patch, err
-}
-
-// A textReader reads texts with all their parts, each once.
-type textReader struct {
-	querier
-	byID map[int64]*texts.Text
+	}
+	return nil, []byte(body), nil
 }
 
 var errMissingText = errors.New("a stored text lacks a part")
 
 // readTexts returns some texts and all that they are made of, by id.
 func readTexts(q querier, ids ...int64) (map[int64]*texts.Text, error) {
-	r := textReader{q, map[int64]*texts.Text{}}
-	parts := map[int64][]int64{}
+	read, partsOf := map[int64]*texts.Text{}, map[int64][]int64{}
 	for len(ids) > 0 {
 		var unread []int64
 		for _, id := range ids {
-			if r.byID[id] == nil {
-				r.byID[id], unread = new(texts.Text), append(unread, id)
+			if read[id] == nil {
+				read[id], unread = new(texts.Text), append(unread, id)
 			}
 		}
 		ids = nil
-		if err := errors.Join(r.each(func(scan scanner) error {
+		if err := q.each(func(scan scanner) (err error) {
 			var id int64
 			var t texts.Text
-			err := scan(&id, &t.Kind, &t.Body)
-			r.byID[id] = &t
+			var parts idList
+			err = scan(&id, &t.Kind, &parts, &t.Body)
+			read[id], partsOf[id], ids = &t, parts, append(ids, parts...)
 			return err
-		}, `SELECT t.id, t.kind, t.body FROM list(?) j CROSS JOIN texts t ON t.id = j.value`, list(unread)), r.each(func(scan scanner) error {
-			var whole, part int64
-			err := scan(&whole, &part)
-			parts[whole], ids = append(parts[whole], part), append(ids, part)
-			return err
-		}, `SELECT p.whole, p.part FROM list(?) j CROSS JOIN text_parts p ON p.whole = j.value ORDER BY p.whole, p.position`, list(unread))); err != nil {
+		}, `SELECT t.id, t.kind, t.parts, t.body FROM list(?) j CROSS JOIN texts t ON t.id = j.value`, list(unread)); err != nil {
 			return nil, err
 		}
 	}
-	for id := range r.byID {
-		if err := r.join(id, parts); err != nil {
+	// A part is stored before its whole.
+	for _, id := range slices.Sorted(maps.Keys(read)) {
+		t := read[id]
+		for _, part := range partsOf[id] {
+			t.Parts = append(t.Parts, read[part])
+		}
+		var err error
+		if t.Kind == "" {
+			err = errMissingText
+		} else if len(t.Parts) > 0 && t.Kind != texts.List {
+			t.Body, err = texts.Apply([]byte(t.Body), t.Parts...)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	return r.byID, nil
+	return read, nil
 }
 
-// join gives a text its parts, and its body if that was a patch of them.
-func (r textReader) join(id int64, parts map[int64][]int64) (err error) {
-	t, ids := r.byID[id], parts[id]
-	if t.Kind == "" {
-		return errMissingText
-	}
-	delete(parts, id)
-	for _, part := range ids {
-		if err := r.join(part, parts); err != nil {
-			return err
-		}
-		t.Parts = append(t.Parts, r.byID[part])
-	}
-	if len(ids) > 0 && t.Kind != texts.List {
-		t.Body, err = texts.Apply([]byte(t.Body), t.Parts...)
-	}
-	return err
-}
+// An idList is stored in JSON.
+type idList []int64
+
+// Scan implements [sql.Scanner].
+func (l *idList) Scan(value any) error { return json.Unmarshal(fmt.Appendf(nil, "%s", value), l) }
 
 // SweepTexts deletes the texts that nothing holds any longer. None of those can be read,
 // but they are on the disk until then.
@@ -179,15 +175,23 @@ func (db *DB) sweepSome(q querier, scope retrieve.Scope) (more bool, err error) 
 	if err != nil || len(released) == 0 {
 		return false, err
 	}
-	unheld, err := all(q, column[int64], `SELECT j.value FROM list(?) j
-		WHERE NOT EXISTS (SELECT 1 FROM text_parts WHERE part = j.value) AND NOT EXISTS (SELECT 1 FROM handles WHERE turns = j.value)
-		AND NOT EXISTS (SELECT 1 FROM receipts WHERE question = j.value) AND NOT EXISTS (SELECT 1 FROM receipts WHERE prompt = j.value)`, list(released))
-	if err != nil || len(unheld) == 0 {
+	parts, err := all(q, column[idList], `DELETE FROM texts WHERE id IN (SELECT j.value FROM list(?) j
+		WHERE NOT EXISTS (SELECT 1 FROM text_holds WHERE text = j.value AND wholes > 0) AND NOT EXISTS (SELECT 1 FROM handles WHERE turns = j.value)
+		AND NOT EXISTS (SELECT 1 FROM receipts WHERE question = j.value) AND NOT EXISTS (SELECT 1 FROM receipts WHERE prompt = j.value))
+		RETURNING parts`, list(released))
+	if err != nil || len(parts) == 0 {
 		return true, err
 	}
-	if err := execAll(q, []any{scope, list(unheld)},
-		`INSERT INTO released_texts SELECT ?1, part FROM text_parts WHERE whole IN (SELECT value FROM list(?2)) ON CONFLICT DO NOTHING`,
-		`DELETE FROM texts WHERE id IN (SELECT value FROM list(?2))`); err != nil {
+	var lost []int64 // a part is here once for each whole that it has lost
+	for _, ids := range parts {
+		slices.Sort(ids)
+		lost = append(lost, slices.Compact(ids)...)
+	}
+	if _, err := q.exec(`UPDATE text_holds SET wholes = wholes - j.n FROM (SELECT value, count(*) AS n FROM list(?) GROUP BY value) j WHERE text = j.value`, list(lost)); err != nil {
+		return false, err
+	}
+	if _, err := q.exec(`INSERT INTO released_texts SELECT ?, text FROM text_holds WHERE text IN (SELECT value FROM list(?)) AND wholes = 0
+		ON CONFLICT DO NOTHING`, scope, list(lost)); err != nil {
 		return false, err
 	}
 	return true, db.engine.markDeleted(q)

@@ -261,7 +261,8 @@ func (j *job) record(w *window, o *Outcome) error {
 		o.Inserts = append(o.Inserts, StoredInsert{Name: in.name, Kind: in.kind, Task: in.Task, Items: in.Items, Body: body})
 	}
 	body, err := json.Marshal(e)
-	o.Entry = &StoredEntry{History: j.key(len(j.turns)), Person: l.person, Variant: fmt.Sprint(e.Settings, e.Session, e.prompt()), Body: body}
+	variant := digest{}.then(fmt.Append(nil, e.Settings, e.Session, e.prompt())).String()
+	o.Entry = &StoredEntry{History: j.key(len(j.turns)), Person: l.person, Variant: variant[:16], Body: body}
 	o.Lasting = j.rules.BindsThinking
 	return err
 }

@@ -4,18 +4,16 @@ CREATE TABLE texts (
     digest bytea NOT NULL,
     kind   bytea NOT NULL,
     series bytea,
+    parts  bytea NOT NULL,
     body   bytea NOT NULL
 );
 CREATE UNIQUE INDEX texts_by_digest ON texts (scope, digest);
 CREATE INDEX texts_by_series ON texts (scope, series, id) WHERE series IS NOT NULL;
 
-CREATE TABLE text_parts (
-    whole    bigint NOT NULL REFERENCES texts ON DELETE CASCADE,
-    position bigint NOT NULL,
-    part     bigint NOT NULL,
-    PRIMARY KEY (whole, position)
+CREATE TABLE text_holds (
+    text   bigint PRIMARY KEY REFERENCES texts ON DELETE CASCADE,
+    wholes bigint NOT NULL
 );
-CREATE INDEX text_parts_by_part ON text_parts (part);
 
 CREATE TABLE released_texts (
     scope bigint NOT NULL,
@@ -23,16 +21,15 @@ CREATE TABLE released_texts (
     PRIMARY KEY (scope, text)
 );
 
-INSERT INTO texts (scope, digest, kind, body) SELECT scope, ('turn ' || id)::bytea, 'message', message FROM loose_turns;
-INSERT INTO texts (scope, digest, kind, body)
-SELECT DISTINCT scope, ('list ' || tip || ' ' || (first + stored))::bytea, 'list'::bytea, ''::bytea FROM handles WHERE tip <> 0;
-WITH RECURSIVE chain (whole, first, turn) AS (
-    SELECT DISTINCT l.id, h.first + h.stored, h.tip
-    FROM handles h JOIN texts l ON l.scope = h.scope AND l.digest = ('list ' || h.tip || ' ' || (h.first + h.stored))::bytea
+INSERT INTO texts (id, scope, digest, kind, parts, body) SELECT id, scope, ('turn ' || id)::bytea, 'message', '[]', message FROM loose_turns;
+SELECT setval(pg_get_serial_sequence('texts', 'id'), max(id)) FROM texts;
+WITH RECURSIVE chain (scope, tip, first, turn) AS (
+    SELECT DISTINCT scope, tip, first + stored, tip FROM handles WHERE tip <> 0
     UNION ALL
-    SELECT c.whole, c.first, t.previous FROM chain c JOIN loose_turns t ON t.id = c.turn WHERE t.number > c.first)
-INSERT INTO text_parts SELECT c.whole, t.number, m.id
-FROM chain c JOIN loose_turns t ON t.id = c.turn JOIN texts m ON m.scope = t.scope AND m.digest = ('turn ' || t.id)::bytea;
+    SELECT c.scope, c.tip, c.first, t.previous FROM chain c JOIN loose_turns t ON t.id = c.turn WHERE t.number > c.first)
+INSERT INTO texts (scope, digest, kind, parts, body)
+SELECT scope, ('list ' || tip || ' ' || first)::bytea, 'list', json_agg(turn ORDER BY turn)::text::bytea, '' FROM chain GROUP BY scope, tip, first;
+INSERT INTO text_holds SELECT p::bigint, count(*) FROM texts t, json_array_elements_text(convert_from(t.parts, 'UTF8')::json) p GROUP BY 1;
 INSERT INTO released_texts SELECT scope, id FROM texts WHERE kind = 'message';
 
 ALTER TABLE handles RENAME COLUMN tip TO turns;

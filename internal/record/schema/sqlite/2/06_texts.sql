@@ -6,18 +6,17 @@ CREATE TABLE texts (
     digest TEXT NOT NULL,
     kind   TEXT NOT NULL, -- a texts.Kind
     series TEXT, -- set if later texts may be patches of this one
+    parts  TEXT NOT NULL, -- in JSON, the ids of the texts that it is made of
     body   BLOB NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX texts_by_digest ON texts (scope, digest);
 CREATE INDEX texts_by_series ON texts (scope, series, id) WHERE series IS NOT NULL;
 
-CREATE TABLE text_parts (
-    whole    INTEGER NOT NULL REFERENCES texts ON DELETE CASCADE,
-    position INTEGER NOT NULL,
-    part     INTEGER NOT NULL,
-    PRIMARY KEY (whole, position)
-) STRICT, WITHOUT ROWID;
-CREATE INDEX text_parts_by_part ON text_parts (part);
+-- How many texts have this one among their parts. It is apart, since a text may have megabytes.
+CREATE TABLE text_holds (
+    text   INTEGER PRIMARY KEY REFERENCES texts ON DELETE CASCADE,
+    wholes INTEGER NOT NULL
+) STRICT;
 
 -- The texts that have lost a holder, until a sweep has seen whether they have another.
 CREATE TABLE released_texts (
@@ -27,16 +26,14 @@ CREATE TABLE released_texts (
 ) STRICT, WITHOUT ROWID;
 
 -- Format 1 kept the turns behind handles in chains. Each handle gets a list of its own.
-INSERT INTO texts (scope, digest, kind, body) SELECT scope, 'turn ' || id, 'message', CAST(message AS BLOB) FROM loose_turns;
-INSERT INTO texts (scope, digest, kind, body)
-SELECT DISTINCT scope, 'list ' || tip || ' ' || (first + stored), 'list', x'' FROM handles WHERE tip <> 0;
-WITH RECURSIVE chain (whole, first, turn) AS (
-    SELECT DISTINCT l.id, h.first + h.stored, h.tip
-    FROM handles h CROSS JOIN texts l ON l.scope = h.scope AND l.digest = 'list ' || h.tip || ' ' || (h.first + h.stored)
+INSERT INTO texts (id, scope, digest, kind, parts, body) SELECT id, scope, 'turn ' || id, 'message', '[]', CAST(message AS BLOB) FROM loose_turns;
+WITH RECURSIVE chain (scope, tip, first, turn) AS (
+    SELECT DISTINCT scope, tip, first + stored, tip FROM handles WHERE tip <> 0
     UNION ALL
-    SELECT c.whole, c.first, t.previous FROM chain c CROSS JOIN loose_turns t ON t.id = c.turn WHERE t.number > c.first)
-INSERT INTO text_parts SELECT c.whole, t.number, m.id
-FROM chain c CROSS JOIN loose_turns t ON t.id = c.turn CROSS JOIN texts m ON m.scope = t.scope AND m.digest = 'turn ' || t.id;
+    SELECT c.scope, c.tip, c.first, t.previous FROM chain c CROSS JOIN loose_turns t ON t.id = c.turn WHERE t.number > c.first)
+INSERT INTO texts (scope, digest, kind, parts, body)
+SELECT scope, 'list ' || tip || ' ' || first, 'list', json_group_array(turn ORDER BY turn), x'' FROM chain GROUP BY scope, tip, first;
+INSERT INTO text_holds SELECT p.value, count(*) FROM texts t, json_each(t.parts) p GROUP BY p.value;
 INSERT INTO released_texts SELECT scope, id FROM texts WHERE kind = 'message';
 
 -- `turns` is the list of those that came with a request, or 0.
