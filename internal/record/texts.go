@@ -73,9 +73,9 @@ func (w textWriter) add(t *texts.Text) (id int64, err error) {
 	return id, err
 }
 
-// patchInSeries returns body as a small patch of one of a series' latest texts, or else as it is.
+// patchInSeries returns body as a small patch of a series' latest texts, or else as it is.
 func (w textWriter) patchInSeries(body, series string) (parts []int64, stored []byte, err error) {
-	const maxDepth = 16 // each patch of a patch costs a query to read
+	const maxDepth = 24 // patches of patches take longer to read
 	latest, err := all(w.querier, column[int64], `SELECT id FROM texts WHERE scope = ? AND series = ? ORDER BY id DESC LIMIT 4`, w.scope, series)
 	if err != nil {
 		return nil, nil, err
@@ -84,14 +84,20 @@ func (w textWriter) patchInSeries(body, series string) (parts []int64, stored []
 	if err != nil {
 		return nil, nil, err
 	}
+	depths := map[*texts.Text]int{}
+	for _, id := range slices.Sorted(maps.Keys(read)) {
+		for _, part := range read[id].Parts {
+			depths[read[id]] = max(depths[read[id]], depths[part]+1)
+		}
+	}
+	var from []*texts.Text
 	for _, id := range latest {
-		depth := 0
-		for t := read[id]; len(t.Parts) > 0; t = t.Parts[0] {
-			depth++
+		if depths[read[id]] < maxDepth {
+			parts, from = append(parts, id), append(from, read[id])
 		}
-		if patch := texts.Patch(body, read[id]); depth < maxDepth && 2*len(patch) < len(body) {
-			return []int64{id}, patch, nil
-		}
+	}
+	if patch := texts.Patch(body, from...); 2*len(patch) < len(body) {
+		return parts, patch, nil
 	}
 	return nil, []byte(body), nil
 }

@@ -60,8 +60,8 @@ func (p *Prompt) quotesHistory() bool {
 	return p.Whole || slices.ContainsFunc(p.Messages, func(m Message) bool { return !isCallers(m.Kind) && m.Kind != Insert })
 }
 
-// A prompt is stored as a list. The first entry has its header and its tools, and each of the
-// others one message: a note, the message if it is kept, and its inserts.
+// A prompt is stored as a list. After its header and its tools, each entry has one
+// message: a note, the message if it is kept, and its inserts.
 type header struct {
 	Format    chat.Format `json:"format"`
 	Tools     int         `json:"tools,omitempty"` // how many are kept
@@ -89,7 +89,7 @@ const sumBytes = 5
 // text returns p as it is stored for a session, or for none.
 func (p *Prompt) text(session string) *texts.Text {
 	h := header{Format: p.Format, HasSystem: p.System != nil, Whole: p.Whole, Expires: p.Expires}
-	var first texts.Entry
+	entries := make([]texts.Entry, 1, len(p.Messages)+3)
 	if len(p.Tools) > 0 {
 		sum := sha256.New()
 		tools := make([]texts.Entry, len(p.Tools))
@@ -99,12 +99,11 @@ func (p *Prompt) text(session string) *texts.Text {
 			sum.Write([]byte(t.Digest()))
 		}
 		if h.ToolsSum = hex.EncodeToString(sum.Sum(nil)[:sumBytes]); p.Whole {
-			h.Tools, first.Texts = len(tools), []*texts.Text{texts.NewList(tools)}
+			h.Tools, entries = len(tools), append(entries, texts.Entry{Texts: []*texts.Text{texts.NewList(tools)}})
 		}
 	}
 	note, _ := json.Marshal(h) // a fact's expiry is a valid time
-	first.Note = string(note)
-	entries := append(make([]texts.Entry, 0, len(p.Messages)+2), first)
+	entries[0].Note = string(note)
 	if p.System != nil {
 		entries = append(entries, p.entry(*p.System, "", session))
 	}
