@@ -12,11 +12,14 @@ import (
 // format N-1 to N. A format that has been released is never changed.
 //
 //go:embed schema
-var schema embed.FS
+var embedded embed.FS
+
+// schema is a variable so that a test can be killed between two of its files.
+var schema fs.FS = embedded
 
 // upgrade takes a record from a format to the latest, whose number it returns.
 func upgrade(q querier, dialect string, from int) (int, error) {
-	formats, err := schema.ReadDir(path.Join("schema", dialect))
+	formats, err := fs.ReadDir(schema, path.Join("schema", dialect))
 	if err != nil {
 		return 0, err
 	}
@@ -29,7 +32,7 @@ func upgrade(q querier, dialect string, from int) (int, error) {
 			return 0, err
 		}
 		for _, file := range files {
-			script, err := schema.ReadFile(file)
+			script, err := fs.ReadFile(schema, file)
 			if err == nil {
 				err = q.script(string(script))
 			}
