@@ -126,11 +126,15 @@ var shapes = []struct {
 		return post("/v1/append", `{"user":"u","session":"s","messages":[`+strings.Join(toolLoop(), ",")+`]}`)
 	}},
 	{"many-messages", func() sender {
-		said := strings.Repeat("The order # is on its way. ", 9)
+		said := strings.Repeat("The order # is on its way. ", 11)
 		return post("/v1/assemble", prompt(listOf(`{"role":"user","content":"`+said+`"},{"role":"assistant","content":"`+said+`"}`, largest)))
 	}},
 	{"many-parts", func() sender {
 		return post("/v1/assemble", prompt(`{"role":"user","content":[`+listOf(`{"type":"text","text":"The order # is here."}`, largest)+`]}`))
+	}},
+	{"image-proxy", func() sender {
+		image := `{"type":"image_url","image_url":{"url":"data:image/png;base64,` + strings.Repeat("AAAA", largest/4) + `"}}`
+		return post("/v1/chat/completions", prompt(`{"role":"user","content":[`+image+`]}`), "Winnow-User: ada")
 	}},
 	{"many-values-proxy", func() sender { return post("/v1/chat/completions", prompt(listOf("0", largest))) }},
 	{"nesting", func() sender { return post("/v1/assemble", prompt(strings.Repeat("[", largest))) }},
@@ -138,7 +142,7 @@ var shapes = []struct {
 		return documents(`{"id":"a","text":"b","metadata":{` + listOf(`"key#":"value"`, largest) + `}}`)
 	}},
 	{"many-documents", func() sender {
-		return documents(listOf(`{"id":"#","text":"`+strings.Repeat("The order # is on its way. ", 7)+`","metadata":{"a":#,"b":"#","c":[1,2,3,4,5,6,7,8,9,10]}}`, largest))
+		return documents(listOf(`{"id":"#","text":"`+strings.Repeat("The order # is on its way. ", 9)+`","metadata":{"a":#,"b":"#","c":[1,2,3,4,5,6,7,8,9,10]}}`, largest))
 	}},
 	{"document", func() sender { return documents(`{"id":"a.log","text":` + jsonString(serverLog(largest)) + `}`) }},
 	{"file-stream", func() sender {
@@ -171,6 +175,7 @@ func sendFile(ctx context.Context, c *client.Client, content []byte) error {
 func BenchmarkLargest(b *testing.B) {
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
+		time.Sleep(20 * time.Second) // so that requests pile up, as they do while a model thinks
 		fmt.Fprint(w, `{"choices":[{"message":{"role":"assistant","content":"Noted."}}]}`)
 	}))
 	defer provider.Close()

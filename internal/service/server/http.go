@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/winnow/winnow/internal/apijson"
@@ -60,6 +61,24 @@ func (c checkedRoutes) inputOf(path string) protoreflect.MessageDescriptor {
 	return new(emptypb.Empty).ProtoReflect().Descriptor()
 }
 
+type decodedKey struct{}
+
+// decodeLarge returns a large request, to be handed past the transcoder. That would copy
+// it five times, and keep the copies until the call ends.
+func (c checkedRoutes) decodeLarge(w http.ResponseWriter, r *http.Request) (proto.Message, error) {
+	call, known := c.calls[r.URL.Path]
+	if !known || r.ContentLength <= smallRequest || r.Method != http.MethodPost || r.URL.RawQuery != "" {
+		return nil, nil
+	}
+	input, _ := protoregistry.GlobalTypes.FindMessageByName(call.Input().FullName()) // the call is linked in
+	request := input.New().Interface()
+	body, err := apijson.ReadBody(w, r, maxRequest, nil)
+	if err == nil {
+		err = apijson.Unmarshal(body, request)
+	}
+	return request, err
+}
+
 func (c checkedRoutes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if call, ok := c.calls[r.URL.Path]; ok {
 		if method, path := call.Route(); r.Method != method {
@@ -95,6 +114,14 @@ func (codec) Unmarshal(data []byte, m proto.Message) error {
 func (rt *router) json(w http.ResponseWriter, r *http.Request) error {
 	if err := admit(w, r, rt.routes.inputOf(r.URL.Path)); err != nil {
 		return err
+	}
+	decoded, err := rt.routes.decodeLarge(w, r)
+	if err != nil {
+		writeError(w, http.StatusBadRequest, codes.InvalidArgument, err.Error()) // and not to the log, since it may quote the request
+		return nil
+	} else if decoded != nil {
+		apijson.SetBody(r, nil)
+		r = r.WithContext(context.WithValue(r.Context(), decodedKey{}, decoded))
 	}
 	if r.Method == http.MethodPost {
 		r.Header.Set("Content-Type", "application/json") // whatever `curl -d` calls it

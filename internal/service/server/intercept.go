@@ -41,6 +41,9 @@ func (i *interceptor) unary(ctx context.Context, request any, info *grpc.UnarySe
 	if isHealth(info.FullMethod) {
 		return handle(ctx, request)
 	}
+	if decoded := ctx.Value(decodedKey{}); decoded != nil {
+		request = decoded
+	}
 	err = i.run(ctx, info.FullMethod, func(c *call) (err error) {
 		if c.rule != operatorRule { // a call on the whole store takes as long as the store is large
 			var cancel context.CancelFunc

@@ -34,6 +34,8 @@ func TestWhatIsCostlyToDecodeIsRefusedFirst(t *testing.T) {
 	}
 	r.expect(r.send("/v1/ingest", `{"collection":"c","documents":[{"id":"a","text":"`+strings.Repeat(`[,\"`, 40_000)+`","metadata":{"a":`+zeros(32_000)+`}}]}`), 200)
 
+	r.expect(r.send("/v1/ingest", `{"colection":"c"`+strings.Repeat(" ", 70_000)+`}`), 400, "unknown field")
+
 	c, wide, deep := r.client(r.port), new(structpb.Struct), structpb.NewStringValue(strings.Repeat("a", 70_000))
 	if err := wide.UnmarshalJSON([]byte(`{"a":` + zeros(40_000) + `}`)); err != nil {
 		t.Fatal(err)

@@ -90,6 +90,14 @@ func (s *share) hold(n int) error {
 	defer s.mu.Unlock()
 	s.room.mu.Lock()
 	defer s.room.mu.Unlock()
+	was := s.held
+	defer func() {
+		if was <= mediumRequest && s.held > mediumRequest {
+			countLarge(1)
+		} else if was > mediumRequest && s.held <= mediumRequest {
+			countLarge(-1)
+		}
+	}()
 	s.held += n
 	s.room.held += n
 	if s.held > smallRequest && s.room.held > maxHeld || s.held > mediumRequest && s.room.held > maxHeldLarge {
