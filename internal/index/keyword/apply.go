@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"runtime"
 	"slices"
+	"time"
 
 	index "github.com/blevesearch/bleve_index_api"
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,9 @@ import (
 // minPart is the fewest items that are worth a segment of their own, which pays
 // again for every distinct word.
 const minPart = 512
+
+// searchesWithin is how long after a search another is expected.
+const searchesWithin = time.Minute
 
 // Cursor implements [follow.Index].
 func (x *Index) Cursor(_ context.Context, tenant string) (cursor int64, err error) {
@@ -88,6 +92,14 @@ func (x *Index) apply(ctx context.Context, tenant string, changes []follow.Chang
 	return x.scorch.Batch(batch)
 }
 
+// cores returns how many a write may take. While anyone is searching, half are left to them.
+func (x *Index) cores() int {
+	if time.Since(time.Unix(0, x.searched.Load())) < searchesWithin {
+		return runtime.GOMAXPROCS(0) / 2
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
 // add puts a few items in batch. Many are written at once instead, a part on each
 // core, since bleve builds a segment on one. The batch, which has the cursor, still
 // comes last.
@@ -99,7 +111,7 @@ func (x *Index) add(ctx context.Context, batch *index.Batch, ids []int64) error 
 		}
 		return err
 	}
-	parts := min(runtime.GOMAXPROCS(0), len(ids)/minPart)
+	parts := min(x.cores(), len(ids)/minPart)
 	if parts < 2 {
 		return fill(batch, ids)
 	}

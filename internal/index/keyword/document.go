@@ -36,7 +36,9 @@ func decodeRef(id []byte) (retrieve.Ref, error) {
 }
 
 func newDocument(item retrieve.Item) index.Document {
-	return document.NewDocument(encodeRef(item.Ref)).AddField(&termsField{item: item})
+	f := &termsField{item: item}
+	f.analyze()
+	return document.NewDocument(encodeRef(item.Ref)).AddField(f)
 }
 
 // termsField hands bleve an item's terms, with no positions and no stored text.
@@ -46,8 +48,10 @@ type termsField struct {
 	length int
 }
 
-// Analyze runs on bleve's workers, so a batch uses every core.
-func (f *termsField) Analyze() {
+// Analyze has nothing left to do: bleve's workers would take every core for it.
+func (f *termsField) Analyze() {}
+
+func (f *termsField) analyze() {
 	counts, length := f.item.Terms()
 	counts[""] = 1
 	f.length = length

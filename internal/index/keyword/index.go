@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
@@ -46,6 +47,8 @@ type Index struct {
 	mu     sync.RWMutex   // held for writing while scorch is replaced
 	scorch *scorch.Scorch // nil once closed, or if a reset has failed
 	closed bool
+
+	searched atomic.Int64 // when terms were last looked up, in Unix nanoseconds
 
 	cursors sync.Map // a tenant to its cursor, which may be ahead of the saved one
 	totals  sync.Map // retrieve.Scope to *totals

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
@@ -14,6 +15,9 @@ import (
 
 // Lookup implements [retrieve.Keywords].
 func (x *Index) Lookup(ctx context.Context, scopes []retrieve.Scope, terms []string) (retrieve.Postings, error) {
+	if len(terms) > 0 {
+		x.searched.Store(time.Now().UnixNano())
+	}
 	found := retrieve.Postings{Terms: make([][]retrieve.Posting, len(terms))}
 	err := x.read(func(segments []openSegment) (err error) {
 		for _, scope := range scopes {
