@@ -36,7 +36,7 @@ def test_the_page_shows_the_keys_tenant_and_offers_what_its_role_may(page: Page,
                 expect(page.get_by_role("main").get_by_role("button")).to_have_count(count)
 
         page.goto(service.view("search", user="u", q="tea"))
-        expect(page.locator(".hit.chosen")).to_contain_text("Likes tea")
+        expect(page.locator(".hit.chosen", has_text="Likes tea")).to_have_count(1)
         assert page.evaluate("[Object.values(sessionStorage), localStorage.length]") == [[read], 0]
 
 

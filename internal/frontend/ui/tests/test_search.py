@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import urlencode
 
 import pytest
@@ -58,7 +59,9 @@ def test_every_passage_in_the_prompt_has_a_row_at_any_budget(page: Page, service
     search(page, home, q=query, collection=BIRDS)
     for budget in (437, 1234, 5001):
         page.get_by_label("Budget in tokens").fill(str(budget))
-        citations = service.post("assemble", model="gpt-4o", budget=budget, query=query, collections=[BIRDS], store=False)["citations"]
+        citations = service.post(
+            "assemble", model="gpt-4o", budget=budget, query=query, collections=[BIRDS], store=False
+        )["citations"]
         chosen = page.locator(".hit.chosen .source")
         expect(chosen).to_have_count(len(citations))
         assert sorted(chosen.all_inner_texts()) == sorted(f"{c['path']}:1 in {BIRDS}" for c in citations)
@@ -70,7 +73,9 @@ def test_every_passage_in_the_prompt_has_a_row_at_any_budget(page: Page, service
 
 
 def test_each_part_of_a_long_turn_has_its_own_verdict(page: Page, service: Service, home: str) -> None:
-    text = "\n\n".join(f"Step {n} of baking bread. " + f"Knead the dough for {n} minutes, then let it rest. " * 8 for n in range(6))
+    text = "\n\n".join(
+        f"Step {n} of baking bread. " + f"Knead the dough for {n} minutes, then let it rest. " * 8 for n in range(6)
+    )
     service.post("append", user="baker", session="s", messages=[{"role": "assistant", "content": text}], wait=True)
     search(page, home, q="how long do I knead the dough?", user="baker", budget=330)
     expect(page.locator(".hit")).to_have_count(6)
@@ -130,20 +135,31 @@ def test_search_says_why_not_and_what_would_let_it_in(page: Page, home: str) -> 
     expect(page.locator(".finding")).to_contain_text("not stored")
     ask(page, "ducks23.md")
     page.get_by_role("button", name="duck23.md").click()
-    expect(page.locator(".finding")).to_contain_text(re.compile(r"left out.*budget of 200.*ranked \d+ of.*set budget to"))
+    expect(page.locator(".finding")).to_contain_text(
+        re.compile(r"left out.*budget of 200.*ranked \d+ of.*set budget to")
+    )
     page.get_by_role("button", name="Try it").click()
     expect(page.locator(".finding")).to_contain_text("in the prompt")
     expect(page.locator(".hit.chosen", has_text="duck23.md")).to_have_count(1)
 
 
 def test_a_stored_call_says_why_not_and_that_the_store_has_changed(page: Page, service: Service, home: str) -> None:
-    request = {"model": "gpt-4o", "budget": 100_000, "tail_budget": 150, "collections": [BIRDS], "user": "watcher"}
+    request: dict[str, Any] = {
+        "model": "gpt-4o",
+        "budget": 100_000,
+        "tail_budget": 150,
+        "collections": [BIRDS],
+        "user": "watcher",
+    }
     receipt = service.post("assemble", **request, query="how do ducks swim?")["receipt"]
     page.goto(f"{home}#/prompt?id={receipt['id']}&user=watcher")
+    expect(section(page, "Left out").locator(".piece").first).to_contain_text("no room left in the tail_budget of 150")
     why = section(page, "Why not this?")
     expect(why).to_contain_text(re.compile(f"Searched{BIRDS}.*how do ducks swim.*set by the tail_budget of 150"))
     ask(page, "duck23.md")
-    expect(why.locator(".finding")).to_contain_text(re.compile("no room left in the tail_budget of 150.*set tail_budget to"))
+    expect(why.locator(".finding")).to_contain_text(
+        re.compile("no room left in the tail_budget of 150.*set tail_budget to")
+    )
     expect(why).not_to_contain_text("has changed")
 
     service.post("ingest", collection=BIRDS, documents=[{"id": "coots", "text": "Coots swim as ducks do."}], wait=True)
@@ -160,7 +176,9 @@ def test_search_fits_a_phone(page: Page, home: str) -> None:
         search(page, home, q=QUESTION, collection=COLLECTION, budget=400)
         page.get_by_role("button", name="What would let it in?").first.click()
         expect(page.locator(".remedy")).to_be_visible()
-        edges = page.locator("main :is(td, input, select, button, .tag)").evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")
+        edges = page.locator("main :is(td, input, select, button, .tag)").evaluate_all(
+            "all => all.map(e => e.getBoundingClientRect().right)"
+        )
         assert max(edges) <= 390
     finally:
         page.set_viewport_size(wide)
