@@ -123,11 +123,12 @@ func (in *inquiry) variants(ctx context.Context, s *subject) ([]assemble.Setting
 		}
 		return append(slices.Clip(names), name)
 	}
-	if s.doc != nil {
+	switch {
+	case s.doc != nil:
 		settings.Collections = with(settings.Collections, s.Piece.Collection)
-	} else if s.user != settings.User {
+	case s.user != settings.User:
 		settings.SharedUsers = with(settings.SharedUsers, s.user)
-	} else {
+	default:
 		settings.WithoutMemories = false
 	}
 	if err != nil || len(settings.Collections) > maxCollections || len(settings.SharedUsers) > maxSharedUsers {
