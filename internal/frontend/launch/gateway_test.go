@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -144,5 +145,27 @@ func TestAnInterruptedReplyIsPaidFor(t *testing.T) {
 	savings, err := r.api.GetSavings(t.Context(), &winnowv1.GetSavingsRequest{Run: r.run})
 	if total := savings.GetTotal(); err != nil || total.GetCalls() != 1 || total.GetSpent().GetInputTokens() != 9007 || len(r.notes.all()) > 0 {
 		t.Errorf("the account is %v, %v, with the notes %q", total, err, r.notes.all())
+	}
+}
+
+func TestTheProjectOwnsWhatIsKeptOfASubAgent(t *testing.T) {
+	r := newRig(t, new(int32(2000)))
+	r.sent("s", dialogue(longTalk()...), "X-Claude-Code-Agent-Id: a")
+	calls, err := r.api.ListReceipts(t.Context(), &winnowv1.ListReceiptsRequest{User: "project"})
+	if err != nil || len(calls.GetReceipts()) != 1 {
+		t.Fatalf("the project's calls are %v, %v", calls, err)
+	}
+	prompt, err := r.api.GetPrompt(t.Context(), &winnowv1.GetPromptRequest{User: "project", Id: calls.Receipts[0].Id})
+	if err != nil || !strings.Contains(prompt.GetSystem(), "Be brief.") {
+		t.Fatalf("its prompt is %v, %v", prompt, err)
+	}
+	summary := prompt.Origins[slices.IndexFunc(prompt.Origins, func(o *winnowv1.Origin) bool { return o.Kind == "summary" })]
+	handle := &winnowv1.ExpandRequest{User: "project", Handle: summary.Changes[0].Handle}
+	_, err = r.api.Expand(t.Context(), handle)
+	check(t, err)
+	_, err = r.api.Forget(t.Context(), &winnowv1.ForgetRequest{User: "project", All: true})
+	check(t, err)
+	if _, err := r.api.Expand(t.Context(), handle); err == nil {
+		t.Error("its handle outlived the project's user")
 	}
 }
