@@ -45,10 +45,10 @@ func jsonString(text string) string {
 	return string(data)
 }
 
-// listOf fills size bytes with members, in each of which # stands for its number.
-func listOf(member string, size int) string {
+// listOf fills the largest request with members, in each of which # stands for its number.
+func listOf(member string) string {
 	var list strings.Builder
-	for i := 0; list.Len() < size; i++ {
+	for i := 0; list.Len() < largest; i++ {
 		list.WriteString(strings.ReplaceAll(member, "#", strconv.Itoa(i)) + ",")
 	}
 	return strings.TrimSuffix(list.String(), ",")
@@ -127,22 +127,22 @@ var shapes = []struct {
 	}},
 	{"many-messages", func() sender {
 		said := strings.Repeat("The order # is on its way. ", 11)
-		return post("/v1/assemble", prompt(listOf(`{"role":"user","content":"`+said+`"},{"role":"assistant","content":"`+said+`"}`, largest)))
+		return post("/v1/assemble", prompt(listOf(`{"role":"user","content":"`+said+`"},{"role":"assistant","content":"`+said+`"}`)))
 	}},
 	{"many-parts", func() sender {
-		return post("/v1/assemble", prompt(`{"role":"user","content":[`+listOf(`{"type":"text","text":"The order # is here."}`, largest)+`]}`))
+		return post("/v1/assemble", prompt(`{"role":"user","content":[`+listOf(`{"type":"text","text":"The order # is here."}`)+`]}`))
 	}},
 	{"image-proxy", func() sender {
 		image := `{"type":"image_url","image_url":{"url":"data:image/png;base64,` + strings.Repeat("AAAA", largest/4) + `"}}`
 		return post("/v1/chat/completions", prompt(`{"role":"user","content":[`+image+`]}`), "Winnow-User: ada")
 	}},
-	{"many-values-proxy", func() sender { return post("/v1/chat/completions", prompt(listOf("0", largest))) }},
+	{"many-values-proxy", func() sender { return post("/v1/chat/completions", prompt(listOf("0"))) }},
 	{"nesting", func() sender { return post("/v1/assemble", prompt(strings.Repeat("[", largest))) }},
 	{"metadata", func() sender {
-		return documents(`{"id":"a","text":"b","metadata":{` + listOf(`"key#":"value"`, largest) + `}}`)
+		return documents(`{"id":"a","text":"b","metadata":{` + listOf(`"key#":"value"`) + `}}`)
 	}},
 	{"many-documents", func() sender {
-		return documents(listOf(`{"id":"#","text":"`+strings.Repeat("The order # is on its way. ", 9)+`","metadata":{"a":#,"b":"#","c":[1,2,3,4,5,6,7,8,9,10]}}`, largest))
+		return documents(listOf(`{"id":"#","text":"`+strings.Repeat("The order # is on its way. ", 9)+`","metadata":{"a":#,"b":"#","c":[1,2,3,4,5,6,7,8,9,10]}}`))
 	}},
 	{"document", func() sender { return documents(`{"id":"a.log","text":` + jsonString(serverLog(largest)) + `}`) }},
 	{"file-stream", func() sender {

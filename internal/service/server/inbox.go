@@ -141,5 +141,5 @@ func (in *inbox) read(due bool) ([]byte, error) {
 }
 
 func notWhole(cause error) error {
-	return fault.Invalid.Errorf("the request did not arrive whole: %v", cause) //nolint:errorlint // an EOF here is not the stream's end
+	return fault.Invalid.Errorf("the request did not arrive whole: %v", cause) // not wrapped: an EOF here is not the stream's end
 }
