@@ -49,7 +49,8 @@ async function send(route, { signal, ...request } = {}) {
   if (response.ok) return JSON.parse(body, keepDigits);
 
   const message = messageIn(body) ?? `The server answered ${response.status}.`;
-  if (response.status === 401) {
+  // Another tab may have given this one a key meanwhile.
+  if (response.status === 401 && (key.get() ?? sent) === sent) {
     key.drop(sent);
     const wantsToken = response.headers.get("WWW-Authenticate")?.includes("winnow ui");
     dispatchEvent(new CustomEvent("unauthenticated", { detail: { refusal: sent && message, wantsToken } }));

@@ -113,3 +113,18 @@ def test_a_long_prompt_is_folded_and_can_be_searched(page: Page, scratch: Servic
     expect(page.locator(".message")).to_have_count(57)
     page.get_by_label("Find in the prompt").fill("line 1234.")
     expect(page.locator(".message mark")).to_have_text(["Line 1234."])
+
+
+def test_the_items_of_a_responses_prompt_are_readable(page: Page, scratch: Service) -> None:
+    items = [
+        {"role": "user", "content": [{"type": "input_text", "text": "List the files."}]},
+        {"type": "function_call", "call_id": "c", "name": "shell", "arguments": '{"cmd": "ls"}'},
+        {"type": "function_call_output", "call_id": "c", "output": "a.go"},
+    ]
+    tools = [{"type": "function", "name": "shell", "parameters": {"type": "object"}}]
+    open_call(page, scratch, keep_prompt=True, format="responses", system="Be kind.", messages=items, tools=tools)
+    expect(page.locator(".message .block")).to_have_text(
+        ["Be kind.", "List the files.", 'calls shell{"cmd": "ls"}', "a.go"]
+    )
+    page.get_by_text("1 tool", exact=True).click()
+    expect(page.locator("details pre")).to_contain_text('"parameters"')
