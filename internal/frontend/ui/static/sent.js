@@ -15,9 +15,11 @@ const longPrompt = 16;
 const shortestFold = 3;
 const lastShown = 5;
 // The lines shown at first of a summary or an insert.
-const tall = 10;
+const tall = 7;
 
-/** Whether Winnow wrote the whole message, in place of the caller's turns. */
+const verbs = { folded: "Shortened", cut: "Shortened", repeated: "Replaced", mended: "Changed" };
+
+/** Whether Winnow made the whole message, in place of the caller's turns. */
 const isStandIn = ({ kind }) => !["instructions", "turn", "insert"].includes(kind);
 const isOwn = (entry) => isStandIn(entry) || entry.inserts.length > 0;
 const differs = (entry) => entry.difference === "new" || entry.difference === "changed";
@@ -61,24 +63,26 @@ function download({ id }, { system, tools, messages }) {
   URL.revokeObjectURL(href);
 }
 
-/** Says what is new since the call before, over a map of the prompt in which the rest is faint. */
+/** Says which messages differ from the call before, over a map of where their tokens lie in the prompt. */
 function differences({ user, thinking_dropped: dropped }, prompt, entries) {
-  const having = (difference) => entries.filter((entry) => entry.difference === difference).length;
-  const changes = [
-    having("new") > 0 && `${number(having("new"))} new`,
-    having("changed") > 0 && `${number(having("changed"))} changed`,
-    prompt.messages_removed > 0 && `${number(prompt.messages_removed)} removed`,
-    having("same") > 0 && `${number(having("same"))} the same`,
-    prompt.tools_changed && "other tools",
-  ];
-  const segments = runs(entries, (entry) => `${entry.kind} ${entry.difference}`).map((run) => h(run[0].difference === "same" ? "i.faint" : "i",
-    { "data-kind": run[0].kind, title: `${run[0].kind}: ${count(sum(run, "tokens"), "token")}`, style: { "flex-grow": sum(run, "tokens") } }));
+  const thinking = dropped > 0 && h("p", `${count(dropped, "message")} went without thinking, which was bound to text that has changed.`);
+  if (!prompt.compared_with) return h("div.differences", h("p.muted", "No earlier prompt of this conversation is stored to compare it with."), thinking);
+
+  const tally = (difference) => {
+    const n = entries.filter((entry) => entry.difference === difference).length;
+    return n > 0 && h("li", swatch(difference), difference, h("b", number(n)));
+  };
+  const segment = (run) => h("i", {
+    "data-kind": run[0].difference, title: `${run[0].difference}: ${count(sum(run, "tokens"), "token")}`, style: { "flex-grow": sum(run, "tokens") },
+  });
   return h("div.differences",
-    h("p", prompt.compared_with
-      ? ["Messages since ", link(promptAddress({ id: prompt.compared_with, user }), "the call before"), ": ", h("b", joined(changes, ", ")), "."]
-      : h("span.muted", "No earlier prompt of this conversation is stored to compare it with."),
-    dropped > 0 && ` ${count(dropped, "message")} went without thinking, which was bound to text that has changed.`),
-    entries.length > 2 && h("div.bar.strip", { "aria-hidden": "true" }, segments));
+    h("ul.legend",
+      h("li", h("span", "Messages against ", link(promptAddress({ id: prompt.compared_with, user }), "the call before"))),
+      ["same", "changed", "new"].map(tally),
+      prompt.messages_removed > 0 && h("li", "removed", h("b", number(prompt.messages_removed))),
+      prompt.tools_changed && h("li", tag("the tools changed", "warning"))),
+    h("div.bar.strip", { "aria-hidden": "true" }, runs(entries, (entry) => entry.difference).map(segment)),
+    thinking);
 }
 
 /** Splits a list wherever `name` gives something else than for the item before. */
@@ -143,13 +147,13 @@ function messageRow(view, entry) {
       entry.not_kept && tag("text not kept"),
       entry.thinking_dropped && tag("thinking dropped", "warning")),
     h("div.blocks",
-      isStandIn(entry) ? ownText([kind], content) : content,
+      isStandIn(entry) ? ownText(verbs[kind] ?? "Written", [kind], content) : content,
       entry.changes.map((change) => changeRow(view.receipt, change)),
       difference === "changed" && lazy(h("span.muted", "As the call before sent it"), () => earlierForm(view, entry), `${kind} ${position}`)));
 }
 
-function ownText(kinds, content) {
-  return h("div.own", { "data-kind": kinds[0] }, h("p.legend", h("b", "By Winnow"), kinds.map((kind) => h("span", swatch(kind), " ", kind))), content);
+function ownText(verb, kinds, content) {
+  return h("div.own", { "data-kind": kinds[0] }, h("p.legend", h("b", `${verb} by Winnow`), kinds.map((kind) => h("span", swatch(kind), " ", kind))), content);
 }
 
 /** Shows a block with Winnow's inserts set apart from the text around them. */
@@ -160,7 +164,7 @@ function marked(whole, inserts, wanted) {
   const at = text.indexOf(insert.text);
   return [
     marked({ text: text.slice(0, at).trimEnd(), label }, inserts, wanted),
-    ownText(insert.sections, block({ text: insert.text, height: tall }, wanted)),
+    ownText("Added", insert.sections, block({ text: insert.text, height: tall }, wanted)),
     marked({ text: text.slice(at + insert.text.length).replace(/^\n+/, "") }, inserts, wanted),
   ];
 }

@@ -71,7 +71,7 @@ def test_what_changed_since_the_call_before_is_marked(page: Page, scratch: Servi
 
     scratch.post("append", None, messages=said("", "Very hot.", "Thanks.")[1:], **who)
     reply = open_call(page, scratch, collections=["kilns"], **who)
-    expect(page.locator(".differences")).to_contain_text(f"2 new, {len(reply['messages']) - 2} the same")
+    expect(page.locator(".differences li:has(b)")).to_have_text([f"same{len(reply['messages']) - 2}", "new2"])
     expect(section(page, "In the prompt")).to_contain_text("added for an earlier call")
     page.get_by_label("Which messages").select_option(label="What changed")
     expect(page.locator(".message pre")).to_have_text(["Very hot.", "Thanks."])
@@ -128,3 +128,13 @@ def test_the_items_of_a_responses_prompt_are_readable(page: Page, scratch: Servi
     )
     page.get_by_text("1 tool", exact=True).click()
     expect(page.locator("details pre")).to_contain_text('"parameters"')
+
+
+def test_a_message_that_changed_opens_on_its_earlier_form(page: Page, scratch: Service) -> None:
+    run = [*said("Count the crates."), *(message for n in range(5) for message in step(n))]
+    for messages in (run[:-4], run):
+        open_call(page, scratch, user="changer", keep_prompt=True, budget=2000, tail_budget=0, messages=messages)
+    changed = page.locator(".message", has_text="tool #2")
+    expect(changed.locator(".speaker")).to_contain_text("changed")
+    changed.get_by_text("As the call before sent it").click()
+    expect(changed.locator(".unsent pre")).to_have_text(run[2]["content"])
