@@ -71,8 +71,11 @@ class Service:
         """The address of a view on the server's own port."""
         return f"{self.url}/ui/#/{name}?{urlencode(params)}"
 
-    def post(self, route: str, headers: dict[str, str] | None = None, **request: Any) -> Any:
-        headers = {"Content-Type": "application/json", **(headers or {})}
+    def post(self, route: str, **request: Any) -> Any:
+        return self.send(route, request, {})
+
+    def send(self, route: str, request: dict[str, Any], headers: dict[str, str]) -> Any:
+        headers = {"Content-Type": "application/json", **headers}
         call = urllib.request.Request(f"{self.url}/v1/{route}", json.dumps(request).encode(), headers)
         with self.direct.open(call) as reply:
             return json.load(reply)
@@ -83,7 +86,7 @@ class Service:
         for i, message in enumerate(messages):
             if message["role"] == "assistant":
                 self.provider.reply = message
-                self.post("chat/completions", headers, model="gpt-4o", messages=messages[:i])
+                self.send("chat/completions", {"model": "gpt-4o", "messages": messages[:i]}, headers)
 
 
 @contextmanager

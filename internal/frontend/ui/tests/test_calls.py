@@ -110,9 +110,9 @@ def test_a_call_has_its_own_title_and_its_own_compactions(page: Page, scratch: S
     request = {"model": "gpt-4o", "user": "varied", "session": "s"}
     turns = [*said("Count the crates."), *step(0), *step(1), *step(2), *step(3), *step(4), *step(5)]
     scratch.post("append", user="varied", session="s", messages=turns)
-    scratch.post("assemble", None, budget=2000, **request)
-    scratch.post("assemble", None, budget=50_000, query="Where is the ledger?", **request)
-    scratch.post("assemble", None, budget=2000, **request)
+    scratch.post("assemble", budget=2000, **request)
+    scratch.post("assemble", budget=50_000, query="Where is the ledger?", **request)
+    scratch.post("assemble", budget=2000, **request)
 
     page.goto(scratch.view("session", user="varied", session="s"))
     expect(section(page, "Compactions").locator("summary b")).to_have_text(["Call 1"])

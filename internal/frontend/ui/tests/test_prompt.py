@@ -63,13 +63,13 @@ def test_the_prompt_is_shown_as_the_provider_got_it(page: Page, scratch: Service
 def test_what_changed_since_the_call_before_is_marked(page: Page, scratch: Service) -> None:
     who = {"user": "grower", "session": "s"}
     scratch.post("ingest", collection="kilns", documents=[{"id": "kiln", "text": "The kiln fires at 1,200 degrees."}])
-    scratch.post("tasks/update", None, state={"goal": "Glaze the pots"}, **who)
-    scratch.post("append", None, messages=said("How hot is the kiln?"), **who)
+    scratch.post("tasks/update", state={"goal": "Glaze the pots"}, **who)
+    scratch.post("append", messages=said("How hot is the kiln?"), **who)
     open_call(page, scratch, collections=["kilns"], **who)
     expect(page.locator(".own")).to_contain_text([re.compile("task state.*Glaze the pots", re.S)])
     expect(page.locator(".differences")).to_contain_text("No earlier prompt")
 
-    scratch.post("append", None, messages=said("", "Very hot.", "Thanks.")[1:], **who)
+    scratch.post("append", messages=said("", "Very hot.", "Thanks.")[1:], **who)
     reply = open_call(page, scratch, collections=["kilns"], **who)
     expect(page.locator(".differences li:has(b)")).to_have_text([f"same{len(reply['messages']) - 2}", "new2"])
     expect(section(page, "In the prompt")).to_contain_text("added for an earlier call")
