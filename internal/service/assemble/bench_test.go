@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pkoukk/tiktoken-go"
+	loader "github.com/pkoukk/tiktoken-go-loader"
 
 	"github.com/winnow/winnow/chat"
 )
@@ -40,6 +41,7 @@ func BenchmarkTurn(b *testing.B) {
 	scripts := []*script{grow(users[0], short), grow(users[1], 10*short)}
 	history := parse(b, chat.OpenAI, slices.Clone(scripts[0].messages))
 	// Winnow's own counter remembers, so counting afresh is the tokenizer alone.
+	tiktoken.SetBpeLoader(loader.NewOfflineLoader())
 	tokenizer, err := tiktoken.GetEncoding("o200k_base")
 	s.ok(tokenizer, err)
 
