@@ -140,7 +140,6 @@ linters:
             - github.com/winnow/winnow/internal/service/filter$
             - github.com/winnow/winnow/internal/service/receipt$
             - github.com/winnow/winnow/internal/service/texts$
-            - github.com/winnow/winnow/internal/service/texts$
             - github.com/winnow/winnow/internal/service/usage$
             - github.com/winnow/winnow/internal/service/users$
             - github.com/winnow/winnow/internal/index/follow$
