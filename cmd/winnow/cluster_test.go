@@ -107,7 +107,7 @@ func TestAQdrantClusterMayLoseAnyNode(t *testing.T) {
 	nodes, urls := startQdrantCluster(t)
 	env := []string{"WINNOW_POSTGRES=" + postgres, "WINNOW_QDRANT=" + urls, builtInModel}
 
-	// A store begins with one copy, as the first release left it.
+	// A store begins with one copy, as Qdrant makes it by default.
 	old := newUser(t, append(env, "WINNOW_QDRANT_REPLICATION_FACTOR=1")...)
 	check(t, seed(t.Context(), old.serve().Client))
 	old.ok("stop")
@@ -166,5 +166,12 @@ func TestAQdrantClusterMayLoseAnyNode(t *testing.T) {
 		}
 		u.ok("doctor")
 		n.start(t)
+	}
+
+	// Collections can also be made while a node is away.
+	nodes[0].kill()
+	u.ok("reindex")
+	for _, a := range actors {
+		check(t, a.verify(t.Context(), replicas[1].Client))
 	}
 }
