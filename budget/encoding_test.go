@@ -48,6 +48,12 @@ func TestCountsAreTiktokens(t *testing.T) {
 	}
 }
 
+func TestAContractionFoldsItsCase(t *testing.T) {
+	if got := encodings[o200k].encode("_'K I'ſ"); got != 4 { // as tiktoken 0.14 counts it, and its port to Go does not
+		t.Errorf("got %d tokens", got)
+	}
+}
+
 func TestCuttingAtLinesChangesNoCount(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for name, e := range encodings {

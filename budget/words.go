@@ -120,7 +120,7 @@ func contraction(text string) int {
 	if !strings.HasPrefix(text, "'") {
 		return 0
 	}
-	for _, ending := range []string{"'s", "'t", "'re", "'ve", "'m", "'ll", "'d"} {
+	for _, ending := range []string{"'s", "'t", "'re", "'ve", "'m", "'ll", "'d", "'ſ"} { // ſ is a form of s
 		if len(text) >= len(ending) && strings.EqualFold(text[:len(ending)], ending) {
 			return len(ending)
 		}
