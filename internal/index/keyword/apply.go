@@ -18,8 +18,8 @@ import (
 // again for every distinct word.
 const minPart = 512
 
-// searchesWithin is how long after a search another is expected.
-const searchesWithin = time.Minute
+// giveWayFor is how long after one search has met a large write another is expected.
+const giveWayFor = 10 * time.Second
 
 // Cursor implements [follow.Index].
 func (x *Index) Cursor(_ context.Context, tenant string) (cursor int64, err error) {
@@ -85,6 +85,10 @@ func (x *Index) apply(ctx context.Context, tenant string, changes []follow.Chang
 	if len(added)+len(batch.IndexOps) == 0 {
 		return nil // not worth a write: these are passed over again after a restart
 	}
+	if len(added) >= minPart {
+		x.largeWrites.Add(1)
+		defer x.largeWrites.Add(-1)
+	}
 	if err := x.add(ctx, batch, added); err != nil {
 		return err
 	}
@@ -92,26 +96,26 @@ func (x *Index) apply(ctx context.Context, tenant string, changes []follow.Chang
 	return x.scorch.Batch(batch)
 }
 
-// cores returns how many a write may take. While anyone is searching, half are left to them.
-func (x *Index) cores() int {
-	if time.Since(time.Unix(0, x.searched.Load())) < searchesWithin {
-		return runtime.GOMAXPROCS(0) / 2
-	}
-	return runtime.GOMAXPROCS(0)
-}
-
 // add puts a few items in batch. Many are written at once instead, a part on each
 // core, since bleve builds a segment on one. The batch, which has the cursor, still
-// comes last.
+// comes last. While others are searching, half the cores are left to them.
 func (x *Index) add(ctx context.Context, batch *index.Batch, ids []int64) error {
+	cores, givesWay := runtime.GOMAXPROCS(0), time.Since(time.Unix(0, x.contested.Load())) < giveWayFor
+	if givesWay {
+		cores /= 2
+	}
 	fill := func(batch *index.Batch, ids []int64) error {
 		items, err := x.record.Items(ctx, ids)
 		for _, item := range items {
-			batch.Update(newDocument(item))
+			field := &termsField{item: item}
+			if givesWay {
+				field.Analyze() // or bleve's workers would, on every core
+			}
+			batch.Update(newDocument(field))
 		}
 		return err
 	}
-	parts := min(x.cores(), len(ids)/minPart)
+	parts := min(cores, len(ids)/minPart)
 	if parts < 2 {
 		return fill(batch, ids)
 	}

@@ -35,10 +35,8 @@ func decodeRef(id []byte) (retrieve.Ref, error) {
 	return retrieve.Ref{ID: number(0), Parent: number(1), Position: int(number(2))}, nil
 }
 
-func newDocument(item retrieve.Item) index.Document {
-	f := &termsField{item: item}
-	f.analyze()
-	return document.NewDocument(encodeRef(item.Ref)).AddField(f)
+func newDocument(f *termsField) index.Document {
+	return document.NewDocument(encodeRef(f.item.Ref)).AddField(f)
 }
 
 // termsField hands bleve an item's terms, with no positions and no stored text.
@@ -48,10 +46,11 @@ type termsField struct {
 	length int
 }
 
-// Analyze has nothing left to do: bleve's workers would take every core for it.
-func (f *termsField) Analyze() {}
-
-func (f *termsField) analyze() {
+// Analyze runs on bleve's workers, unless it has been called before.
+func (f *termsField) Analyze() {
+	if f.counts != nil {
+		return
+	}
 	counts, length := f.item.Terms()
 	counts[""] = 1
 	f.length = length

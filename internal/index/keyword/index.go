@@ -48,7 +48,8 @@ type Index struct {
 	scorch *scorch.Scorch // nil once closed, or if a reset has failed
 	closed bool
 
-	searched atomic.Int64 // when terms were last looked up, in Unix nanoseconds
+	largeWrites atomic.Int32 // under way
+	contested   atomic.Int64 // when a search last ran beside one, in Unix nanoseconds
 
 	cursors sync.Map // a tenant to its cursor, which may be ahead of the saved one
 	totals  sync.Map // retrieve.Scope to *totals

@@ -15,8 +15,8 @@ import (
 
 // Lookup implements [retrieve.Keywords].
 func (x *Index) Lookup(ctx context.Context, scopes []retrieve.Scope, terms []string) (retrieve.Postings, error) {
-	if len(terms) > 0 {
-		x.searched.Store(time.Now().UnixNano())
+	if len(terms) > 0 && x.largeWrites.Load() > 0 {
+		x.contested.Store(time.Now().UnixNano())
 	}
 	found := retrieve.Postings{Terms: make([][]retrieve.Posting, len(terms))}
 	err := x.read(func(segments []openSegment) (err error) {

@@ -11,8 +11,6 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
-
-	"github.com/winnow/winnow/retrieve"
 )
 
 const (
@@ -40,7 +38,7 @@ func (x *Index) scrub(ctx context.Context) error {
 	for range maxScrubRounds {
 		// bleve leaves a lone segment alone, so an empty item of no scope makes a second.
 		filler := index.NewBatch()
-		filler.Update(newDocument(retrieve.Item{}))
+		filler.Update(newDocument(new(termsField)))
 		if err := x.flush(ctx, filler); err != nil {
 			return err
 		}
