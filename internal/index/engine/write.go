@@ -31,7 +31,9 @@ type WriteStatus struct {
 // AwaitIndexes returns once the keyword index holds every write of tenant, which spares
 // the next search the wait. With vectors set, it also waits as [Engine.AwaitVectors] does.
 func (e *Engine) AwaitIndexes(ctx context.Context, tenant string, scope retrieve.Scope, vectors bool) WriteStatus {
-	if err := e.indexKeywords(ctx, tenant); err != nil {
+	if err := e.indexKeywords(ctx, tenant); err != nil && ctx.Err() != nil {
+		return WriteStatus{Notes: []string{"stored, and still being indexed: a search will wait for that"}}
+	} else if err != nil {
 		return WriteStatus{Notes: []string{"stored, and will be searchable when the index is back: " + err.Error()}}
 	}
 	status := WriteStatus{Searchable: true}

@@ -83,7 +83,10 @@ func (s *documents) summarize(ctx context.Context, in *corpus.Ingestion, wait bo
 	if status.Searchable {
 		summary.Coverage = toCoverage(status.Items, status.Embedded)
 	}
-	return summary, ctx.Err()
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, ctx.Err()
+	}
+	return summary, nil // also past the deadline: all is stored, and the notes say what is not indexed
 }
 
 type filesStream = winnowv1.DocumentService_IngestFilesServer
