@@ -106,6 +106,9 @@ func (p *Proxy) Serves(r *http.Request) bool {
 // Records reports whether r asks for its conversation to be stored.
 func (p *Proxy) Records(r *http.Request) bool { return r.Header.Get(headerPrefix+"Session") != "" }
 
+// Decodes is false for a request for embeddings, which may list millions of tokens.
+func (p *Proxy) Decodes(r *http.Request) bool { return r.URL.Path != "/v1/embeddings" }
+
 // Refuse answers r with an error in its provider's form.
 func (p *Proxy) Refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
 	p.providerOf(r).writeError(w, &apiError{status, cmp.Or(errorCodes[status], "invalid_request"), message})

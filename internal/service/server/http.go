@@ -112,7 +112,7 @@ func (codec) Unmarshal(data []byte, m proto.Message) error {
 }
 
 func (rt *router) json(w http.ResponseWriter, r *http.Request) error {
-	if err := admit(w, r, rt.routes.inputOf(r.URL.Path)); err != nil {
+	if err := admit(w, r, rt.routes.inputOf(r.URL.Path), true); err != nil {
 		return err
 	}
 	decoded, err := rt.routes.decodeLarge(w, r)

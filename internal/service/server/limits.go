@@ -31,17 +31,21 @@ const (
 var errTooLarge = status.Errorf(codes.ResourceExhausted, "the request is over the limit of %d bytes", maxRequest)
 
 // admit takes in the whole of a request that is not gRPC's, within the limits, and returns
-// when it is its turn. It leaves the body decompressed. A provider's request has no type d.
-func admit(w http.ResponseWriter, r *http.Request, d protoreflect.MessageDescriptor) error {
+// when it is its turn to be decoded. It leaves the body decompressed. A provider's
+// request has no type d.
+func admit(w http.ResponseWriter, r *http.Request, d protoreflect.MessageDescriptor, decoded bool) error {
 	body, err := readBody(w, r)
 	if err != nil {
 		return err
+	}
+	apijson.SetBody(r, body)
+	if !decoded {
+		return nil
 	}
 	values, err := measureJSON(body, d)
 	if err != nil {
 		return err
 	}
-	apijson.SetBody(r, body)
 	return shareOf(r.Context()).awaitTurn(r.Context(), values)
 }
 

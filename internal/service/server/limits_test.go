@@ -36,7 +36,7 @@ func compress(t *testing.T, coding string, data []byte) []byte {
 func receive(coding string, body []byte) (*http.Request, error) {
 	r := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
 	r.Header.Set("Content-Encoding", coding)
-	return r, admit(httptest.NewRecorder(), r, nil)
+	return r, admit(httptest.NewRecorder(), r, nil, true)
 }
 
 func TestCompressedBodiesKeepToTheLimit(t *testing.T) {

@@ -57,6 +57,26 @@ func TestWhatIsCostlyToDecodeIsRefusedFirst(t *testing.T) {
 	holds(t, fmt.Sprint(err), "more than 2000000 values")
 }
 
+func TestWhatIsOnlyPassedOnMayHaveAnyNumberOfValues(t *testing.T) {
+	t.Parallel()
+	url, _ := upstream(t, noted)
+	r := start(t, config.Config{Proxy: config.Proxy{OpenAI: url}})
+	r.expect(r.send("/v1/embeddings", `{"input":[[`+strings.Repeat("0,", 2_000_000)+`0]]}`), 200)
+}
+
+func TestAProxiedSessionGoesOnPastItsQuota(t *testing.T) {
+	t.Parallel()
+	url, got := upstream(t, noted)
+	r := start(t, config.Config{Proxy: config.Proxy{OpenAI: url}, Limits: config.Limits{QuotaMB: 1}})
+	r.expect(r.send("/v1/ingest", `{"collection":"c","documents":[{"id":"a","text":"`+strings.Repeat("-- -- -- ", 110_000)+`"}]}`), 200)
+	reply := r.send("/v1/chat/completions", `{"model":"gpt-4o","messages":[{"role":"user","content":"`+strings.Repeat("heron ", 5000)+`"}]}`,
+		"Winnow-User: ada", "Winnow-Session: s")
+	r.expect(reply, 200, "Noted.")
+	holds(t, got.String(), "heron")
+	holds(t, strings.Join(reply.header.Values("Winnow-Note"), "\n"), "Nothing of this call was stored", "the exchange was not stored", "quota")
+	r.expect(r.send("/readyz", ""), 200)
+}
+
 func TestABusyServerSaysToRetryAndRecovers(t *testing.T) {
 	t.Parallel()
 	r := start(t, config.Config{})

@@ -33,6 +33,8 @@ type Proxy interface {
 	Serves(*http.Request) bool
 	// Records reports whether a request asks for its conversation to be stored.
 	Records(*http.Request) bool
+	// Decodes reports whether a request's body may be decoded, and not only passed on.
+	Decodes(*http.Request) bool
 	// Refuse answers with an error in the form of the request's provider.
 	Refuse(w http.ResponseWriter, r *http.Request, status int, message string)
 }
@@ -151,7 +153,7 @@ func (rt *router) proxy(w http.ResponseWriter, r *http.Request, caller access.Ca
 			return err
 		}
 	}
-	if err := admit(w, r, nil); err != nil {
+	if err := admit(w, r, nil, rt.Proxy.Decodes(r)); err != nil {
 		return err
 	}
 	ctx, done := rt.observer.begin(r.Context(), "proxy", headerCarrier(r.Header))
