@@ -51,15 +51,15 @@ func (r *reserve) survey() (has, wanted, free int64) {
 	return sizeOf(r.path), min(max(wanted, minReserve), maxReserve, size/4), free
 }
 
-// fill grows the file as far as it should, if that leaves spare bytes free, and to half
-// of that in any case. It reports whether there is room for writes beside it.
-func (r *reserve) fill(spare func() bool) bool {
+// fill grows the file to its size, and reports whether there is room for writes beside it.
+// If the disk is nearly full and the record has free pages, up to half is left for the log.
+func (r *reserve) fill(hasFreePages func() bool) bool {
 	has, wanted, free := r.survey()
 	if has >= wanted {
 		return free >= minFree
 	}
 	more := min(wanted-has, free)
-	if free-more < wanted/2 && spare() {
+	if free-more < wanted/2 && hasFreePages() {
 		more = min(more, max(wanted/2-has, free-wanted/2, 0))
 	}
 	if file, err := os.OpenFile(r.path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
