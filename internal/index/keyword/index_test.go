@@ -149,3 +149,23 @@ func TestAStopThatHasNoTimeToSaveIsNoFailure(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestALargeWriteGivesWayOnlyToSearchesBesideIt(t *testing.T) {
+	t.Parallel()
+	r := indextest.NewRecord("a")
+	x := open(t, t.TempDir(), r)
+	write := func() {
+		for i := range 2*minPart + refsInPage {
+			r.Add(retrieve.Item{Ref: retrieve.Ref{Parent: 1, Position: i}, Scope: retrieve.Scope(1 + i/700*128), Text: "nowhere"})
+		}
+		indextest.CheckKeywords(t, r, x) // which searches once it is in
+	}
+	if write(); x.contested.Load() != 0 {
+		t.Error("a search between two writes slows the second")
+	}
+	x.largeWrites.Add(1)
+	if indextest.CheckKeywords(t, r, x); x.contested.Load() == 0 {
+		t.Error("a search beside a write gets no room")
+	}
+	write()
+}

@@ -186,34 +186,48 @@ func (s openSegment) resolveRefs(postings []retrieve.Posting) error {
 	if len(postings) == 0 {
 		return nil
 	}
-	refs, err := s.refs()
-	if err != nil {
-		return err
-	}
+	table := s.table
+	table.once.Do(func() {
+		table.refs, table.pages = make([]retrieve.Ref, s.FullSize()), make([]refPage, s.FullSize()/refsInPage+1)
+	})
+	refs, decoded := table.refs, int64(-1)
 	for i := range postings {
+		if page := postings[i].ID / refsInPage; page != decoded {
+			if err := s.decodePage(page); err != nil {
+				return err
+			}
+			decoded = page
+		}
 		postings[i].Ref = refs[postings[i].ID]
 	}
 	return nil
 }
 
-// refTable decodes a segment's ids once, since asking bleve for a posting's id
-// costs ten times as much as reading the posting.
+// refTable decodes a segment's ids once, since asking bleve for a posting's id costs ten
+// times as much as reading the posting. It does so a page at a time, so that a small
+// scope's search does not pay for a large one that was merged with it.
 type refTable struct {
+	once  sync.Once
+	refs  []retrieve.Ref // by number
+	pages []refPage
+}
+
+const refsInPage = 256
+
+type refPage struct {
 	once sync.Once
-	refs []retrieve.Ref // by number
 	err  error
 }
 
-func (s openSegment) refs() ([]retrieve.Ref, error) {
-	table := s.table
-	table.once.Do(func() {
-		table.refs = make([]retrieve.Ref, s.FullSize())
-		for n := 0; n < len(table.refs) && table.err == nil; n++ {
+func (s openSegment) decodePage(number int64) error {
+	refs, page := s.table.refs, &s.table.pages[number]
+	page.once.Do(func() {
+		for n := number * refsInPage; n < min((number+1)*refsInPage, s.FullSize()) && page.err == nil; n++ {
 			var id []byte
-			if id, table.err = s.DocID(uint64(n)); table.err == nil {
-				table.refs[n], table.err = decodeRef(id)
+			if id, page.err = s.DocID(uint64(n)); page.err == nil {
+				refs[n], page.err = decodeRef(id)
 			}
 		}
 	})
-	return table.refs, table.err
+	return page.err
 }
