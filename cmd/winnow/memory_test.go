@@ -29,6 +29,20 @@ func TestFactsFromTheCommandLine(t *testing.T) {
 	contains(t, u.ok("facts", "list", "--user", "copy", "--history").stdout, "Paris", "Lisbon")
 }
 
+func TestAnOldRowsIDForgetsThatRowAlone(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, "TZ=UTC")
+	for _, job := range [][2]string{{"Acme", "2018"}, {"Globex", "2020"}, {"Acme", "2023"}} {
+		u.ok("remember", job[0], "--key", "job", "--time", job[1]+"-01-01")
+	}
+	const row = "f1@2018-01-01T00:00:00Z"
+	contains(t, u.ok("facts", "list", "--history").stdout, row)
+	contains(t, u.ok("facts", "list", "--as-of", "2019-01-01").stdout, row)
+	contains(t, u.ok("recall", "Acme", "--as-of", "2019-01-01").stdout, row)
+	u.ok("forget", row)
+	contains(t, u.ok("facts", "list").stdout, "2023-01-01", "Acme")
+}
+
 func TestTaskStateFromTheCommandLine(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -43,7 +43,7 @@ func newListFacts(e *env) *cobra.Command {
 				all.Facts = append(all.Facts, page.GetFacts()...)
 				req.PageToken = page.GetNextPageToken()
 			}
-			return e.show(all, func(out *output) { printFacts(out, all.GetFacts()) })
+			return e.show(all, func(out *output) { printFacts(out, all.GetFacts(), req.AsOf != nil) })
 		}),
 	}
 	userFlag(cmd, &req.User)
@@ -55,7 +55,13 @@ func newListFacts(e *env) *cobra.Command {
 	return cmd
 }
 
-func printFacts(out *output, facts []*winnowv1.Fact) {
+// stretchID names one row of a fact's history, where its id alone would name them all.
+func stretchID(f *winnowv1.Fact) string {
+	return f.GetId() + "@" + f.GetTime().AsTime().Format(time.RFC3339Nano)
+}
+
+// printFacts lists facts. Those that held asOf some time may have other stretches, which are not listed.
+func printFacts(out *output, facts []*winnowv1.Fact, asOf bool) {
 	rows := [][]string{out.heading("ID", "KEY", "FROM", "UNTIL", "FACT")}
 	stretches := map[string]int{}
 	for _, f := range facts {
@@ -64,8 +70,8 @@ func printFacts(out *output, facts []*winnowv1.Fact) {
 	for _, f := range facts {
 		// The id in a row must name that row alone, since it is what gets forgotten.
 		id := f.GetId()
-		if stretches[id] > 1 {
-			id += "@" + f.GetTime().AsTime().Format(time.RFC3339Nano)
+		if stretches[id] > 1 || asOf && f.GetUntil() != nil {
+			id = stretchID(f)
 		}
 		var remarks []string
 		if f.GetPinned() {
@@ -125,7 +131,7 @@ func newRestoreFact(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return e.show(reply, func(out *output) { printFacts(out, reply.GetFacts()) })
+			return e.show(reply, func(out *output) { printFacts(out, reply.GetFacts(), false) })
 		}),
 	}
 	userFlag(cmd, &req.User)
@@ -146,7 +152,7 @@ func newCorrectFact(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return e.show(reply, func(out *output) { printFacts(out, reply.GetFacts()) })
+			return e.show(reply, func(out *output) { printFacts(out, reply.GetFacts(), false) })
 		}),
 	}
 	userFlag(cmd, &req.User)

@@ -152,7 +152,11 @@ func printMemory(out *output, m *winnowv1.Memory) {
 		about += " · since changed"
 	}
 	about = fmt.Sprintf("%s · %s · relevance %.2f", localDay(m.GetTime()), safeLine(about), m.GetScores().GetRelevance())
-	out.printf("%s  %s\n    %s\n", out.cyan(m.GetId()), out.dim(about), strings.ReplaceAll(safeText(m.GetText()), "\n", "\n    "))
+	id := m.GetId()
+	if m.GetFact().GetUntil() != nil { // it may hold again now
+		id = stretchID(m.GetFact())
+	}
+	out.printf("%s  %s\n    %s\n", out.cyan(id), out.dim(about), strings.ReplaceAll(safeText(m.GetText()), "\n", "\n    "))
 }
 
 func newForget(e *env) *cobra.Command {
@@ -161,7 +165,7 @@ func newForget(e *env) *cobra.Command {
 		Use:     "forget {ID... | --session NAME | --all}",
 		GroupID: groupStore,
 		Short:   "Delete facts, turns, a session, or all that is stored of a user",
-		Long:    "Delete facts, turns, a session, or all that is stored of a user, with whatever was derived from them.",
+		Long:    "Delete facts, turns, a session, or all that is stored of a user, with whatever was derived from them.\nA fact's id takes its whole history. One row of \"facts list --history\", such as f12@2018-01-01T00:00:00Z, takes that row alone.",
 		Example: "  winnow forget f12 t340 --user ada\n  winnow forget f12 --with-turns --user ada\n  winnow forget --all --user ada",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if req.GetSession() == "" && !req.GetAll() {
