@@ -2,10 +2,14 @@ package record
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/winnow/winnow/internal/service/corpus"
 	"github.com/winnow/winnow/retrieve"
 )
+
+var bulkSkips = newBulk("skips", "scope", "root", "path", "name", "reason", "failed")
 
 // Skips implements [corpus.Store].
 func (db *DB) Skips(ctx context.Context, scope retrieve.Scope) ([]corpus.Skip, error) {
@@ -40,13 +44,12 @@ func writeSkips(q querier, scope retrieve.Scope, w corpus.Write) error {
 		}
 	}
 	_, err := q.exec(`DELETE FROM skips WHERE scope = ? AND root = ? AND path IN (SELECT value FROM list(?))`, scope, w.Root, list(gone))
-	for _, s := range w.Skips {
-		if err == nil && added[s.Path] == s {
-			delete(added, s.Path)
-			_, err = q.exec(`INSERT INTO skips VALUES (?, ?, ?, ?, ?, ?)`, scope, s.Root, s.Path, s.ID(), s.Reason, s.Failed)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	return addAll(q, bulkSkips, slices.Collect(maps.Values(added)), func(s corpus.Skip) []any {
+		return []any{scope, s.Root, s.Path, s.ID(), s.Reason, s.Failed}
+	})
 }
 
 func deleteSkips(q querier, scope retrieve.Scope, ids []string) error {

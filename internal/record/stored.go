@@ -10,6 +10,7 @@ func (db *DB) StoredBytes(ctx context.Context, tenant string) (bytes int64, err 
 		SELECT CAST(coalesce(sum(size), 0) AS bigint) FROM (
 			SELECT octet_length(path) + octet_length(title) + octet_length(metadata) + octet_length(tail) AS size FROM documents WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(i.lead) + octet_length(i.text) FROM documents d CROSS JOIN items i ON i.source = d.source WHERE d.scope IN (SELECT id FROM own)
+			UNION ALL SELECT octet_length(path) + octet_length(reason) FROM skips WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(t.message) FROM sessions s CROSS JOIN turns t ON t.source = s.source WHERE s.scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(f.key) + octet_length(f.metadata) + octet_length(i.text) FROM facts f CROSS JOIN items i ON i.source = f.source WHERE f.scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(s.origin) + octet_length(s.quote) FROM facts f CROSS JOIN statements s ON s.fact = f.source WHERE f.scope IN (SELECT id FROM own)
@@ -21,7 +22,7 @@ func (db *DB) StoredBytes(ctx context.Context, tenant string) (bytes int64, err 
 			UNION ALL SELECT octet_length(text) FROM summaries WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(body) FROM inserts WHERE scope IN (SELECT id FROM own)
 			UNION ALL SELECT octet_length(body) FROM journal WHERE tenant = ?1
-			UNION ALL SELECT octet_length(body) FROM receipts WHERE tenant = ?1
+			UNION ALL SELECT octet_length(body) + coalesce(octet_length(search), 0) + coalesce(octet_length(asked), 0) FROM receipts WHERE tenant = ?1
 			UNION ALL SELECT octet_length(n.body) FROM receipts r CROSS JOIN near_misses n ON n.receipt = r.id WHERE r.tenant = ?1
 			UNION ALL SELECT octet_length(body) FROM calls WHERE tenant = ?1
 		) sizes`, tenant)(&bytes)

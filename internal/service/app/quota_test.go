@@ -72,6 +72,26 @@ func TestEachKindOfWriteCountsOnceAgainstTheQuota(t *testing.T) {
 	}
 }
 
+func TestTheNamesOfSkippedFilesStayWithinTheQuota(t *testing.T) {
+	t.Parallel()
+	s, dir := startWithQuota(t), t.TempDir()
+	for i := range 100 {
+		ok(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%0200d.png", i)), nil, 0o600))
+	}
+	ingest := func(root string) (grew int64) {
+		before := storedBytes(t, s)
+		must(upload.Folder(t.Context(), s.Client, dir, upload.Options{Collection: "c", Root: root}))
+		return storedBytes(t, s) - before
+	}
+	if first, again := ingest("a"), ingest("a"); first < 20_000 || again != 0 {
+		t.Errorf("20,000 bytes of names count as %d, and as %d more when they are sent again", first, again)
+	}
+	call(t, s, "ingest", storingCalls[0].body, 0, randomWords(rand.New(rand.NewPCG(7, 8)), quota-35_000))
+	if grew := ingest("b"); grew != 0 {
+		t.Errorf("without room for the names, %d bytes were stored", grew)
+	}
+}
+
 func TestWritesAtOnceStayWithinTheQuota(t *testing.T) {
 	t.Parallel()
 	s := startWithQuota(t)

@@ -48,6 +48,7 @@ func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 func naming(root, file, name string) int {
 	id := "/" + fold(documentID(root, file))
 	switch name = strings.TrimPrefix(name, "./"); {
+	case strings.Trim(name, "/") == "": // which every folder ends with
 	case strings.HasSuffix(id, "/"+strings.TrimPrefix(name, "/")):
 		return hasName
 	case strings.HasSuffix(file, "/") && (strings.HasPrefix("/"+name, id) || strings.HasPrefix(name+"/", fold(file))):
@@ -56,6 +57,18 @@ func naming(root, file, name string) int {
 		return holdsName
 	}
 	return unrelated
+}
+
+// isKnownTo reports whether whoever gives a folded name may be told of a skip. What was left
+// out on purpose may be private even in its name, so a part of that will not do.
+func (s Skip) isKnownTo(name string) bool {
+	return s.Failed || naming(s.Root, s.Path, name) == hasName || name == path.Base(fold(s.Path)) || name == stemOf(s.Path)
+}
+
+// stemOf returns a file's folded name without its folder and its extension.
+func stemOf(file string) string {
+	base := path.Base(fold(file))
+	return cmp.Or(strings.TrimSuffix(base, path.Ext(base)), base)
 }
 
 // Named looks through every collection for a document's name, or a part of one, whatever its
@@ -97,7 +110,7 @@ func (c *Corpus) Named(ctx context.Context, tenant, name string, first []string)
 			return named, err
 		}
 		for _, s := range skips {
-			if answers(s.Root, s.Path) && len(named.Skips) < maxNamed {
+			if s.isKnownTo(name) && answers(s.Root, s.Path) && len(named.Skips) < maxNamed {
 				named.Skips = append(named.Skips, NamedSkip{s, collection.Name})
 			}
 		}
@@ -124,8 +137,7 @@ func newNearest(name string) *nearest { return &nearest{pairs: pairsOf(name)} }
 
 // pairsOf leaves out the folder and the extension, which many unlike files share.
 func pairsOf(file string) (pairs []string) {
-	base := path.Base(fold(file))
-	letters := []rune(" " + cmp.Or(strings.TrimSuffix(base, path.Ext(base)), base) + " ")
+	letters := []rune(" " + stemOf(file) + " ")
 	for i := range len(letters) - 1 {
 		pairs = append(pairs, string(letters[i:i+2]))
 	}

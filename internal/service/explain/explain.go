@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/internal/service/assemble"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -50,6 +51,7 @@ type inquiry struct {
 	receipt *winnowv1.Receipt
 	search  *assemble.Search // nil if none was kept
 	earlier bool             // the call was not made just now
+	sent    []chat.Message   // the prompt of one that was
 
 	collections map[retrieve.Scope]string // all of the tenant's
 	// base is the call's settings as they could be given now, from which trials start.
@@ -60,7 +62,7 @@ type inquiry struct {
 
 // Prompt explains a prompt that has just been assembled.
 func (e *Explainer) Prompt(ctx context.Context, tenant string, p assemble.Prompt, q Question) (*winnowv1.ExplainResponse, error) {
-	in := &inquiry{Explainer: e, Question: q, tenant: tenant, receipt: p.Receipt, search: p.Search}
+	in := &inquiry{Explainer: e, Question: q, tenant: tenant, receipt: p.Receipt, search: p.Search, sent: p.Messages}
 	return in.answer(ctx)
 }
 

@@ -152,6 +152,40 @@ func TestEveryFateOfAMemoryIsTold(t *testing.T) {
 	s.expect(s.assemble(with(request, remedy)), "number7 goes", "included")
 }
 
+func TestAFactThatHeldTwiceIsJudgedAtTheCallsTime(t *testing.T) {
+	t.Parallel()
+	s := start(t, apptest.Options{})
+	for _, job := range [][2]string{{"Acme", "2018"}, {"Globex", "2020"}, {"Acme", "2023"}} {
+		s.post("remember", object{"user": "ada", "key": "job", "text": job[0], "time": job[1] + "-01-01T00:00:00Z"})
+	}
+	at := func(year string) object {
+		return object{"request": object{"model": "gpt-4o", "user": "ada", "query": "Acme?", "now": year + "-01-01T00:00:00Z"}}
+	}
+	s.expect(at("2016"), "Acme", "superseded", "holds only from 2018")
+	s.expect(at("2019"), "F1", "included")
+	s.expect(at("2021"), "Acme", "superseded", "in its place, from 2020")
+	s.expect(at("2024"), "f99", "not_stored", "nothing has this label")
+}
+
+func TestTheTurnsOfARecordedConversationAreTold(t *testing.T) {
+	t.Parallel()
+	s := start(t, apptest.Options{})
+	turns := []object{say("user", "Plan my move.")}
+	for i := range 40 {
+		turns = append(turns, say("assistant", fmt.Sprintf("Crate number%d goes on the van. %s", i, strings.Repeat("It is heavy. ", 20))), say("user", "Go on."))
+	}
+	turns = append(turns, say("assistant", "That is all."), say("user", "Which city?"))
+	request := object{"user": "ada", "recorded_in": "move", "budget": 1500, "messages": append([]object{say("system", "Be brief.")}, turns...)}
+	call := s.assemble(request)
+	s.post("append", object{"user": "ada", "session": "move", "messages": append(turns, say("assistant", "It is in Peru."))})
+
+	s.expect(call, "number39", "included")
+	s.expect(call, "Which city", "included")
+	s.expect(call, "in Peru", "stored_later", "added to the session")
+	remedy := s.expect(call, "number7 goes", "pruned").Get("findings.0.remedy.settings").Value().(object)
+	s.expect(object{"request": with(with(request, remedy), object{"model": "gpt-4o"})}, "number7 goes", "included")
+}
+
 func TestWhatHasNoVectorYetIsToldSo(t *testing.T) {
 	t.Parallel()
 	ready, release := context.WithCancel(t.Context())
@@ -237,6 +271,13 @@ func TestWhatIngestSkippedIsKeptUntilItIsDeleted(t *testing.T) {
 	s.expect(call, "drafts/plan.md", "skipped", ".gitignore")
 	s.expect(call, "canary.doc", "skipped", "save it as DOCX")
 	s.expect(call, "r/torn.pdf", "skipped", "could not read it")
+	s.expect(call, "Canary", "skipped")
+	s.expect(call, "drafts", "skipped")
+	for _, guess := range []string{"cana", ".doc", "canery.doc", "draft", "/", "./"} {
+		if reply := s.post("explain", with(call, object{"about": guess})).Get("[findings.#.piece.path,near_names]").Raw; strings.Contains(reply, "canary") || strings.Contains(reply, "drafts") {
+			t.Errorf("%q gave away the name of what was left out on purpose: %s", guess, reply)
+		}
+	}
 
 	ingest(map[string]string{".gitignore": ""})
 	s.expect(call, "drafts/plan.md", "included")

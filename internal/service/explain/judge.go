@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/winnow/winnow/chat"
 	"github.com/winnow/winnow/compact"
+	"github.com/winnow/winnow/internal/fault"
 	"github.com/winnow/winnow/internal/service/assemble"
 	"github.com/winnow/winnow/memory"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
@@ -72,7 +74,7 @@ func (s *subject) nearest(search *assemble.Search) (item int64, nearest assemble
 // judge completes a subject's finding. The first step that can tell its outcome does.
 func (in *inquiry) judge(ctx context.Context, s *subject) error {
 	for _, step := range []func(context.Context, *subject) error{
-		in.byConversation, in.byLedger, in.byReceipt, in.byFact, in.bySettings, in.byRank,
+		in.byConversation, in.byLedger, in.byRecording, in.byReceipt, in.byFact, in.bySettings, in.byRank,
 	} {
 		if s.Outcome != "" {
 			break
@@ -81,14 +83,15 @@ func (in *inquiry) judge(ctx context.Context, s *subject) error {
 			return err
 		}
 	}
-	if slices.Contains([]string{included, superseded, skipped, notStored}, s.Outcome) || !in.canReplay() || s.Outcome == storedLater && in.isOwnTurn(s) {
+	if slices.Contains([]string{included, superseded, skipped, notStored}, s.Outcome) || !in.canReplay() || s.Outcome == storedLater && in.isTurnOf(s, cmp.Or(in.receipt.Session, in.receipt.RecordedIn)) {
 		return nil
 	}
 	return in.advise(ctx, s)
 }
 
-func (in *inquiry) isOwnTurn(s *subject) bool {
-	return s.user == in.receipt.User && s.Piece.Session != "" && s.Piece.Session == in.receipt.Session && (s.turn != nil || s.fact.Salience > 0)
+// isTurnOf reports whether a subject was said in one of the sessions of the call's user.
+func (in *inquiry) isTurnOf(s *subject, session string) bool {
+	return s.user == in.receipt.User && session != "" && s.Piece.Session == session && (s.turn != nil || s.fact.Salience > 0)
 }
 
 // byConversation tells of the profile and of the call's own session, which are not searched.
@@ -97,7 +100,7 @@ func (in *inquiry) byConversation(_ context.Context, s *subject) error {
 	if slices.ContainsFunc(r.Included, func(p *winnowv1.Piece) bool { return p.Section == "profile" && p.Label == s.Piece.Label }) {
 		s.conclude(included, "it is pinned, and so is in the profile")
 	}
-	if s.Outcome != "" || !in.isOwnTurn(s) {
+	if s.Outcome != "" || !in.isTurnOf(s, r.Session) {
 		return nil
 	}
 	at := slices.IndexFunc(r.Changes, func(c *winnowv1.Change) bool {
@@ -139,6 +142,50 @@ func (in *inquiry) byLedger(_ context.Context, s *subject) error {
 	return nil
 }
 
+// byRecording tells of the session in which the caller records the conversation, as the proxy does.
+// Its positions are not the request's, so a turn is looked for in the prompt by its text.
+func (in *inquiry) byRecording(ctx context.Context, s *subject) error {
+	r := in.receipt
+	if !in.isTurnOf(s, r.RecordedIn) {
+		return nil
+	}
+	messages, err := in.messages(ctx)
+	if fault.NotFound.Is(err) {
+		return nil
+	}
+	switch has := hasPhrase(s.Piece.Text); {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(messages, has):
+		s.conclude(included, "it is a turn of the conversation")
+	case s.Piece.Position >= r.Length-1 && s.turn != nil && in.isLater(s.turn.Time): // the request may have instructions too
+		s.conclude(storedLater, "it was added to the session after this call")
+	case s.Piece.Position < r.Length && len(r.Changes) > 0:
+		s.conclude(pruned, "it is a turn of the conversation, which was compacted")
+	}
+	return nil
+}
+
+// messages returns the text of each of the prompt's.
+func (in *inquiry) messages(ctx context.Context) (texts []string, err error) {
+	messages := in.sent
+	if in.earlier {
+		prompt, err := in.Assembler.Receipts.Prompt(ctx, memory.Owner{Tenant: in.tenant, User: in.receipt.User}, in.receipt.Id)
+		if err != nil {
+			return nil, err
+		}
+		for _, raw := range prompt.Messages {
+			if m, err := chat.Parse(chat.Format(prompt.Format), []byte(raw)); err == nil {
+				messages = append(messages, m)
+			}
+		}
+	}
+	for _, m := range messages {
+		texts = append(texts, m.Plain())
+	}
+	return texts, nil
+}
+
 // byReceipt tells of an edition that has been replaced, and of a call whose search was not kept.
 func (in *inquiry) byReceipt(_ context.Context, s *subject) error {
 	pieces := slices.Concat(in.receipt.Included, in.receipt.Omitted)
@@ -177,7 +224,7 @@ func (in *inquiry) byFact(ctx context.Context, s *subject) error {
 	case f.Withdrawn:
 		s.conclude(superseded, "it was withdrawn when an earlier fact was restored")
 	case f.Key != "" && len(holding) > 0 && !f.Time.After(now):
-		s.conclude(superseded, "%s holds in its place, since %s", memory.FactID(holding[0].ID), holding[0].Time.Format(time.DateOnly))
+		s.conclude(superseded, "the fact %s held in its place, from %s", memory.FactID(holding[0].ID), holding[0].Time.Format(time.DateOnly))
 		s.note("that says %q", holding[0].Text)
 	case f.Time.After(now):
 		s.conclude(superseded, "it holds only from %s", f.Time.Format(time.DateTime))

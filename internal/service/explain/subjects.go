@@ -42,6 +42,8 @@ type subject struct {
 func (in *inquiry) subjects(ctx context.Context) ([]*subject, error) {
 	if found, err := in.labelled(ctx); err != nil || len(found) > 0 {
 		return found, err
+	} else if labelPattern.MatchString(strings.ToLower(in.About)) {
+		in.note("nothing has this label, so it was taken for a name or a word: what had it may be deleted, replaced or another user's")
 	}
 	named, err := in.Assembler.Corpus.Named(ctx, in.tenant, in.About, in.base.Collections)
 	if err != nil {
@@ -102,7 +104,7 @@ func (in *inquiry) users() (users []string) {
 var labelPattern = regexp.MustCompile(`^\[?([dft])(\d{1,18})\]?$`)
 
 func (in *inquiry) labelled(ctx context.Context) (found []*subject, err error) {
-	match := labelPattern.FindStringSubmatch(in.About)
+	match := labelPattern.FindStringSubmatch(strings.ToLower(in.About))
 	if match == nil {
 		return nil, nil
 	}
@@ -237,13 +239,16 @@ func (in *inquiry) remembered(ctx context.Context, user string, hasWords func(te
 	return found, err
 }
 
-// facts returns those of a user's that are wanted, whether or not they hold, each as it was last stated.
+// facts returns those of a user's that are wanted, whether or not they hold. Of a fact's stretches
+// it is the last that had begun by the call's time, or else the first.
 func (in *inquiry) facts(ctx context.Context, user string, wanted func(memory.Fact) bool) (facts []memory.Fact, err error) {
 	all, err := in.Assembler.Memory.Facts(ctx, memory.FactQuery{Owner: memory.Owner{Tenant: in.tenant, User: user}, History: true})
-	seen := map[int64]bool{}
+	seen := map[int64]int{}
 	for _, f := range slices.Backward(all) {
-		if !seen[f.ID] && wanted(f) {
-			facts, seen[f.ID] = append(facts, f), true
+		if at, again := seen[f.ID]; !again && wanted(f) {
+			seen[f.ID], facts = len(facts), append(facts, f)
+		} else if again && in.search != nil && facts[at].Time.After(in.search.Settings.Now) {
+			facts[at] = f
 		}
 	}
 	return facts, err

@@ -28,8 +28,17 @@ func (c *call) reserve(request proto.Message) error {
 		c.reserved.done = append(c.reserved.done, done)
 	case c.goesOnUnstored(request, err):
 		return nil
+	case fault.Full.Is(err) && len(finishOf(request).GetUnsent()) > 0:
+		// The end of an ingest removes files, which must go on without room.
+		finishOf(request).Unsent = nil
+		return c.reserve(request)
 	}
 	return err
+}
+
+func finishOf(request proto.Message) *winnowv1.IngestFilesRequest_Finish {
+	files, _ := request.(*winnowv1.IngestFilesRequest)
+	return files.GetFinish()
 }
 
 // goesOnUnstored reports whether err is only a prompt's want of room, in a quota or on
@@ -59,6 +68,9 @@ func growth(request proto.Message) (size int64) {
 	case *winnowv1.IngestFilesRequest: // a stream without files only removes some
 		for _, f := range r.GetBatch().GetFiles() {
 			size += int64(len(f.Content))
+		}
+		for _, f := range r.GetFinish().GetUnsent() {
+			size += int64(len(f.Path) + len(f.Reason))
 		}
 		return size + int64(len(r.GetPart().GetContent()))
 	}
