@@ -24,7 +24,6 @@ const maxRequest = 4 << 20
 // bring token as its key.
 func Gateway(api *client.Client, token string) http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("POST /v1/assemble", relay(api.Assemble))
 	routes.Handle("GET /v1/caller", relay(api.GetCaller))
 	routes.Handle("POST /v1/calls/list", relay(api.ListCalls))
 	routes.Handle("POST /v1/collections/get", relay(api.GetCollection))
@@ -36,13 +35,11 @@ func Gateway(api *client.Client, token string) http.Handler {
 	routes.Handle("POST /v1/facts/correct", relay(api.CorrectFact))
 	routes.Handle("POST /v1/facts/list", relay(api.ListFacts))
 	routes.Handle("POST /v1/forget", relay(api.Forget))
-	routes.Handle("POST /v1/recall", relay(api.Recall))
 	routes.Handle("POST /v1/receipts/get", relay(api.GetReceipt))
 	routes.Handle("POST /v1/receipts/list", relay(api.ListReceipts))
 	routes.Handle("POST /v1/receipts/prompt", relay(api.GetPrompt))
 	routes.Handle("POST /v1/remember", relay(api.Remember))
 	routes.Handle("POST /v1/savings", relay(api.GetSavings))
-	routes.Handle("POST /v1/search", relay(api.Search))
 	routes.Handle("POST /v1/sessions/get", relay(api.GetSession))
 	routes.Handle("POST /v1/sessions/list", relay(api.ListSessions))
 	routes.Handle("POST /v1/users/list", relay(api.ListUsers))

@@ -39,7 +39,7 @@ export const forgetFact = (user, fact, others) => forgetButton({
   body: () => [
     h("blockquote", shortened(fact.text), h("p.muted", period(fact))),
     others.length > 0 && h("p", "The same fact stays for ", joined(others.map((other) => h("b", period(other))), " and "), "."),
-    h("p.muted", "It is deleted for good, with the calls that used it.", fact.key && " What it replaced takes over its time."),
+    h("p.muted", "It is deleted for good, with the calls that used the fact.", fact.key && " If it replaced another, that takes over its time."),
     choice({ type: "checkbox", name: "with_turns" }, "Also forget the turns that say it", "Otherwise they can still be recalled."),
   ],
 });
@@ -50,7 +50,7 @@ export const forgetTurn = (user, { id, position }, text) => forgetButton({
   request: { user, ids: [id] },
   body: () => [
     h("blockquote", shortened(text)),
-    h("p.muted", "It is deleted for good, with its copies in forks, the facts drawn from it alone, and this session's summaries and calls."),
+    h("p.muted", "It is deleted for good, with its copies in forks, the facts drawn from it alone, this session's summaries, and every call that drew on this session."),
   ],
 });
 
@@ -63,7 +63,7 @@ export const forgetSession = (user, session, next) => forgetButton({
   next,
   body: () => [
     h("blockquote", session),
-    h("p.muted", "Its turns are deleted for good, with its task state, checkpoints, forks and calls, and the facts drawn from it alone."),
+    h("p.muted", "Its turns are deleted for good, with its task state, checkpoints and forks, the facts drawn from it alone, and every call that drew on it."),
   ],
 });
 
@@ -72,5 +72,8 @@ export const forgetUser = (user, holdings) => forgetButton({
   title: "Forget all that is stored of this user?",
   request: { user, all: true },
   next: address("users"),
-  body: () => [h("blockquote", user, h("p.muted", holdings)), h("p.muted", "Their sessions, facts, task state and calls are deleted for good.")],
+  body: () => [
+    h("blockquote", user, h("p.muted", holdings)),
+    h("p.muted", "Their sessions, facts, task state and calls are deleted for good.", user === "default" && " So is every call that named no user."),
+  ],
 });

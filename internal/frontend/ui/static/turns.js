@@ -62,7 +62,7 @@ export function changeRow(receipt, change) {
     h("span.muted", changeLabels[change.kind] ?? change.kind, change.detail && `: ${change.detail}`,
       renumbered && ` as #${change.first_turn} to #${change.last_turn}`, stored ? " · see the original" : " · the original is not stored"),
   ];
-  const load = async () => h("div.unsent", h("p.tags", tag("not sent", "danger"), h("span.muted", "The model saw only what Winnow put in its place.")),
+  const load = async () => h("div.unsent", h("p.tags", tag("not sent", "danger"), h("span.muted", "The model saw only as much of this as Winnow's own text quotes.")),
     await originals(receipt, change));
   return stored ? lazy(summary, load, receipt.id) : h("div.undisclosed", summary);
 }

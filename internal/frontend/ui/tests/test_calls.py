@@ -101,6 +101,7 @@ def test_deleting_a_near_miss_leaves_the_call(page: Page, scratch: Service) -> N
 def test_sessions_that_open_alike_have_their_own_calls(page: Page, scratch: Service) -> None:
     for session in ("cats", "dogs"):
         scratch.replay(said("hi", "Hello.", f"Tell me of {session}.", "Well."), user="twice", session=session)
+    scratch.replay(said("hi", "Hello."), user="twice")
     for session in ("cats", "dogs"):
         page.goto(scratch.view("session", user="twice", session=session))
         expect(rows(page).locator(".clipped")).to_have_text([f"Tell me of {session}.", "hi"])

@@ -102,6 +102,8 @@ def test_a_call_that_hangs_or_fails_leaves_no_verdict(page: Page, home: str) -> 
         expect(page.locator(".verdict")).to_have_text(["not known yet"] * 8)
         expect(page.locator(".hit.chosen")).to_have_count(0)
         expect(page.locator(".legend")).to_be_hidden()
+        while not held:  # the route is handed over some time after its request is announced
+            page.wait_for_timeout(10)
         held[0].fulfill(status=404, json={"message": "It went wrong."})
         expect(page.get_by_role("alert")).to_have_text("It went wrong.")
         expect(page.locator(".verdict")).to_have_count(0)

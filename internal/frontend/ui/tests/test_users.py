@@ -36,6 +36,7 @@ def test_forgetting_an_old_stretch_leaves_the_present_fact(page: Page, scratch: 
     page.goto(scratch.view("user", user="mover"))
     facts = page.locator(".history li")
     expect(facts).to_contain_text(["Acmeholds", "Globexsuperseded", "Acmesuperseded"])
+    expect(page.locator(".heading")).to_contain_text("2 facts")
 
     facts.last.get_by_role("button", name="Forget").press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("stays for .*2023 onwards"))

@@ -21,7 +21,9 @@ export async function sessionView({ user, session, conversation, show, turn }) {
     // A call may name a session that has no turns yet.
     session && call("sessions/get", { user, session, limit: 1 }).catch(unlessMissing),
   ]);
-  const calls = page.receipts.reverse().map((receipt, i) => ({ ...receipt, number: i + 1 }));
+  // The list also has the calls that name no session and open alike, which are its own only if none names it.
+  const naming = page.receipts.filter((receipt) => receipt.session || receipt.recorded_in);
+  const calls = (naming.length ? naming : page.receipts).reverse().map((receipt, i) => ({ ...receipt, number: i + 1 }));
   if (session && !stored && calls.length === 0) throw Object.assign(new Error(`The user “${user}” has no session “${session}”.`), { status: 404 });
 
   const reading = stored && (show ? show === "turns" : Boolean(turn) || calls.length === 0);

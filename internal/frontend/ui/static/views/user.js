@@ -21,7 +21,7 @@ export async function userView({ user, fact: wanted }) {
   const held = new Set(holding.map(stretchId));
   const facts = all.filter((fact) => !isSentence(fact));
   const sentences = all.filter(isSentence).reverse();
-  const holdings = [count(facts.length, "fact"), count(sentences.length, "lasting sentence"), count(sessions.length, "session")].join(", ");
+  const holdings = [count(new Set(facts.map(({ id }) => id)).size, "fact"), count(sentences.length, "lasting sentence"), count(sessions.length, "session")].join(", ");
   return [
     heading(user, [holdings, link(address("prompts", { user }), "Their calls"), link(address("search", { user }), "Search their memory")],
       forgetUser(user, holdings)),

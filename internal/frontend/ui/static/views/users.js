@@ -19,7 +19,7 @@ export async function usersView({ q }) {
 /** Stands in for the view of a user who does not exist, with those whose names begin alike. */
 export async function unknownUserView(user) {
   const alike = await userTable([...user].slice(0, 3).join(""));
-  return [heading("There is no such user", [`Nothing is stored under the name “${user}”.`]), userFinder(user), alike];
+  return [heading("There is no such user", [`No fact, session or prompt is stored under the name “${user}”.`]), userFinder(user), alike];
 }
 
 async function userTable(part) {
