@@ -14,8 +14,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
+	"time"
 
 	"github.com/winnow/winnow/internal/record/pgtest"
+	"github.com/winnow/winnow/memory"
 )
 
 // fatalFS kills the process when one of its files is read.
@@ -85,6 +88,62 @@ func TestAKillInMidMigrationLosesNothing(t *testing.T) {
 			}
 			if !slices.Equal(migrated(killed), migrated(spared)) || c.rows(t, killed) == before {
 				t.Error("after the kills, the migration gives another record, or none")
+			}
+		})
+	}
+}
+
+// Each compaction of the first release left a handle that went back to the same turn.
+func TestHandlesOverOneChainShareTheirTurns(t *testing.T) {
+	const turns, step = 600, 20
+	released := fstest.MapFS{}
+	for _, file := range must(fs.Glob(embedded, "schema/*/1/*.sql")) {
+		released[file] = &fstest.MapFile{Data: must(fs.ReadFile(embedded, file))}
+	}
+	for dialect, newPlace := range map[string]func(testing.TB) string{
+		"sqlite": func(t testing.TB) string { return filepath.Join(t.TempDir(), "record.db") }, "postgres": pgtest.URL,
+	} {
+		t.Run(dialect, func(t *testing.T) {
+			ctx, place := t.Context(), newPlace(t)
+			schema = released
+			old := openEither(t, place)
+			schema = embedded
+			message := func(n int) string { return fmt.Sprintf(`{"role":"user","content":"%d"}`, n) }
+			ranges := map[string][2]int{"stub": {40, 40}, "late": {300, 410}}
+			for last := step; last < turns; last += step {
+				ranges[fmt.Sprint("summary", last)] = [2]int{1, last}
+			}
+			must(0, old.write(ctx, ofAll, func(q querier) error {
+				scope := must(ensureScope(q, "t", userScope, ""))
+				for n := range turns {
+					must(q.exec(`INSERT INTO loose_turns VALUES (?, ?, NULL, ?, ?, ?, ?)`, n+1, scope, fmt.Sprint(n), n, n, message(n)))
+				}
+				for name, r := range ranges {
+					must(q.exec(`INSERT INTO handles VALUES (?, NULL, ?, 'openai', ?, 0, 0, ?, ?, '')`, scope, name, r[0], r[1]+1, time.Now().UnixMicro()))
+				}
+				return nil
+			}))
+			must(0, old.Close())
+
+			db := openEither(t, place)
+			defer db.Close()
+			must(0, db.SweepTexts(ctx))
+			for name, r := range ranges {
+				got := must(db.Original(ctx, memory.Owner{Tenant: "t"}, name)).Messages
+				for i := range max(len(got), r[1]-r[0]+1) {
+					if i >= len(got) || r[0]+i > r[1] || got[i].String() != message(r[0]+i) {
+						t.Fatalf("%s, of turns %v, has %d and differs at %d", name, r, len(got), i)
+					}
+				}
+			}
+			count := func(query string) int64 { return must(all(db.read(ctx), column[int64], query))[0] }
+			if holds := count(`SELECT CAST(sum(wholes) AS bigint) FROM text_holds`); holds > 2*turns {
+				t.Errorf("the lists name %d parts", holds)
+			}
+			must(0, db.ExpireHandles(ctx, time.Now().AddDate(0, 0, 1)))
+			must(0, db.SweepTexts(ctx))
+			if left := count(`SELECT count(*) FROM texts`); left > 0 {
+				t.Errorf("%d texts outlast the handles", left)
 			}
 		})
 	}

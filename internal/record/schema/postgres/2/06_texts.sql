@@ -22,20 +22,25 @@ CREATE TABLE released_texts (
 );
 
 INSERT INTO texts (id, scope, digest, kind, parts, body) SELECT id, scope, ('turn ' || id)::bytea, 'message', '[]', message FROM loose_turns;
-SELECT setval(pg_get_serial_sequence('texts', 'id'), max(id)) FROM texts;
-WITH RECURSIVE chain (scope, tip, first, turn) AS (
-    SELECT DISTINCT scope, tip, first + stored, tip FROM handles WHERE tip <> 0
+CREATE TABLE lists AS SELECT (SELECT max(id) FROM texts) + row_number() OVER (ORDER BY tip, first) AS id, scope, tip, first
+FROM (SELECT DISTINCT scope, tip, first + stored AS first FROM handles WHERE tip <> 0) h;
+CREATE UNIQUE INDEX lists_by_tip ON lists (tip, first);
+-- OFFSET keeps each step a lookup, where a join might read the whole table for each.
+WITH RECURSIVE chain (list, scope, first, part, back) AS (
+    SELECT id, scope, first, tip, 0 FROM lists
     UNION ALL
-    SELECT c.scope, c.tip, c.first, t.previous FROM chain c JOIN loose_turns t ON t.id = c.turn WHERE t.number > c.first)
-INSERT INTO texts (scope, digest, kind, parts, body)
-SELECT scope, ('list ' || tip || ' ' || first)::bytea, 'list', json_agg(turn ORDER BY turn)::text::bytea, '' FROM chain GROUP BY scope, tip, first;
+    SELECT c.list, c.scope, c.first, coalesce((SELECT id FROM lists WHERE tip = t.previous AND first = c.first), t.previous), c.back + 1
+    FROM chain c, LATERAL (SELECT number, previous FROM loose_turns WHERE id = c.part OFFSET 0) t WHERE t.number > c.first AND t.previous <> 0)
+INSERT INTO texts (id, scope, digest, kind, parts, body)
+SELECT list, scope, ('list ' || list)::bytea, 'list', json_agg(part ORDER BY back DESC)::text::bytea, '' FROM chain GROUP BY list, scope;
+SELECT setval(pg_get_serial_sequence('texts', 'id'), max(id)) FROM texts;
 INSERT INTO text_holds SELECT p::bigint, count(*) FROM texts t, json_array_elements_text(convert_from(t.parts, 'UTF8')::json) p GROUP BY 1;
-INSERT INTO released_texts SELECT scope, id FROM texts WHERE kind = 'message';
+INSERT INTO released_texts SELECT scope, id FROM texts WHERE kind = 'message' AND NOT EXISTS (SELECT 1 FROM text_holds WHERE text = id);
 
 ALTER TABLE handles RENAME COLUMN tip TO turns;
 ALTER INDEX handles_by_tip RENAME TO handles_by_turns;
-UPDATE handles AS h SET turns = (SELECT id FROM texts WHERE scope = h.scope AND digest = ('list ' || h.turns || ' ' || (h.first + h.stored))::bytea)
-WHERE turns <> 0;
+UPDATE handles AS h SET turns = (SELECT id FROM lists WHERE tip = h.turns AND first = h.first + h.stored) WHERE turns <> 0;
+DROP TABLE lists;
 
 CREATE FUNCTION handle_deleted() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO released_texts SELECT scope, id FROM texts WHERE id = old.turns ON CONFLICT DO NOTHING;

@@ -25,21 +25,26 @@ CREATE TABLE released_texts (
     PRIMARY KEY (scope, text)
 ) STRICT, WITHOUT ROWID;
 
--- Format 1 kept the turns behind handles in chains. Each handle gets a list of its own.
+-- Format 1 kept the turns behind handles in chains. Each handle gets a list. A conversation's
+-- summaries all begin at one turn, so a list opens with the one before it, if there is one.
 INSERT INTO texts (id, scope, digest, kind, parts, body) SELECT id, scope, 'turn ' || id, 'message', '[]', CAST(message AS BLOB) FROM loose_turns;
-WITH RECURSIVE chain (scope, tip, first, turn) AS (
-    SELECT DISTINCT scope, tip, first + stored, tip FROM handles WHERE tip <> 0
+CREATE TABLE lists AS SELECT (SELECT max(id) FROM texts) + row_number() OVER (ORDER BY tip, first) AS id, scope, tip, first
+FROM (SELECT DISTINCT scope, tip, first + stored AS first FROM handles WHERE tip <> 0) h;
+CREATE UNIQUE INDEX lists_by_tip ON lists (tip, first);
+WITH RECURSIVE chain (list, scope, first, part, back) AS (
+    SELECT id, scope, first, tip, 0 FROM lists
     UNION ALL
-    SELECT c.scope, c.tip, c.first, t.previous FROM chain c CROSS JOIN loose_turns t ON t.id = c.turn WHERE t.number > c.first)
-INSERT INTO texts (scope, digest, kind, parts, body)
-SELECT scope, 'list ' || tip || ' ' || first, 'list', json_group_array(turn ORDER BY turn), x'' FROM chain GROUP BY scope, tip, first;
+    SELECT c.list, c.scope, c.first, coalesce((SELECT id FROM lists WHERE tip = t.previous AND first = c.first), t.previous), c.back + 1
+    FROM chain c CROSS JOIN loose_turns t ON t.id = c.part WHERE t.number > c.first AND t.previous <> 0)
+INSERT INTO texts (id, scope, digest, kind, parts, body)
+SELECT list, scope, 'list ' || list, 'list', json_group_array(part ORDER BY back DESC), x'' FROM chain GROUP BY list, scope;
 INSERT INTO text_holds SELECT p.value, count(*) FROM texts t, json_each(t.parts) p GROUP BY p.value;
-INSERT INTO released_texts SELECT scope, id FROM texts WHERE kind = 'message';
+INSERT INTO released_texts SELECT scope, id FROM texts WHERE kind = 'message' AND NOT EXISTS (SELECT 1 FROM text_holds WHERE text = id);
 
 -- `turns` is the list of those that came with a request, or 0.
 ALTER TABLE handles RENAME COLUMN tip TO turns;
-UPDATE handles AS h SET turns = (SELECT id FROM texts WHERE scope = h.scope AND digest = 'list ' || h.turns || ' ' || (h.first + h.stored))
-WHERE turns <> 0;
+UPDATE handles AS h SET turns = (SELECT id FROM lists WHERE tip = h.turns AND first = h.first + h.stored) WHERE turns <> 0;
+DROP TABLE lists;
 DROP INDEX handles_by_tip;
 CREATE INDEX handles_by_turns ON handles (turns);
 
