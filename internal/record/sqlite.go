@@ -20,6 +20,8 @@ type sqlite struct {
 	// lock, which polls.
 	writer  *sqlitePool
 	reserve *reserve
+	// logPages is the length at which the log is written back. Only the writer uses it.
+	logPages int64
 }
 
 // OpenSQLite opens or creates the record in a file.
@@ -104,6 +106,16 @@ func (s *sqlite) insertUnsynced(ctx context.Context, insert string, args ...any)
 		return errors.Join(err, q.script(`PRAGMA synchronous = full`))
 	})
 	return id, err
+}
+
+// fitLog keeps the write-ahead log to an eighth of the record, within 256 KB and SQLite's own
+// 4 MB. Its file never shrinks in use, and would otherwise be most of a small data folder.
+func (s *sqlite) fitLog(q querier) {
+	const page = 4096
+	pages := min(max(sizeOf(s.reserve.record)/page/8, 64), 1000)
+	if pages != s.logPages && q.script(fmt.Sprint("PRAGMA wal_autocheckpoint = ", pages)) == nil {
+		s.logPages = pages
+	}
 }
 
 func (s *sqlite) migrate(q querier) error {

@@ -97,6 +97,7 @@ func (s *sqlite) withRoom(ctx context.Context, write func(*sqliteConn) error) er
 			_ = os.Remove(r.path) // if it stays, the write says so
 			emptyLog(q)
 		}
+		s.fitLog(q)
 		err := explainSQLite(write(c))
 		full := fault.Full.Is(err)
 		if _, _, free := r.survey(); !lent && !full && free >= minFree {
