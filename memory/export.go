@@ -112,8 +112,8 @@ func (s *timestamp) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-// Export writes all that is stored of an owner as JSON Lines. It holds no ids, so
-// the same memory gives the same bytes in any store.
+// Export writes all that is stored of an owner as JSON Lines. But for what is [Kept]
+// of calls it holds no ids, so the same memory gives the same bytes in any store.
 func (m *Memory) Export(ctx context.Context, owner Owner, w io.Writer) error {
 	a, err := m.store.Dump(ctx, owner)
 	if err != nil {

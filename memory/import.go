@@ -160,7 +160,7 @@ func (in *importer) add(data []byte) error {
 		return nil
 	case "turn", "copy", "task", "checkpoint", "fact":
 	default:
-		return fmt.Errorf("type: it must be user, session, turn, copy, task, checkpoint or fact, not %.40q", l.Type)
+		return fmt.Errorf("type: it must be user, session, turn, copy, task, checkpoint, fact or kept, not %.40q", l.Type)
 	}
 
 	s := in.sessions[l.Session]

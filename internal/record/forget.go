@@ -51,14 +51,13 @@ func (db *DB) forget(q querier, owner memory.Owner, s memory.Selection) (gone me
 	if err != nil {
 		return gone, err
 	}
-	left, err := countMemories(q, scope)
-	if err == nil && left.Turns < before.Turns {
-		err = forgetResent(q, owner, scope, questions)
-	}
-	if err != nil {
-		return gone, err
-	}
 	after, err := db.countOwned(q, owner, scope)
+	// A call may name a session that has no turn yet, and its pruned turns are then kept as resent ones.
+	if err == nil && (after.Turns < before.Turns || s.Session != "" && after.Receipts < before.Receipts) {
+		if err = forgetResent(q, owner, scope, questions); err == nil {
+			after, err = db.countOwned(q, owner, scope)
+		}
+	}
 	return memory.Counts{
 		Facts: before.Facts - after.Facts + shortened, Turns: before.Turns - after.Turns, Sessions: before.Sessions - after.Sessions,
 		Receipts: before.Receipts - after.Receipts, Kept: before.Kept - after.Kept,

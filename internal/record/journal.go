@@ -13,7 +13,9 @@ import (
 func (db *DB) JournalEntries(ctx context.Context, tenant, person string, histories []string) ([]assemble.StoredEntry, error) {
 	// Any number of conversations may open alike, so only a few of other users' are read.
 	return all(db.read(ctx), func(scan scanner, e *assemble.StoredEntry) error {
-		return scan(&e.History, &e.Person, &e.Body)
+		err := scan(&e.History, &e.Person, &e.Body)
+		e.Body, _ = unpack(e.Body) // one that is damaged is passed over
+		return err
 	}, `SELECT e.history, e.person, e.body FROM list(?3) j CROSS JOIN journal e ON e.id IN (
 			SELECT id FROM (SELECT id FROM journal WHERE tenant = ?1 AND history = j.value AND person = ?2 ORDER BY id DESC LIMIT 64) own
 			UNION ALL
@@ -61,7 +63,7 @@ func (w compactionWriter) putEntry(o assemble.Outcome) error {
 		return err
 	}
 	_, err := w.exec(`INSERT INTO journal (tenant, scope, history, person, variant, written, body) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?)`,
-		o.Tenant, scope, e.History, e.Person, e.Variant, w.now, e.Body)
+		o.Tenant, scope, e.History, e.Person, e.Variant, w.now, pack(e.Body))
 	return err
 }
 

@@ -19,15 +19,16 @@ const keptElsewhere = `SELECT 'message' AS kind, part AS body FROM handles WHERE
 
 // dumpKept returns, each once, all that can be read of an owner's calls.
 func dumpKept(q querier, owner memory.Owner) (kept []memory.Kept, err error) {
-	seen := map[string]bool{}
+	seen := map[[2]string]bool{}
 	add := func(kind, body string) {
+		if seen[[2]string{kind, body}] && kind != "call" {
+			return
+		}
 		k := memory.Kept{Kind: kind, Text: body}
 		if kind == string(texts.Message) || kind == string(texts.Tool) || kind == "call" {
 			k = memory.Kept{Kind: kind, JSON: []byte(body)}
 		}
-		if !seen[kind+body] || kind == "call" {
-			kept, seen[kind+body] = append(kept, k), true
-		}
+		kept, seen[[2]string{kind, body}] = append(kept, k), true
 	}
 	if err = eachKept(q, owner, add); err == nil && owner.User == users.Default {
 		err = eachKept(q, memory.Owner{Tenant: owner.Tenant}, add)

@@ -29,7 +29,7 @@ func (db *DB) PutReceipt(ctx context.Context, r receipt.Stored) error {
 		}
 		id, err := q.insert(`INSERT INTO receipts (tenant, owner, name, conversation, created, body, items, session, outcome, question, prompt, resent, search, asked)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?)`,
-			r.Tenant, r.User, r.ID, r.Conversation, r.Time.UnixMicro(), r.Body, []byte(jsonList(r.Items)), r.Session, r.Outcome, question, prompt, resent, r.Search, r.Asked)
+			r.Tenant, r.User, r.ID, r.Conversation, r.Time.UnixMicro(), r.Body, []byte(jsonList(r.Items)), r.Session, r.Outcome, question, prompt, resent, pack(r.Search), r.Asked)
 		if err != nil {
 			return err
 		}
@@ -76,11 +76,14 @@ func scanReceipt(scan scanner, r *receipt.Row, more ...any) error {
 	return err
 }
 
+// isOwner is true of a receipt of user ?3's. What was assembled for no user is the default user's.
+const isOwner = `(owner = ?3 OR owner = '' AND ?3 = '` + users.Default + `')`
+
 // Receipt implements [receipt.Store].
 func (db *DB) Receipt(ctx context.Context, tenant, user, id string) (r receipt.Row, ok bool, err error) {
 	err = db.view(ctx, func(q querier) (err error) {
 		var items []byte
-		scan := q.row(receiptRows+`r.body, r.items FROM receipts r WHERE name = ? AND tenant = ? AND owner = ?`, id, tenant, user)
+		scan := q.row(receiptRows+`r.body, r.items FROM receipts r WHERE name = ?1 AND tenant = ?2 AND `+isOwner, id, tenant, user)
 		if ok, err = found(scanReceipt(scan, &r, &r.Body, &items)); !ok {
 			return err
 		}
@@ -130,8 +133,7 @@ func (db *DB) ReviseReceipt(ctx context.Context, tenant, user, id string, revise
 
 // Receipts implements [receipt.Store].
 func (db *DB) Receipts(ctx context.Context, f receipt.Filter) ([]receipt.Row, error) {
-	// What was assembled for no user is the default user's.
-	const ofUser = `(?3 = '' OR owner = ?3 OR owner = '' AND ?3 = '` + users.Default + `')`
+	const ofUser = `(?3 = '' OR ` + isOwner + `)`
 	from := `receipts r INDEXED BY receipts_by_tenant WHERE ` + ofUser
 	switch {
 	case len(f.Conversations) > 0:

@@ -15,7 +15,11 @@ func (db *DB) Searches(ctx context.Context, owner memory.Owner, id string, each 
 	enough := errors.New("enough")
 	err := db.read(ctx).each(func(scan scanner) error {
 		var search, asked []byte
-		if err := scan(&search, &asked); err != nil || each(search, asked) {
+		err := scan(&search, &asked)
+		if err == nil {
+			search, err = unpack(search)
+		}
+		if err != nil || each(search, asked) {
 			return err
 		}
 		return enough

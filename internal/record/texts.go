@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/winnow/winnow/internal/service/texts"
 	"github.com/winnow/winnow/retrieve"
@@ -51,20 +50,21 @@ func (w textWriter) put(all ...*texts.Text) ([]int64, error) {
 
 func (w textWriter) add(t *texts.Text) (id int64, err error) {
 	var parts []int64
-	body, series := []byte(t.Body), ""
+	body := []byte(t.Body)
+	if len(t.Parts) > 0 {
+		parts, err = w.put(t.Parts...)
+	}
 	switch {
+	case t.Kind == texts.List:
+		body = pack(body)
 	case len(t.Parts) > 0:
-		if parts, err = w.put(t.Parts...); t.Kind != texts.List {
-			body = texts.Patch(t.Body, t.Parts...)
-		}
+		body = texts.Patch(t.Body, t.Parts...)
 	case t.Series != "":
-		// A series lasts an hour, since a text keeps the one that it is a patch of from expiring.
-		series = t.Series + time.Now().UTC().Format("0215")
-		parts, body, err = w.patchInSeries(t.Body, series)
+		parts, body, err = w.patchInSeries(t.Body, t.Series)
 	}
 	if err == nil {
 		id, err = w.insert(`INSERT INTO texts (scope, digest, kind, series, parts, body) VALUES (?, ?, ?, nullif(?, ''), ?, ?)`,
-			w.scope, t.Digest(), t.Kind, series, jsonList(parts), body)
+			w.scope, t.Digest(), t.Kind, t.Series, jsonList(parts), body)
 	}
 	if err == nil && len(parts) > 0 {
 		_, err = w.exec(`INSERT INTO text_holds SELECT DISTINCT value, 1 FROM list(?) WHERE true
@@ -75,7 +75,8 @@ func (w textWriter) add(t *texts.Text) (id int64, err error) {
 
 // patchInSeries returns body as a small patch of a series' latest texts, or else as it is.
 func (w textWriter) patchInSeries(body, series string) (parts []int64, stored []byte, err error) {
-	const maxDepth = 24 // patches of patches take longer to read
+	// To read a patch is to make every text before it, so a long text's chain is short.
+	maxDepth := min(64, (2<<20)/(len(body)+1))
 	latest, err := all(w.querier, column[int64], `SELECT id FROM texts WHERE scope = ? AND series = ? ORDER BY id DESC LIMIT 4`, w.scope, series)
 	if err != nil {
 		return nil, nil, err
@@ -126,16 +127,21 @@ func readTexts(q querier, ids ...int64) (map[int64]*texts.Text, error) {
 			return nil, err
 		}
 	}
-	// A part is stored before its whole.
+	// A patch is stored after its parts.
 	for _, id := range slices.Sorted(maps.Keys(read)) {
 		t := read[id]
 		for _, part := range partsOf[id] {
 			t.Parts = append(t.Parts, read[part])
 		}
 		var err error
-		if t.Kind == "" {
+		switch {
+		case t.Kind == "":
 			err = errMissingText
-		} else if len(t.Parts) > 0 && t.Kind != texts.List {
+		case t.Kind == texts.List:
+			var notes []byte
+			notes, err = unpack([]byte(t.Body))
+			t.Body = string(notes)
+		case len(t.Parts) > 0:
 			t.Body, err = texts.Apply([]byte(t.Body), t.Parts...)
 		}
 		if err != nil {

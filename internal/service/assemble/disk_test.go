@@ -21,13 +21,20 @@ import (
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
+func (s *service) fileSize(name string) int {
+	info, err := os.Stat(filepath.Join(s.Data, name))
+	s.ok(info, err)
+	return int(info.Size())
+}
+
 // recordSize restarts the service, since a stop empties the write-ahead log.
 func (s *service) recordSize() int {
+	if log := s.fileSize("record.db-wal"); log > 1<<20 {
+		s.t.Errorf("the write-ahead log of a small record has %d bytes", log)
+	}
 	s.Shutdown()
-	info, err := os.Stat(filepath.Join(s.Data, "record.db"))
-	s.ok(info, err)
-	s.restart()
-	return int(info.Size())
+	defer s.restart()
+	return s.fileSize("record.db")
 }
 
 func TestTheRecordGrowsWithWhatIsNew(t *testing.T) {
@@ -184,6 +191,9 @@ func TestWhatHasNoUserIsTheDefaultUsers(t *testing.T) {
 		reply := s.assemble(1500, &request{Format: string(w.format), KeepPrompt: true, Messages: w.messages})
 		other := s.assemble(1500, &request{User: "bob", Query: "Hello?"})
 		s.ok(s.RecordCall(t.Context(), &winnowv1.RecordCallRequest{Call: &winnowv1.Call{Time: reply.Receipt.Time, Day: "2026-01-01", Run: "r", User: "default", Project: "zq5project"}}))
+		// What is listed under that name can be read under it.
+		s.ok(s.GetReceipt(t.Context(), &winnowv1.GetReceiptRequest{Id: reply.Receipt.Id, User: "default", WithText: true, WithNeighbors: true}))
+		s.ok(s.GetPrompt(t.Context(), &winnowv1.GetPromptRequest{Id: reply.Receipt.Id, User: "default"}))
 		export := s.exported("default")
 		for _, word := range words {
 			if !strings.Contains(export, word) {
@@ -210,6 +220,16 @@ func TestWhatHasNoUserIsTheDefaultUsers(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestForgettingASessionThatHasNoTurnYetReachesItsCalls(t *testing.T) {
+	s, w := start(t), newScript(chat.OpenAI, 1).say(chat.User, "Go.").run(strings.Repeat("x ", 2000)+"zq1pruned"+strings.Repeat(" y", 2000)).chatter(80)
+	s.assemble(1500, &request{User: "ada", RecordedIn: "s", Messages: w.messages})
+	s.assemble(1500, &request{User: "ada", Session: "s", Messages: w.messages})
+	s.ok(s.Forget(t.Context(), &winnowv1.ForgetRequest{User: "ada", Session: "s"}))
+	if left := s.readable(); left != "" || strings.Contains(string(s.Stored()), "zq1pruned") {
+		t.Errorf("it is on the disk, or this can be read: %.300q", left)
+	}
 }
 
 func TestATextExpiresWithTheLastThingThatHoldsIt(t *testing.T) {

@@ -72,6 +72,7 @@ func (e *Explainer) Receipt(ctx context.Context, owner memory.Owner, id string, 
 	if in.receipt, err = e.Assembler.Receipts.Get(ctx, owner, id, true); err != nil {
 		return nil, err
 	}
+	owner.User = in.receipt.User // the default user also reads the calls that named none
 	if in.search, err = e.searchOf(ctx, owner, id); err != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ const (
 const sumBytes = 5
 
 // text returns p as it is stored for a session, or for none.
-func (p *Prompt) text(session string) *texts.Text {
+func (p *Prompt) text(session string, now time.Time) *texts.Text {
 	h := header{Format: p.Format, HasSystem: p.System != nil, Whole: p.Whole, Expires: p.Expires}
 	entries := make([]texts.Entry, 1, len(p.Messages)+3)
 	if len(p.Tools) > 0 {
@@ -105,7 +105,7 @@ func (p *Prompt) text(session string) *texts.Text {
 	note, _ := json.Marshal(h) // a fact's expiry is a valid time
 	entries[0].Note = string(note)
 	if p.System != nil {
-		entries = append(entries, p.entry(*p.System, "", session))
+		entries = append(entries, p.entry(*p.System, "", session, now))
 	}
 	position := 0
 	for _, m := range p.Messages {
@@ -113,12 +113,12 @@ func (p *Prompt) text(session string) *texts.Text {
 		if m.Position >= 0 {
 			step, position = strconv.Itoa(m.Position-position), m.Position
 		}
-		entries = append(entries, p.entry(m, step, session))
+		entries = append(entries, p.entry(m, step, session, now))
 	}
 	return texts.NewList(entries)
 }
 
-func (p *Prompt) entry(m Message, step, session string) texts.Entry {
+func (p *Prompt) entry(m Message, step, session string, now time.Time) texts.Entry {
 	var sum [sha256.Size]byte
 	mix := func(more [sha256.Size]byte) {
 		for i := range sumBytes {
@@ -135,7 +135,7 @@ func (p *Prompt) entry(m Message, step, session string) texts.Entry {
 		if m.Kind == Summary || m.Kind == Instructions && m.Position < 0 {
 			// These are written anew for every call of some clients, and change little. Neither
 			// holds a passage or a fact, so they go only with their conversation.
-			t = t.InSeries(session, m.Kind)
+			t = t.InSeries(session, m.Kind, now)
 		}
 		from = append(from, t)
 	}

@@ -84,7 +84,7 @@ func (s *Service) Save(ctx context.Context, owner memory.Owner, r *winnowv1.Rece
 		stored.Question, stored.Asked = texts.New(texts.Question, question), call.Asked
 	}
 	if p := call.Prompt; p != nil {
-		stored.Prompt, stored.Inserts, stored.Resent = p.text(session), p.Inserts, session == "" && p.quotesHistory()
+		stored.Prompt, stored.Inserts, stored.Resent = p.text(session, stored.Time), p.Inserts, session == "" && p.quotesHistory()
 	}
 	for _, piece := range r.Included {
 		to := call.Pieces[piece]

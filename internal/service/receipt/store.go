@@ -13,7 +13,7 @@ type Store interface {
 	// PutReceipt fails if one of the receipt's sources no longer exists, or its session has been
 	// revised. It leaves out a near miss whose source has gone, and the prompt if an insert has.
 	PutReceipt(ctx context.Context, r Stored) error
-	// Receipt returns one of a user's receipts.
+	// Receipt returns one of a user's receipts. The default user also has those that name none.
 	Receipt(ctx context.Context, tenant, user, id string) (r Row, ok bool, err error)
 	// Prompt returns the prompt of the receipt with a Seq, or nil.
 	Prompt(ctx context.Context, seq int64) (*texts.Text, error)

@@ -9,14 +9,19 @@ import (
 // A patch is steps, each of which adds some bytes and then copies some from the source. It is
 // not compressed, so a search of the data folder's bytes still shows whether a text is there.
 
-// minCopy is the stride at which the source is indexed.
-const minCopy = 16
+const (
+	// minCopy is the length of the pieces by which the source is indexed.
+	minCopy = 16
+	// maxPieces bounds that index, so of a long source only some pieces are in it.
+	maxPieces = 1 << 16
+)
 
 // Patch returns what makes body out of the bodies of parts.
 func Patch(body string, parts ...*Text) []byte {
 	source := joined(parts)
-	offsets := make(map[string]int, len(source)/minCopy)
-	for at := (len(source)/minCopy - 1) * minCopy; at >= 0; at -= minCopy {
+	stride := max(minCopy, len(source)/maxPieces)
+	offsets := make(map[string]int, len(source)/stride)
+	for at := (len(source)/stride - 1) * stride; at >= 0; at -= stride {
 		offsets[source[at:at+minCopy]] = at // backwards, so that the first wins
 	}
 	patch := []byte{}

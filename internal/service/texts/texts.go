@@ -10,6 +10,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"io"
+	"time"
 
 	"github.com/winnow/winnow/chat"
 )
@@ -66,9 +67,10 @@ func OfMessage(m chat.Message) *Text {
 }
 
 // InSeries returns t as one of a series within a group of texts that are deleted together.
-// It is then not shared with any other group, which would keep the text that it is a patch of.
-func (t *Text) InSeries(group, series string) *Text {
-	apart := *t
+// It keeps the text that it is a patch of, so it is not shared with any other group, nor with
+// another day's calls: one that stayed in use would keep that text from ever expiring.
+func (t *Text) InSeries(group, series string, now time.Time) *Text {
+	apart, group := *t, now.UTC().Format(time.DateOnly)+group
 	apart.digest, apart.Series = New(t.Kind, group, t).digest, New(t.Kind, series+" "+group).Digest()
 	return &apart
 }
