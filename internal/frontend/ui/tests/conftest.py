@@ -55,8 +55,9 @@ def is_own(request: Request) -> bool:
 @pytest.fixture(scope="session")
 def _tab() -> Iterator[tuple[Page, list[str]]]:
     """One tab serves all tests, since a new one costs more than a test does."""
-    path = shutil.which("chromium")
-    assert path, "chromium is not on PATH"
+    # The shell has no browser's frame to draw, and so takes far less time.
+    path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    assert path, "neither chromium-headless-shell nor chromium is on PATH"
     faults: list[str] = []
 
     with sync_playwright() as playwright:
