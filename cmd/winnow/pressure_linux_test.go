@@ -142,7 +142,7 @@ var shapes = []struct {
 		return documents(`{"id":"a","text":"b","metadata":{` + listOf(`"key#":"value"`) + `}}`)
 	}},
 	{"many-documents", func() sender {
-		return documents(listOf(`{"id":"#","text":"`+strings.Repeat("The order # is on its way. ", 9)+`","metadata":{"a":#,"b":"#","c":[1,2,3,4,5,6,7,8,9,10]}}`))
+		return documents(listOf(`{"id":"#","text":"` + strings.Repeat("The order # is on its way. ", 9) + `","metadata":{"a":#,"b":"#","c":[1,2,3,4,5,6,7,8,9,10]}}`))
 	}},
 	{"document", func() sender { return documents(`{"id":"a.log","text":` + jsonString(serverLog(largest)) + `}`) }},
 	{"file-stream", func() sender {
