@@ -33,10 +33,10 @@ func Fence(text string) string {
 	return fence + text + "\n" + fence
 }
 
-// Name returns a path or a title in a form that is safe outside a fence, where it
+// SafeName returns a path or a title in a form that is safe outside a fence, where it
 // must neither start a line nor open a fence. An ordinary one stays as it is, and
 // any other is quoted as in Go, so a model can still use it as an argument.
-func Name(name string) string {
+func SafeName(name string) string {
 	if strings.Contains(name, "```") || strings.HasPrefix(strings.TrimSpace(name), "~~~") ||
 		strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		return quote(name)

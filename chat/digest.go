@@ -29,8 +29,8 @@ func (s *lazySum) get(write func(digester)) [sha256.Size]byte {
 	return s.sum
 }
 
-// Sum returns the SHA-256 of the message's JSON. The message must not be zero.
-func (m Message) Sum() [sha256.Size]byte {
+// Checksum returns the SHA-256 of the message's JSON. The message must not be zero.
+func (m Message) Checksum() [sha256.Size]byte {
 	return m.sums.json.get(func(w digester) { _, _ = io.WriteString(w, m.raw) }) // a hash never fails
 }
 

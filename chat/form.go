@@ -120,10 +120,10 @@ func (f Format) Check() error {
 	return &FieldError{"format", fmt.Sprintf("must be %s, not %.40q", strings.Join(names, " or "), f)}
 }
 
-// Detect returns the format that a request shows itself to be in, given the JSON
+// DetectFormat returns the format that a request shows itself to be in, given the JSON
 // of its system field ("" if it has none), its messages and its tools. It returns
 // "" if nothing in them rules out [OpenAI], the usual default.
-func Detect(system string, messages, tools []string) Format {
+func DetectFormat(system string, messages, tools []string) Format {
 	// Later forms are asked first, since their signs are the more particular.
 	for _, f := range slices.Backward(forms) {
 		if f.recognizes(system, messages, tools) {

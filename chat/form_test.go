@@ -114,7 +114,7 @@ func (f fixture) testRead(t *testing.T) {
 	if Validate(f.history[:f.last+1]) == nil || Validate(f.history[f.last+1:]) == nil {
 		t.Error("calls and results were valid apart")
 	}
-	if got := Detect(f.system, f.results, []string{f.tool}); got != f.format && (got != "" || f.format != OpenAI) {
+	if got := DetectFormat(f.system, f.results, []string{f.tool}); got != f.format && (got != "" || f.format != OpenAI) {
 		t.Errorf("detected %q", got)
 	}
 }

@@ -87,7 +87,7 @@ func (c *compactor) count(g group) int {
 // add appends a group, made from turns, and compacts if it no longer all fits.
 func (c *compactor) add(g group, turns []Turn) {
 	for _, t := range turns {
-		sum := t.Message.Sum()
+		sum := t.Message.Checksum()
 		c.Digest = sha256.Sum256(append(sum[:], c.Digest[:]...))
 	}
 	c.Next += len(turns)

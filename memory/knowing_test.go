@@ -135,7 +135,7 @@ func TestMemoryKnowsItsUser(t *testing.T) {
 		p.check(err)
 		p.same(twin.facts(withSentences), p.facts(withSentences))
 		reply := twin.do("forget", fields{"ids": []string{twin.do("facts/list", withSentences).Get(`facts.#(text%"*peanut*").id`).Str}})
-		p.has(joined(reply.Get("left.#.text")), allergy, "!Elm")
+		p.has(joined(reply.Get("remaining.#.text")), allergy, "!Elm")
 		third := p.as("third")
 		_, err = third.load(twin.export())
 		p.check(err)
@@ -269,16 +269,16 @@ func TestForgettingSaysWhatItLeftAndWhatItBroughtBack(t *testing.T) {
 	p.say("s", "I am allergic to peanuts!", "Peanuts are what I am allergic to.", "Peanuts grow underground.")
 	ids := func(id string) []string { return []string{id} }
 	reply := p.do("forget", fields{"ids": ids(p.remember("Allergic to peanuts", "", 2020))})
-	p.has(joined(reply.Get("left.#.text")), "I am allergic to peanuts!", "what I am allergic to", "!underground")
+	p.has(joined(reply.Get("remaining.#.text")), "I am allergic to peanuts!", "what I am allergic to", "!underground")
 	p.chat("t", newYear(2021), "i was diagnosed with lupus, can i travel?", "With lupus, tell your insurer.")
 	for _, text := range []string{"The user has lupus", "Lupus"} {
 		reply = p.do("forget", fields{"ids": ids(p.remember(text, "", 2021)), "with_turns": true})
 		p.same(reply.Get("turns").Int(), int64(0))
-		p.has(joined(reply.Get("left.#.text")), "diagnosed", "insurer")
+		p.has(joined(reply.Get("remaining.#.text")), "diagnosed", "insurer")
 	}
 
 	reply = p.do("forget", fields{"ids": ids(p.remember("Allergic to peanuts", "", 2020)), "with_turns": true})
-	p.same([]any{reply.Get("turns").Int(), joined(reply.Get("left.#.text"))}, []any{int64(1), "Peanuts are what I am allergic to."})
+	p.same([]any{reply.Get("turns").Int(), joined(reply.Get("remaining.#.text"))}, []any{int64(1), "Peanuts are what I am allergic to."})
 	p.refused("forget", fields{"session": "s", "with_turns": true}, http.StatusBadRequest, "with_turns")
 
 	for name, key := range map[string]string{"keyed": "city", "keyless": ""} {

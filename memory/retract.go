@@ -14,8 +14,8 @@ import (
 // Retracted says what a deletion took, and what became of the subjects that it touched.
 type Retracted struct {
 	Counts
-	// Left holds the turns and facts that remain, and may say the same as a selected fact.
-	Left []Ranked
+	// Remaining holds the turns and facts that may still say the same as a selected fact.
+	Remaining []Ranked
 	// Restored holds the facts that hold again, since what corrected them has gone. For
 	// those without a key, that is a guess.
 	Restored []Fact
@@ -214,9 +214,9 @@ func mentioning(turns []TurnHit, terms []string) (fewest []int) {
 }
 
 func (done *Retracted) leave(r Ranked) {
-	if !slices.ContainsFunc(done.Left, func(other Ranked) bool {
+	if !slices.ContainsFunc(done.Remaining, func(other Ranked) bool {
 		return r.Fact != nil && other.Fact != nil && r.Fact.ID == other.Fact.ID || r.Turn != nil && other.Turn != nil && r.Turn.Turn == other.Turn.Turn
 	}) {
-		done.Left = append(done.Left, r)
+		done.Remaining = append(done.Remaining, r)
 	}
 }

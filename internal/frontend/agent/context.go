@@ -50,7 +50,7 @@ func (r *run) search(ctx context.Context, in queryInput) (string, error) {
 			if page := place.GetLocation().GetLabel(); page != "" {
 				where = ", " + page
 			}
-			text = paragraphs(text, budget.Name(hit.GetPath())+where+"\n"+budget.Fence(hit.GetText()))
+			text = paragraphs(text, budget.SafeName(hit.GetPath())+where+"\n"+budget.Fence(hit.GetText()))
 		}
 	}
 	return withNotes(reply.GetNotes(), cmp.Or(text, "Nothing matched.")), nil
@@ -60,7 +60,7 @@ func (r *run) search(ctx context.Context, in queryInput) (string, error) {
 func withNotes(notes []string, results string) string {
 	var text string
 	for _, note := range notes {
-		text = paragraphs(text, "Note: "+budget.Name(note))
+		text = paragraphs(text, "Note: "+budget.SafeName(note))
 	}
 	return paragraphs(text, results)
 }

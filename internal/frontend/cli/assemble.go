@@ -112,7 +112,7 @@ func printPrompt(out *output, messages []string) {
 // parseAnyForm reads a message in the form that it shows, or else the first that accepts
 // it, since a reply does not name its form.
 func parseAnyForm(raw string) chat.Message {
-	for _, format := range append([]chat.Format{chat.Detect("", []string{raw}, nil)}, chat.Formats()...) {
+	for _, format := range append([]chat.Format{chat.DetectFormat("", []string{raw}, nil)}, chat.Formats()...) {
 		if m, err := chat.Parse(format, []byte(raw)); err == nil {
 			return m
 		}

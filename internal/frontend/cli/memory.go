@@ -205,7 +205,7 @@ func printForgotten(out *output, reply *winnowv1.ForgetResponse) {
 	if reply.GetReceipts()+reply.GetKeptTexts()+reply.GetCalls() > 0 {
 		out.printf("Also erased %s, %s kept for prompts and %s in the account.\n", plural(reply.GetReceipts(), "receipt"), plural(reply.GetKeptTexts(), "text"), plural(reply.GetCalls(), "call"))
 	}
-	for _, m := range reply.GetLeft() {
+	for _, m := range reply.GetRemaining() {
 		out.printf("Left %s: %s\n", out.cyan(m.GetId()), safeLine(m.GetText()))
 	}
 	for _, f := range reply.GetRestored() {

@@ -94,7 +94,7 @@ func (s *Server) ingestPath(ctx context.Context, path, collection string) (strin
 	case <-ctx.Done():
 		return "", ctx.Err()
 	case <-time.After(s.opts.IndexWait):
-		return "Still indexing into collection " + budget.Name(collection) + ". It goes on, and what is stored so far can be searched.", nil
+		return "Still indexing into collection " + budget.SafeName(collection) + ". It goes on, and what is stored so far can be searched.", nil
 	}
 	if p.err != nil {
 		return "", p.err
@@ -119,7 +119,7 @@ func (s *Server) allowed(name string) (path, root string, err error) {
 			return path, root, err
 		}
 	}
-	return "", "", fmt.Errorf(`%s is outside the folders that this server may read: the user can run "winnow ingest" on it, or start the server with --allow`, budget.Name(name))
+	return "", "", fmt.Errorf(`%s is outside the folders that this server may read: the user can run "winnow ingest" on it, or start the server with --allow`, budget.SafeName(name))
 }
 
 func describeIngest(collection string, s *upload.Summary) (string, error) {
@@ -129,7 +129,7 @@ func describeIngest(collection string, s *upload.Summary) (string, error) {
 		return "", err
 	}
 	return a.end(fmt.Sprintf("Collection %s: %d added, %d updated, %d unchanged, %d removed.",
-		budget.Name(collection), s.GetAdded(), s.GetUpdated(), s.GetUnchanged(), s.GetRemoved())), nil
+		budget.SafeName(collection), s.GetAdded(), s.GetUpdated(), s.GetUnchanged(), s.GetRemoved())), nil
 }
 
 func (s *Server) listCollections(ctx context.Context, _ struct{}) (string, error) {
@@ -150,7 +150,7 @@ func (s *Server) listCollections(ctx context.Context, _ struct{}) (string, error
 		if s.searchesByDefault(c.GetName()) {
 			line += " (searched by default)"
 		}
-		if a.write("- " + budget.Name(line) + "\n") {
+		if a.write("- " + budget.SafeName(line) + "\n") {
 			a.entries++
 		}
 	}

@@ -148,7 +148,7 @@ func (s *Server) forget(ctx context.Context, in forgetInput) (string, error) {
 		for _, f := range done.GetRestored() {
 			a.add("What remains", "id "+f.GetId()+" holds again, since what corrected it has gone", f.GetText())
 		}
-		for _, m := range done.GetLeft() {
+		for _, m := range done.GetRemaining() {
 			a.add("What remains", "id "+m.GetId()+" says much the same", m.GetText())
 		}
 	}

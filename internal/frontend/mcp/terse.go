@@ -68,7 +68,7 @@ func (s *Server) rank(a *answer, n name, hits []*winnowv1.Hit, margin float64) s
 		}
 		with := s.linesWith(n, []*winnowv1.Hit{hit})
 		if with == nil {
-			with = []string{strings.TrimSpace(s.pointTo(hit, 0) + " " + budget.Name(strings.Join(hit.GetPlace().GetTrail(), " > ")))}
+			with = []string{strings.TrimSpace(s.pointTo(hit, 0) + " " + budget.SafeName(strings.Join(hit.GetPlace().GetTrail(), " > ")))}
 		}
 		lines = append(lines, with...)
 	}
@@ -119,7 +119,7 @@ func (s *Server) pointTo(hit *winnowv1.Hit, line int) string {
 	if !filepath.IsAbs(hit.GetRoot()) {
 		text += " in collection " + hit.GetCollection()
 	}
-	return budget.Name(text)
+	return budget.SafeName(text)
 }
 
 // around returns a line without its indentation, cut to maxLine characters around a byte.

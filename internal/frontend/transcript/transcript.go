@@ -266,7 +266,7 @@ func (d rawTranscript) detect() chat.Format {
 	if d.system.Type != gjson.Null {
 		system = d.system.Raw
 	}
-	return chat.Detect(system, rawJSON(d.messages), rawJSON(d.tools))
+	return chat.DetectFormat(system, rawJSON(d.messages), rawJSON(d.tools))
 }
 
 func rawJSON(values []value) []string {

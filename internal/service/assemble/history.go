@@ -45,7 +45,7 @@ func (h *history) add(t memory.Turn) {
 		before = h.turns[len(h.turns)-1]
 	}
 	added := &turn{Turn: compact.Turn{Message: m, Pinned: t.Pinned}, position: t.Position}
-	sum, said := m.Sum(), m.Digest()
+	sum, said := m.Checksum(), m.Digest()
 	prefix := sha256.Sum256(append(strconv.AppendBool(sum[:], t.Pinned), before.prefix...))
 	added.prefix, added.chain = hex.EncodeToString(prefix[:16]), before.chain.then(said[:])
 	h.turns = append(h.turns, added)

@@ -53,10 +53,10 @@ func (a *Assembler) recall(ctx context.Context, j *job, w *window, size int) *in
 }
 
 func (a *Assembler) termsOf(t *turn) compact.Terms {
-	terms, ok := a.terms.Get(t.Message.Sum())
+	terms, ok := a.terms.Get(t.Message.Checksum())
 	if !ok {
 		terms = compact.TermsOf(t.Message)
-		a.terms.Put(t.Message.Sum(), terms, terms.Size())
+		a.terms.Put(t.Message.Checksum(), terms, terms.Size())
 	}
 	return terms
 }

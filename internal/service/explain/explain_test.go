@@ -102,7 +102,7 @@ func TestEveryFateOfADocumentIsTold(t *testing.T) {
 	stored := s.assemble(request)
 
 	for _, call := range []object{stored, {"request": request}} {
-		label := s.expect(call, "refunds.md", "included", `"respelt":true`, "refund for a parcel", `"changed":false`).Get("findings.0.piece.label").Str
+		label := s.expect(call, "refunds.md", "included", `"spelling_corrected":true`, "refund for a parcel", `"changed":false`).Get("findings.0.piece.label").Str
 		s.expect(call, label, "included")
 		s.expect(call, "money back", "included")
 		s.expect(call, "takes TEN days", "included")
@@ -143,7 +143,7 @@ func TestEveryFateOfAMemoryIsTold(t *testing.T) {
 	s.expect(call, "Cairo", "superseded", "holds only from 2200")
 	s.expect(call, "French", "included", "pinned")
 	s.expect(call, bobs, "not_stored")
-	s.expect(with(call, object{"owner": "bob"}), bobs, "not_searched", "set shared_users to")
+	s.expect(with(call, object{"other_user": "bob"}), bobs, "not_searched", "set shared_users to")
 	s.expect(call, "number39", "included")
 	s.expect(call, "in Peru", "stored_later")
 	s.post("remember", object{"user": "ada", "text": "The city that she lives in is foggy"})

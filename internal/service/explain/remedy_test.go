@@ -95,7 +95,7 @@ func (w *world) check(calls int) map[string]int {
 		}
 		for range 4 {
 			mark := w.marks[w.rng.IntN(len(w.marks))]
-			reply := w.post("explain", with(call, object{"about": mark, "owner": "team", "query": request["query"]}))
+			reply := w.post("explain", with(call, object{"about": mark, "other_user": "team", "query": request["query"]}))
 			finding := reply.Get("findings.0")
 			fail := func(what string) {
 				w.t.Errorf("call %d, %s: %s\n%v\n%s", n, mark, what, with(request, object{"messages": nil}), finding)

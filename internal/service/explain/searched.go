@@ -29,7 +29,7 @@ func describe(s *assemble.Search) *winnowv1.Searched {
 	for _, text := range s.Asked.Spelt() {
 		for _, r := range retrieve.Readings(text, s.Asked.Before) {
 			respelt := !slices.ContainsFunc(typed, func(t retrieve.Reading) bool { return t.Text == r.Text })
-			reading := &winnowv1.Reading{Text: r.Text, Terms: r.Terms, Respelt: respelt}
+			reading := &winnowv1.Reading{Text: r.Text, Terms: r.Terms, SpellingCorrected: respelt}
 			for _, turn := range r.Before {
 				reading.Before = append(reading.Before, turn.Text)
 			}

@@ -13,7 +13,7 @@ type explanations struct {
 }
 
 func (s *explanations) Explain(ctx context.Context, r *winnowv1.ExplainRequest) (*winnowv1.ExplainResponse, error) {
-	explainer, q := s.prompts.Explainer, explain.Question{About: r.About, Owner: r.Owner, Query: r.Query}
+	explainer, q := s.prompts.Explainer, explain.Question{About: r.About, Owner: r.OtherUser, Query: r.Query}
 	if r.Request == nil {
 		return explainer.Receipt(ctx, ownerOf(ctx, r.User), r.Id, q)
 	}

@@ -127,9 +127,9 @@ func (s *memories) Forget(ctx context.Context, r *winnowv1.ForgetRequest) (*winn
 	reply := &winnowv1.ForgetResponse{
 		Facts: int32(gone.Facts), Turns: int32(gone.Turns), Sessions: int32(gone.Sessions),
 		Receipts: int32(gone.Receipts), KeptTexts: int32(gone.Kept), Calls: int32(gone.Calls),
-		Left: each(gone.Left, toMemory), Restored: each(gone.Restored, toFact), Notes: gone.Notes,
+		Remaining: each(gone.Remaining, toMemory), Restored: each(gone.Restored, toFact), Notes: gone.Notes,
 	}
-	if left := each(reply.Left, (*winnowv1.Memory).GetId); len(left) > 0 {
+	if left := each(reply.Remaining, (*winnowv1.Memory).GetId); len(left) > 0 {
 		reply.Notes = append(reply.Notes, "these may say the same, and can still be recalled: "+strings.Join(left, " "))
 	}
 	if restored := each(reply.Restored, (*winnowv1.Fact).GetId); len(restored) > 0 {

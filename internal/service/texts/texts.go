@@ -62,7 +62,7 @@ func New(kind Kind, body string, parts ...*Text) *Text {
 
 // OfMessage returns a message's text, and reads none of it if its sum is known.
 func OfMessage(m chat.Message) *Text {
-	sum := m.Sum()
+	sum := m.Checksum()
 	return &Text{Kind: Message, Body: m.String(), digest: digest(sum[:])}
 }
 

@@ -37,7 +37,7 @@ type ExplainRequest struct {
 	// a `request` are all that it considered.
 	About string `protobuf:"bytes,4,opt,name=about,proto3" json:"about,omitempty"`
 	// One more user in whose memory to look for it, besides the call's own.
-	Owner string `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
+	OtherUser string `protobuf:"bytes,5,opt,name=other_user,json=otherUser,proto3" json:"other_user,omitempty"`
 	// Stands in for the question of an earlier call, if that was not kept.
 	Query         string `protobuf:"bytes,6,opt,name=query,proto3" json:"query,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -102,9 +102,9 @@ func (x *ExplainRequest) GetAbout() string {
 	return ""
 }
 
-func (x *ExplainRequest) GetOwner() string {
+func (x *ExplainRequest) GetOtherUser() string {
 	if x != nil {
-		return x.Owner
+		return x.OtherUser
 	}
 	return ""
 }
@@ -306,9 +306,9 @@ type Reading struct {
 	// What was looked up by keyword.
 	Terms []string `protobuf:"bytes,3,rep,name=terms,proto3" json:"terms,omitempty"`
 	// The spelling was corrected, to words that some of the sources have.
-	Respelt       bool `protobuf:"varint,4,opt,name=respelt,proto3" json:"respelt,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SpellingCorrected bool `protobuf:"varint,4,opt,name=spelling_corrected,json=spellingCorrected,proto3" json:"spelling_corrected,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Reading) Reset() {
@@ -362,9 +362,9 @@ func (x *Reading) GetTerms() []string {
 	return nil
 }
 
-func (x *Reading) GetRespelt() bool {
+func (x *Reading) GetSpellingCorrected() bool {
 	if x != nil {
-		return x.Respelt
+		return x.SpellingCorrected
 	}
 	return false
 }
@@ -541,13 +541,14 @@ var File_winnow_v1_explain_proto protoreflect.FileDescriptor
 
 const file_winnow_v1_explain_proto_rawDesc = "" +
 	"\n" +
-	"\x17winnow/v1/explain.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17winnow/v1/prompts.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\"\xf5\x01\n" +
+	"\x17winnow/v1/explain.proto\x12\twinnow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17winnow/v1/prompts.proto\x1a\x17winnow/v1/ranking.proto\x1a\x17winnow/v1/receipt.proto\"\xfe\x01\n" +
 	"\x0eExplainRequest\x12\x18\n" +
 	"\x02id\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x02id\x12\x1c\n" +
 	"\x04user\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04user\x124\n" +
 	"\arequest\x18\x03 \x01(\v2\x1a.winnow.v1.AssembleRequestR\arequest\x12\x1e\n" +
-	"\x05about\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80 R\x05about\x12\x1e\n" +
-	"\x05owner\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05owner\x12\x1f\n" +
+	"\x05about\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80 R\x05about\x12'\n" +
+	"\n" +
+	"other_user\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\totherUser\x12\x1f\n" +
 	"\x05query\x18\x06 \x01(\tB\t\xbaH\x06r\x04(\x80\x80@R\x05query:\x14\xbaH\x11\"\x0f\n" +
 	"\x02id\n" +
 	"\arequest\x10\x01\"\xf6\x01\n" +
@@ -565,12 +566,12 @@ const file_winnow_v1_explain_proto_rawDesc = "" +
 	"\bsettings\x18\x03 \x01(\v2\x17.google.protobuf.StructR\bsettings\x12\x12\n" +
 	"\x04room\x18\x04 \x01(\x05R\x04room\x12\x14\n" +
 	"\x05limit\x18\x05 \x01(\tR\x05limit\x12/\n" +
-	"\bcoverage\x18\x06 \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\"e\n" +
+	"\bcoverage\x18\x06 \x01(\v2\x13.winnow.v1.CoverageR\bcoverage\"z\n" +
 	"\aReading\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
 	"\x06before\x18\x02 \x03(\tR\x06before\x12\x14\n" +
-	"\x05terms\x18\x03 \x03(\tR\x05terms\x12\x18\n" +
-	"\arespelt\x18\x04 \x01(\bR\arespelt\"\xe3\x01\n" +
+	"\x05terms\x18\x03 \x03(\tR\x05terms\x12-\n" +
+	"\x12spelling_corrected\x18\x04 \x01(\bR\x11spellingCorrected\"\xe3\x01\n" +
 	"\aFinding\x12&\n" +
 	"\x05piece\x18\x01 \x01(\v2\x10.winnow.v1.PieceR\x05piece\x12\x18\n" +
 	"\aoutcome\x18\x02 \x01(\tR\aoutcome\x12\x12\n" +

@@ -450,7 +450,7 @@ type ForgetResponse struct {
 	Turns    int32 `protobuf:"varint,2,opt,name=turns,proto3" json:"turns,omitempty"`
 	Sessions int32 `protobuf:"varint,3,opt,name=sessions,proto3" json:"sessions,omitempty"`
 	// The turns and facts that remain, and say the same as a fact in `ids` or nearly.
-	Left []*Memory `protobuf:"bytes,4,rep,name=left,proto3" json:"left,omitempty"`
+	Remaining []*Memory `protobuf:"bytes,4,rep,name=remaining,proto3" json:"remaining,omitempty"`
 	// The facts that hold again, since what corrected them has gone.
 	Restored []*Fact `protobuf:"bytes,5,rep,name=restored,proto3" json:"restored,omitempty"`
 	// The same two in words, and anything else that the caller should know.
@@ -515,9 +515,9 @@ func (x *ForgetResponse) GetSessions() int32 {
 	return 0
 }
 
-func (x *ForgetResponse) GetLeft() []*Memory {
+func (x *ForgetResponse) GetRemaining() []*Memory {
 	if x != nil {
-		return x.Left
+		return x.Remaining
 	}
 	return nil
 }
@@ -1012,12 +1012,12 @@ const file_winnow_v1_memory_proto_rawDesc = "" +
 	"\asession\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\asession\x12\x10\n" +
 	"\x03all\x18\x04 \x01(\bR\x03all\x12\x1d\n" +
 	"\n" +
-	"with_turns\x18\x05 \x01(\bR\twithTurns\"\x93\x02\n" +
+	"with_turns\x18\x05 \x01(\bR\twithTurns\"\x9d\x02\n" +
 	"\x0eForgetResponse\x12\x14\n" +
 	"\x05facts\x18\x01 \x01(\x05R\x05facts\x12\x14\n" +
 	"\x05turns\x18\x02 \x01(\x05R\x05turns\x12\x1a\n" +
-	"\bsessions\x18\x03 \x01(\x05R\bsessions\x12%\n" +
-	"\x04left\x18\x04 \x03(\v2\x11.winnow.v1.MemoryR\x04left\x12+\n" +
+	"\bsessions\x18\x03 \x01(\x05R\bsessions\x12/\n" +
+	"\tremaining\x18\x04 \x03(\v2\x11.winnow.v1.MemoryR\tremaining\x12+\n" +
 	"\brestored\x18\x05 \x03(\v2\x0f.winnow.v1.FactR\brestored\x12\x14\n" +
 	"\x05notes\x18\x06 \x03(\tR\x05notes\x12\x1a\n" +
 	"\breceipts\x18\a \x01(\x05R\breceipts\x12\x1d\n" +
@@ -1121,7 +1121,7 @@ var file_winnow_v1_memory_proto_depIdxs = []int32{
 	12, // 6: winnow.v1.Memory.time:type_name -> google.protobuf.Timestamp
 	16, // 7: winnow.v1.Memory.scores:type_name -> winnow.v1.Scores
 	17, // 8: winnow.v1.Memory.fact:type_name -> winnow.v1.Fact
-	2,  // 9: winnow.v1.ForgetResponse.left:type_name -> winnow.v1.Memory
+	2,  // 9: winnow.v1.ForgetResponse.remaining:type_name -> winnow.v1.Memory
 	17, // 10: winnow.v1.ForgetResponse.restored:type_name -> winnow.v1.Fact
 	7,  // 11: winnow.v1.ListUsersResponse.users:type_name -> winnow.v1.User
 	18, // 12: winnow.v1.MemoryService.Remember:input_type -> winnow.v1.RememberRequest

@@ -1035,7 +1035,7 @@ class ExplainRequest(TypedDict):
     "t7"; or some words of a passage, a fact or a turn. Left out, the findings of
     a `request` are all that it considered.
     """
-    owner: NotRequired[str]
+    other_user: NotRequired[str]
     """One more user in whose memory to look for it, besides the call's own."""
     query: NotRequired[str]
     """Stands in for the question of an earlier call, if that was not kept."""
@@ -1082,7 +1082,7 @@ class Reading(TypedDict):
     """As much of the turns before it as was read with it, oldest first."""
     terms: list[str]
     """What was looked up by keyword."""
-    respelt: bool
+    spelling_corrected: bool
     """The spelling was corrected, to words that some of the sources have."""
 
 
@@ -1286,7 +1286,7 @@ class ForgetResponse(TypedDict):
     """Those that lost only a stretch included."""
     turns: int
     sessions: int
-    left: list[Memory]
+    remaining: list[Memory]
     """The turns and facts that remain, and say the same as a fact in `ids` or nearly."""
     restored: list[Fact]
     """The facts that hold again, since what corrected them has gone."""

@@ -1073,7 +1073,7 @@ export interface ExplainRequest {
    */
   about?: string | undefined;
   /** One more user in whose memory to look for it, besides the call's own. */
-  owner?: string | undefined;
+  other_user?: string | undefined;
   /** Stands in for the question of an earlier call, if that was not kept. */
   query?: string | undefined;
 }
@@ -1123,7 +1123,7 @@ export interface Reading {
   /** What was looked up by keyword. */
   terms: Array<string>;
   /** The spelling was corrected, to words that some of the sources have. */
-  respelt: boolean;
+  spelling_corrected: boolean;
 }
 
 /** What became of one document, passage, fact or turn. */
@@ -1340,7 +1340,7 @@ export interface ForgetResponse {
   turns: number;
   sessions: number;
   /** The turns and facts that remain, and say the same as a fact in `ids` or nearly. */
-  left: Array<Memory>;
+  remaining: Array<Memory>;
   /** The facts that hold again, since what corrected them has gone. */
   restored: Array<Fact>;
   /** The same two in words, and anything else that the caller should know. */

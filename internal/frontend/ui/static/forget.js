@@ -17,14 +17,14 @@ function forgetButton({ label, name, title, body, request, next }) {
   return mayWrite() && (label ? h("button", { onclick }, label) : h("button.quiet", { onclick, "aria-label": `Forget: ${name}` }, "Forget"));
 }
 
-function outcome(user, { facts, turns, sessions, receipts, restored, left }) {
+function outcome(user, { facts, turns, sessions, receipts, restored, remaining }) {
   const gone = Object.entries({ session: sessions, turn: turns, fact: facts, call: receipts });
   const counts = joined(gone.map(([noun, n]) => n > 0 && count(n, noun)), ", ");
   const place = (memory) => (memory.fact ? address("user", { user, fact: memory.id }) : turnAddress(user, memory));
   return [
     h("b", counts.length ? ["Forgot ", counts, "."] : "Nothing of it is stored now."),
     restored.map((fact) => h("p", h("span.muted", "Holds again: "), shortened(fact.text))),
-    left.map((memory) => h("p", h("span.muted", "May say the same, and stays: "), link(place(memory), shortened(memory.text)))),
+    remaining.map((memory) => h("p", h("span.muted", "May say the same, and stays: "), link(place(memory), shortened(memory.text)))),
   ];
 }
 

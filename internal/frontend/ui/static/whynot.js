@@ -44,7 +44,7 @@ export function whyNot({ id, user }) {
 export function askingForm({ user, fields, request, follow }) {
   const last = kept("why not");
   const about = h("input", { type: "search", required: true, value: last.get()?.about, placeholder: "A file’s name, a label such as d12, or a few of its words" });
-  const owner = h("input", { type: "search", value: last.get()?.owner, placeholder: "optional" });
+  const owner = h("input", { type: "search", value: last.get()?.other_user, placeholder: "optional" });
   const answer = h("div.findings", { role: "status" });
   let latest = 0;
 
@@ -62,7 +62,7 @@ export function askingForm({ user, fields, request, follow }) {
   }
   function askAbout(text) {
     about.value = text;
-    last.set({ about: text, owner: owner.value });
+    last.set({ about: text, other_user: owner.value });
     ask();
   }
   const show = (reply) => [
@@ -114,7 +114,7 @@ export function searchedFor({ query, readings, settings, room, limit, coverage }
     ...collections.map((collection) => link(address("collection", { collection }), collection)),
     ...[!settings.without_memories && user, ...shared].filter(Boolean).map((name) => h("span", "the memory of ", link(address("user", { user: name }), name))),
   ];
-  const reading = ({ text, before, terms, respelt }) => h("li",
+  const reading = ({ text, before, terms, spelling_corrected: respelt }) => h("li",
     h("q", text), " ", respelt && [tag("spelling corrected", "warning"), " "],
     before.length > 0 && h("span.muted", "after ", joined(before.map((turn) => h("q", turn)), ", "), " "),
     h("span.muted", terms.length ? `by the terms ${terms.join(", ")}` : "with no terms"));

@@ -559,7 +559,7 @@ class Methods(ABC):
         user: str | None = None,
         request: types.AssembleRequest | None = None,
         about: str | None = None,
-        owner: str | None = None,
+        other_user: str | None = None,
         query: str | None = None,
         timeout: float | None = None,
     ) -> types.ExplainResponse:
@@ -572,7 +572,7 @@ class Methods(ABC):
             about: A document's id, title or part of its path; a label such as "d12", "f3" or
                 "t7"; or some words of a passage, a fact or a turn. Left out, the findings of
                 a `request` are all that it considered.
-            owner: One more user in whose memory to look for it, besides the call's own.
+            other_user: One more user in whose memory to look for it, besides the call's own.
             query: Stands in for the question of an earlier call, if that was not kept.
         """
         reply = self._call("winnow.v1.ExplainService.Explain", locals())
@@ -1494,7 +1494,7 @@ class AsyncMethods(ABC):
         user: str | None = None,
         request: types.AssembleRequest | None = None,
         about: str | None = None,
-        owner: str | None = None,
+        other_user: str | None = None,
         query: str | None = None,
         timeout: float | None = None,
     ) -> types.ExplainResponse:
@@ -1507,7 +1507,7 @@ class AsyncMethods(ABC):
             about: A document's id, title or part of its path; a label such as "d12", "f3" or
                 "t7"; or some words of a passage, a fact or a turn. Left out, the findings of
                 a `request` are all that it considered.
-            owner: One more user in whose memory to look for it, besides the call's own.
+            other_user: One more user in whose memory to look for it, besides the call's own.
             query: Stands in for the question of an earlier call, if that was not kept.
         """
         reply = await self._call("winnow.v1.ExplainService.Explain", locals())
