@@ -27,7 +27,7 @@ import (
 const releasedKey = "the-key-of-the-released-test-stores"
 
 // releasedModels is the default model of each release, which its stores keep.
-var releasedModels = map[string]string{"1.zip": embed.MiniLM}
+var releasedModels = map[string]string{"1.zip": embed.MiniLM, "2.zip": embed.Granite}
 
 func checkModel(t *testing.T, s *apptest.Server, want string) {
 	t.Helper()
@@ -137,7 +137,10 @@ func checkGoesOn(t *testing.T, s *apptest.Server, export []byte) {
 	stream := must(operator.ImportUser(t.Context()))
 	ok(t, stream.Send(&winnowv1.ImportUserRequest{User: "copy", Data: export}))
 	must(stream.CloseAndRecv())
-	if got, want := bytes.Count(exportOf(t, s, "copy"), []byte("\n")), bytes.Count(export, []byte("\n")); got != want {
+	importable := func(export []byte) int {
+		return bytes.Count(export, []byte("\n")) - bytes.Count(export, []byte(`{"type":"kept"`))
+	}
+	if got, want := importable(exportOf(t, s, "copy")), importable(export); got != want {
 		t.Errorf("of the export's %d lines, %d came back", want, got)
 	}
 	if report, err := operator.Doctor(t.Context(), &winnowv1.DoctorRequest{}); !report.GetHealthy() {
