@@ -20,6 +20,7 @@ const maxReply = 256 << 20
 type Client struct {
 	winnowv1.AccessServiceClient
 	winnowv1.AdminServiceClient
+	winnowv1.ArchiveServiceClient
 	winnowv1.DocumentServiceClient
 	winnowv1.ExplainServiceClient
 	winnowv1.MemoryServiceClient
@@ -51,6 +52,7 @@ func New(target string, opts ...grpc.DialOption) (*Client, error) {
 	return &Client{
 		AccessServiceClient:   winnowv1.NewAccessServiceClient(conn),
 		AdminServiceClient:    winnowv1.NewAdminServiceClient(conn),
+		ArchiveServiceClient:  winnowv1.NewArchiveServiceClient(conn),
 		DocumentServiceClient: winnowv1.NewDocumentServiceClient(conn),
 		ExplainServiceClient:  winnowv1.NewExplainServiceClient(conn),
 		MemoryServiceClient:   winnowv1.NewMemoryServiceClient(conn),
