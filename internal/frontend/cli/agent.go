@@ -41,9 +41,10 @@ func newAgent(e *env) *cobra.Command {
 		Long: `Run a coding and research agent in this folder. Without TASK, talk with it.
 
 The model is at OPENAI_BASE_URL, with the key in OPENAI_API_KEY. The agent asks
-before it writes a file or runs a command; without a terminal, only what --allow
-names is run. Its answer goes to standard output, and it exits 0 only when done.`,
-		Example: `  winnow agent "fix the failing test" --verify "go test ./..." --allow shell,edit
+before it writes a file or runs a command; without a terminal, what it would ask
+about is refused unless --allow names it. Its answer goes to standard output, and
+it exits 0 only when done.`,
+		Example: `  winnow agent "fix the failing test" --verify "go test ./..." --allow shell,edit,write
   winnow agent "how does retry work?" --model qwen3 --budget 16000
   winnow agent --resume
   winnow agent --rollback edit-3`,
@@ -52,7 +53,7 @@ names is run. Its answer goes to standard output, and it exits 0 only when done.
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&a.opts.Model, "model", "m", "", "the model's `name` (default: the agent's own, else "+defaultModel+")")
-	choiceFlag(cmd, (*string)(&a.opts.Format), "format", "the `API` to call, openai (Chat Completions, the default) or responses", "openai", "responses")
+	choiceFlag(cmd, (*string)(&a.opts.Format), "format", "the `API` to call, openai (Chat Completions) or responses (default: by the model)", "openai", "responses")
 	budgetFlag(cmd, &a.budget, defaultBudgetHelp)
 	flags.StringVar(&a.opts.Verify, "verify", "", "a `command` that must pass before the run is done")
 	flags.BoolVar(&a.writeSummaries, "write-summaries", false, "have the model write the summaries of a long run, in calls of their own")

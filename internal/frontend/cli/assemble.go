@@ -27,10 +27,11 @@ The prompt goes to standard output, ready to paste or pipe. Its receipt goes to
 standard error: what went in, at what cost, and what was left out and why.
 
 With --session, the prompt is that conversation, compacted, and then QUERY if
-there is one. Nothing is appended to it.`,
+there is one. Nothing is appended to it. With --user, --session or --shared-users,
+documents are searched only if --collection or --from names some.`,
 		Example: `  winnow assemble "how is Markdown split into chunks?" --from . --budget 2000
   winnow assemble "what is our refund policy?" --collection handbook --model gpt-4.1
-  winnow assemble "and on Android?" --user ada --session support --budget 8000
+  winnow assemble "and on Android?" --user ada --session support --collection handbook
   winnow assemble "why does this deadlock?" --from pool.go --json | jq .messages`,
 	}
 	cmd.RunE = e.run(func(ctx context.Context, c *client.Client, args []string) error {

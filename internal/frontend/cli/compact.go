@@ -60,7 +60,7 @@ func (e *env) readTranscript(name string, f transcriptFlags) (t transcript.Trans
 
 // budgetFlag adds --budget, which leaves budget alone unless it is given.
 func budgetFlag(cmd *cobra.Command, budget **int32, otherwise string) {
-	cmd.Flags().FuncP("budget", "b", "the most `tokens` to spend (default: "+otherwise+")", func(s string) error {
+	cmd.Flags().FuncP("budget", "b", "the most `tokens` in a prompt (default: "+otherwise+")", func(s string) error {
 		n, err := strconv.ParseInt(s, 10, 32)
 		*budget = new(int32(n))
 		if err != nil || n < 1 {

@@ -64,7 +64,7 @@ func newListDocuments(e *env) *cobra.Command {
 	collectionFlag(cmd, &req.Collection)
 	filter.add(cmd, "list", "documents")
 	cmd.Flags().StringArrayVar(&req.Paths, "path", nil, "list only this file, folder or `glob` below a root (repeatable)")
-	cmd.Flags().Int32VarP(&req.Limit, "limit", "n", 0, "the most to list (default: all)")
+	cmd.Flags().Int32VarP(&req.Limit, "limit", "n", 0, "the most `documents` to list (default: all)")
 	cmd.Flags().StringVar(&req.PageToken, "page-token", "", "go on from the page that gave this `token`")
 	return cmd
 }

@@ -132,7 +132,7 @@ func newRecall(e *env) *cobra.Command {
 		}),
 	}
 	userFlag(cmd, &req.User)
-	cmd.Flags().Int32VarP(&req.Limit, "limit", "n", 10, "the most memories to show")
+	cmd.Flags().Int32VarP(&req.Limit, "limit", "n", 10, "the most `memories` to show")
 	timeFlag(cmd, &req.AsOf, "as-of", "show what was true, and had been said, at this `time`", &req.TimeZone)
 	timeFlag(cmd, &req.Now, "now", "read \"last week\" against this `time`", &req.TimeZone)
 	sharedFlag(cmd, &req.SharedUsers)

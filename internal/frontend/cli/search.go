@@ -51,7 +51,7 @@ func newSearch(e *env) *cobra.Command {
 		}),
 	}
 	s.add(cmd)
-	cmd.Flags().Int32VarP(&limit, "limit", "n", 10, "the most hits to show")
+	cmd.Flags().Int32VarP(&limit, "limit", "n", 10, "the most `hits` to show")
 	return cmd
 }
 
