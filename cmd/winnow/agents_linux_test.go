@@ -237,6 +237,9 @@ func TestRealAgents(t *testing.T) {
 				checkOwnCompaction(t, u, through)
 			}
 			checkRecall(t, u, name, through)
+			if audit := gjson.Parse(u.ok("audit", "--json").stdout); audit.Get("through_winnow").Int() == 0 || audit.Get("conversations.#").Int() > 0 {
+				t.Errorf("the audit has a forecast for what ran through Winnow: %.500s", audit.Raw)
+			}
 
 			direct := newScriptedModel(t, agent)
 			u = newAgentUser(t, direct)

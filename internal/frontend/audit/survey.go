@@ -8,11 +8,15 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/client"
+	"github.com/winnow/winnow/internal/frontend/meter"
 	"github.com/winnow/winnow/internal/frontend/transcript"
+	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 // toolTokens is about the size of the schemas of Winnow's MCP tools.
 const toolTokens = 850
+
+var errThroughWinnow = errors.New("it ran through Winnow")
 
 // A Survey is the audit of several of the agents' logs.
 type Survey struct {
@@ -21,7 +25,10 @@ type Survey struct {
 	// what the same calls would have cost through Winnow.
 	Spent    float64 `json:"spent"`
 	Forecast float64 `json:"forecast"`
-	// Skipped says why each log that was left out could not be audited.
+	// ThroughWinnow counts the conversations that were left out because the account has calls
+	// of theirs. Their logs show Winnow's bill, so a forecast would compare it with itself.
+	ThroughWinnow int `json:"through_winnow"`
+	// Skipped says why each other log that was left out could not be audited.
 	Skipped []string `json:"skipped,omitempty"`
 }
 
@@ -48,6 +55,8 @@ func RunAll(ctx context.Context, api *client.Client, logs []transcript.Log, limi
 		case ctx.Err() != nil:
 			return s, ctx.Err()
 		case errors.Is(err, errNoCall), errors.Is(err, transcript.ErrNoConversation):
+		case errors.Is(err, errThroughWinnow):
+			s.ThroughWinnow++
 		case err != nil:
 			s.Skipped = append(s.Skipped, err.Error())
 		default:
@@ -73,6 +82,13 @@ func runLog(ctx context.Context, api *client.Client, log transcript.Log, counted
 	})
 	if len(t.Billed) == 0 {
 		return Conversation{}, errNoCall
+	}
+	calls, err := api.ListCalls(ctx, &winnowv1.ListCallsRequest{Conversation: meter.ConversationName(log.Agent, t.ID), Limit: 1})
+	if err != nil {
+		return Conversation{}, fmt.Errorf("%s: %w", log.Path, err)
+	}
+	if len(calls.GetCalls()) > 0 {
+		return Conversation{}, errThroughWinnow
 	}
 	if opts.Model == "" {
 		opts.Model = t.Model

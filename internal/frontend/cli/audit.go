@@ -90,13 +90,18 @@ func (e *env) auditLogs(ctx context.Context, c *client.Client, last int, opts au
 	for _, why := range survey.Skipped {
 		e.note("skipped " + why)
 	}
-	if len(survey.Conversations) == 0 {
+	if survey.ThroughWinnow > 0 {
+		e.note("left out " + plural(survey.ThroughWinnow, "conversation") + ` that ran through Winnow: see "winnow savings"`)
+	} else if len(survey.Conversations) == 0 {
 		return fmt.Errorf("there is no log to audit in %s: name a file instead", strings.Join(folders, ", "))
 	}
 	return e.showValue(survey, func(out *output) { printSurvey(out, survey) })
 }
 
 func printSurvey(out *output, s audit.Survey) {
+	if len(s.Conversations) == 0 {
+		return
+	}
 	rows := [][]string{out.heading("Last used", "agent", "folder", "calls", "with Winnow (forecast)", "spent", "saved")}
 	for _, c := range s.Conversations {
 		row := []string{c.Modified.Format("2006-01-02 15:04"), c.Agent, safeLine(filepath.Base(c.Folder)), commas(c.Calls)}
