@@ -84,6 +84,8 @@ func (a *Assembler) gather(ctx context.Context, j *job, q question, window []cha
 	passages = j.admitPassages(passages)
 	if len(j.Collections) > 0 && len(passages) == 0 {
 		j.noteNothing("passage")
+	} else if len(passages) > 0 && passages[0].hit().Relevance < retrieve.Relevant {
+		j.note("no passage is clearly relevant: those included are only the nearest")
 	}
 	return append(memories, passages...), nil
 }
