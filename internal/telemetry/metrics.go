@@ -42,6 +42,11 @@ func (m *Metrics) Call(method string) (done func(code string) time.Duration) {
 	}
 }
 
+// WatchHeld has each reading ask for the bytes of requests that the server holds.
+func (m *Metrics) WatchHeld(bytes func() int) {
+	m.set.NewGauge("winnow_request_bytes_held", func() float64 { return float64(bytes()) })
+}
+
 // Refusal counts a request that was turned away before it reached a method.
 func (m *Metrics) Refusal(status int) {
 	m.set.GetOrCreateCounter(fmt.Sprintf(`winnow_refusals_total{status="%d"}`, status)).Inc()

@@ -91,6 +91,10 @@ func TestABusyServerSaysToRetryAndRecovers(t *testing.T) {
 		fmt.Fprintf(conn, "POST /v1/ingest HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", len(blank)+1)
 		must(io.WriteString(conn, blank))
 	}
+	// Some of that is still in the kernel's buffers, and a request now could take a sender's place.
+	for !strings.Contains(r.send("/metrics", "").body, fmt.Sprintln("winnow_request_bytes_held", len(stalled)*len(blank))) {
+		time.Sleep(10 * time.Millisecond)
+	}
 	large := blank[:20<<20]
 	for _, route := range []string{"/v1/collections/list", "/v1/chat/completions"} {
 		got := r.send(route, "{}"+large)

@@ -51,6 +51,12 @@ func newRoom() *room {
 	return &room{medium: semaphore.NewWeighted(mediumLane), large: semaphore.NewWeighted(largeLane), gathering: semaphore.NewWeighted(1)}
 }
 
+func (r *room) heldBytes() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.held
+}
+
 // A share is what one call has of a room.
 type share struct {
 	room *room

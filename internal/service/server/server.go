@@ -94,7 +94,9 @@ func New(opts Options) (http.Handler, error) {
 	grpc_health_v1.RegisterHealthServer(rpc, ready)
 	reflection.Register(rpc)
 	go rpc.Serve(opts.Local) //nolint:errcheck // it only says that Local was closed
-	return &router{Options: opts, observer: observer, rpc: rpc, routes: routes, room: newRoom(), public: publicRoutes(ready, opts.Inspector)}, nil
+	room := newRoom()
+	observer.metrics.WatchHeld(room.heldBytes)
+	return &router{Options: opts, observer: observer, rpc: rpc, routes: routes, room: room, public: publicRoutes(ready, opts.Inspector)}, nil
 }
 
 // tenantOf returns the caller's tenant.
