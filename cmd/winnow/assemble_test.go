@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -43,6 +44,13 @@ func TestTheMainJob(t *testing.T) {
 	u.finds("", "puppy", "--mode", "keyword")
 
 	contains(t, u.exits(1, "assemble", args[1], "--budget", "5").stderr, "budget")
+
+	var long strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&long, "Line %d takes a while to embed.\n", i)
+	}
+	u.write(files{"long.txt": long.String()})
+	contains(t, u.ok("ingest", "long.txt").stderr, "--wait waits")
 }
 
 func TestWithoutTheModelKeywordSearchGoesOnAndSaysSo(t *testing.T) {

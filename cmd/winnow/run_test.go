@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -27,6 +28,17 @@ func TestRunLeavesTheAgentItsStreamsAndExitCode(t *testing.T) {
 	}
 	contains(t, r.stderr, "no call of a model")
 	contains(t, u.exits(2, "run", "cursor").stderr, "claude, codex, opencode")
+}
+
+func TestRunSaysWhereFlagsGo(t *testing.T) {
+	const hint = "go before the agent's name"
+	u := userWithAgent(t, "exit 1")
+	contains(t, u.exits(1, "run", "codex", "--budget=60000").stderr, hint)
+	contains(t, u.exits(2, "run", "-p", "hello", "codex").stderr, hint)
+	contains(t, u.exits(2, "codex").stderr, "\trun\n")
+	if r := u.exits(1, "run", "codex", "exec", "--json", "budget"); strings.Contains(r.stderr, hint) {
+		t.Errorf("for the agent's own flags: %s", r.stderr)
+	}
 }
 
 func TestRunPassesSignalsOn(t *testing.T) {

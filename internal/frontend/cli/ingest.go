@@ -142,10 +142,25 @@ func (e *env) ingest(ctx context.Context, c *client.Client, args []string, f *in
 		failed += len(summary.Failed)
 	}
 	e.note(total.GetNotes()...)
+	e.tellIfEmbedding(ctx, c, total.GetCoverage())
 	if err := e.show(total, func(*output) {}); err != nil || failed == 0 {
 		return err
 	}
 	return &exitError{exitPartial, fmt.Errorf("%s could not be read", plural(failed, "path"))}
+}
+
+// tellIfEmbedding warns that searches will be poorer for a while.
+func (e *env) tellIfEmbedding(ctx context.Context, c *client.Client, coverage *winnowv1.Coverage) {
+	left := coverage.GetItems() - coverage.GetWithVectors()
+	if left == 0 || e.json {
+		return
+	}
+	status, _ := c.Status(ctx, &winnowv1.StatusRequest{}) // without it, nothing is said
+	switch status.GetModel().GetState() {
+	case winnowv1.ModelState_MODEL_STATE_UNSPECIFIED, winnowv1.ModelState_MODEL_STATE_OFF, winnowv1.ModelState_MODEL_STATE_FAILED:
+	default:
+		e.tellf("%s\n", e.stderr.dim("You can search now. Results improve as the vectors of "+plural(left, "chunk")+" are made; --wait waits for them."))
+	}
 }
 
 func addCounts(total, r *winnowv1.IngestResponse) {

@@ -122,7 +122,9 @@ func newRecall(e *env) *cobra.Command {
 				for _, m := range reply.GetMemories() {
 					printMemory(out, m)
 				}
-				if len(reply.GetMemories()) == 0 {
+				if len(reply.GetMemories()) == 0 && reply.GetCoverage().GetItems() == 0 {
+					e.tellf("There are no memories of a user named %q.\n", req.GetUser())
+				} else if len(reply.GetMemories()) == 0 {
 					e.tellf("Nothing was found in the memory of %q.\n", req.GetUser())
 					if c := reply.GetCoverage(); c.GetWithVectors() < c.GetItems() {
 						e.note(fmt.Sprintf("%s of %s had no vector, so only their words were matched", commas(c.GetItems()-c.GetWithVectors()), commas(c.GetItems())))

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -25,10 +26,12 @@ func init() { register(newRun) }
 // lastLineTimeout bounds how long the exit waits for the account.
 const lastLineTimeout = 5 * time.Second
 
+const flagOrder = "Winnow's flags go before the agent's name, and the agent's after it"
+
 func newRun(e *env) *cobra.Command {
 	var opts launch.Options
 	cmd := &cobra.Command{
-		Use:     "run " + strings.Join(launch.Agents(), "|") + " [ARGUMENT...]",
+		Use:     "run [flags] " + strings.Join(launch.Agents(), "|") + " [ARGUMENT...]",
 		GroupID: groupUse,
 		Short:   "Start a coding agent with Winnow between it and its model",
 		Long: `Start a coding agent with Winnow between it and its model.
@@ -37,9 +40,10 @@ Its conversation is compacted when that pays, it gets Winnow's MCP tools, and wh
 earlier runs in this project found can be recalled. It keeps its own login and
 upstream, and none of its files is edited.
 
-Winnow's flags go before the agent's name, and the agent's after it.`,
-		Example:   "  winnow run claude\n  winnow run codex exec \"fix the failing test\"\n  winnow run --budget 60000 opencode",
-		ValidArgs: launch.Agents(),
+` + flagOrder + ".",
+		Example:    "  winnow run claude\n  winnow run codex exec \"fix the failing test\"\n  winnow run --budget 60000 opencode",
+		ValidArgs:  launch.Agents(),
+		SuggestFor: launch.Agents(),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || !slices.Contains(launch.Agents(), args[0]) {
 				return fmt.Errorf("run needs the name of an agent: %s", strings.Join(launch.Agents(), ", "))
@@ -57,13 +61,29 @@ Winnow's flags go before the agent's name, and the agent's after it.`,
 			return err
 		}
 		e.note(result.Notes...)
+		if result.ExitCode != 0 && slices.ContainsFunc(opts.Args, func(arg string) bool { return isFlagOf(cmd, arg) }) {
+			e.note(flagOrder)
+		}
 		e.tellSavings(context.WithoutCancel(ctx), c, result.ID) // a signal was meant for the agent
 		return exitCode(result.ExitCode)
 	})
 	cmd.Flags().SetInterspersed(false)
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if errors.As(err, new(*pflag.NotExistError)) {
+			return fmt.Errorf("%w: %s", err, flagOrder)
+		}
+		return err
+	})
 	budgetFlag(cmd, &opts.Budget, "none: compact when that pays")
 	userFlag(cmd, &opts.User)
 	return cmd
+}
+
+// isFlagOf reports whether arg is the long form of one of a command's own flags.
+func isFlagOf(cmd *cobra.Command, arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	name, long := strings.CutPrefix(name, "--")
+	return long && name != "help" && cmd.LocalNonPersistentFlags().Lookup(name) != nil
 }
 
 // describeRun gives the proxy and MCP the same store, user and project.

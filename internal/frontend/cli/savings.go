@@ -65,7 +65,7 @@ same rules of the cache.`,
 func printSavings(out *output, r *winnowv1.GetSavingsResponse) {
 	total := r.GetTotal()
 	if total.GetCalls() == 0 {
-		out.printf("No calls in that time. Start an agent with \"winnow run\", or see what it would have saved with \"winnow audit\".\n")
+		out.printf("No calls to show. Start an agent with \"winnow run\", or see what it would have saved with \"winnow audit\".\n")
 		return
 	}
 	var rows [][]string

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -91,9 +92,26 @@ func (s *scope) source(ctx context.Context, c *client.Client) (source, error) {
 	}
 	_, err := c.ListDocuments(ctx, &winnowv1.ListDocumentsRequest{Collection: s.collections[0], Limit: 1})
 	if status.Code(err) == codes.NotFound {
-		err = fmt.Errorf(`collection %q does not exist: fill it with "winnow ingest", or add --from FOLDER`, s.collections[0])
+		err = fmt.Errorf("collection %q does not exist: %s", s.collections[0], collectionHint(ctx, c))
 	}
 	return source{}, err
+}
+
+// collectionHint says what could be searched instead.
+func collectionHint(ctx context.Context, c *client.Client) string {
+	const shown = 5
+	reply, _ := c.ListCollections(ctx, &winnowv1.ListCollectionsRequest{}) // without it, the hint is a general one
+	var names []string
+	for _, collection := range reply.GetCollections() {
+		names = append(names, strconv.Quote(collection.GetName()))
+	}
+	switch {
+	case len(names) == 0:
+		return `fill it with "winnow ingest", or add --from FOLDER`
+	case len(names) > shown:
+		return `give --collection one that "winnow collections list" shows, or add --from FOLDER`
+	}
+	return "add --collection " + strings.Join(names, " or ") + ", or --from FOLDER"
 }
 
 func (e *env) ingestFrom(ctx context.Context, c *client.Client, from source, s *scope) error {
