@@ -7,16 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/winnow/winnow/client"
-	"github.com/winnow/winnow/internal/frontend/meter"
 	"github.com/winnow/winnow/internal/frontend/transcript"
-	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
 
 // toolTokens is about the size of the schemas of Winnow's MCP tools.
 const toolTokens = 850
-
-var errThroughWinnow = errors.New("it ran through Winnow")
 
 // A Survey is the audit of several of the agents' logs.
 type Survey struct {
@@ -25,10 +24,9 @@ type Survey struct {
 	// what the same calls would have cost through Winnow.
 	Spent    float64 `json:"spent"`
 	Forecast float64 `json:"forecast"`
-	// ThroughWinnow counts the conversations that were left out because the account has calls
-	// of theirs. Their logs show Winnow's bill, so a forecast would compare it with itself.
+	// ThroughWinnow counts the calls that were left out, having gone through Winnow already.
 	ThroughWinnow int `json:"through_winnow"`
-	// Skipped says why each other log that was left out could not be audited.
+	// Skipped says why each log that was left out could not be audited.
 	Skipped []string `json:"skipped,omitempty"`
 }
 
@@ -45,18 +43,18 @@ type Conversation struct {
 // own model, unless opts names one.
 func RunAll(ctx context.Context, api *client.Client, logs []transcript.Log, limit int, opts Options) (Survey, error) {
 	s := Survey{Conversations: []Conversation{}}
-	counted := map[string]bool{}
+	counted, account := map[string]bool{}, newAccount(api)
 	for _, log := range logs {
 		if len(s.Conversations) == limit {
 			break
 		}
-		c, err := runLog(ctx, api, log, counted, opts)
+		c, err := s.runLog(ctx, account, log, counted, opts)
 		switch {
 		case ctx.Err() != nil:
 			return s, ctx.Err()
+		case status.Code(err) == codes.PermissionDenied:
+			return s, fmt.Errorf("an audit needs a key that may write: %w", err)
 		case errors.Is(err, errNoCall), errors.Is(err, transcript.ErrNoConversation):
-		case errors.Is(err, errThroughWinnow):
-			s.ThroughWinnow++
 		case err != nil:
 			s.Skipped = append(s.Skipped, err.Error())
 		default:
@@ -68,8 +66,9 @@ func RunAll(ctx context.Context, api *client.Client, logs []transcript.Log, limi
 	return s, nil
 }
 
-// runLog leaves out the calls that have been counted, which a fork's log repeats.
-func runLog(ctx context.Context, api *client.Client, log transcript.Log, counted map[string]bool, opts Options) (Conversation, error) {
+// runLog leaves out the calls that have been counted, which a fork's log repeats, and
+// those in the account.
+func (s *Survey) runLog(ctx context.Context, account *account, log transcript.Log, counted map[string]bool, opts Options) (Conversation, error) {
 	t, err := log.Load(ctx)
 	if err != nil {
 		return Conversation{}, err
@@ -80,15 +79,13 @@ func runLog(ctx context.Context, api *client.Client, log transcript.Log, counted
 		counted[key] = true
 		return seen
 	})
-	if len(t.Billed) == 0 {
-		return Conversation{}, errNoCall
-	}
-	calls, err := api.ListCalls(ctx, &winnowv1.ListCallsRequest{Conversation: meter.ConversationName(log.Agent, t.ID), Limit: 1})
+	direct, err := account.direct(ctx, t.Billed)
 	if err != nil {
 		return Conversation{}, fmt.Errorf("%s: %w", log.Path, err)
 	}
-	if len(calls.GetCalls()) > 0 {
-		return Conversation{}, errThroughWinnow
+	s.ThroughWinnow += len(t.Billed) - len(direct)
+	if t.Billed = direct; len(direct) == 0 {
+		return Conversation{}, errNoCall
 	}
 	if opts.Model == "" {
 		opts.Model = t.Model
@@ -96,7 +93,7 @@ func runLog(ctx context.Context, api *client.Client, log transcript.Log, counted
 	if log.Agent == "opencode" { // the others load a tool when it is called for
 		opts.Overhead = toolTokens
 	}
-	report, err := Run(ctx, api, t, opts)
+	report, err := Run(ctx, account.api, t, opts)
 	if err != nil {
 		return Conversation{}, fmt.Errorf("%s: %w", log.Path, err)
 	}

@@ -72,6 +72,9 @@ func (e *env) auditFile(ctx context.Context, c *client.Client, name string, from
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	if n, err := audit.ThroughWinnow(ctx, c, t); err == nil && n > 0 {
+		defer e.note(plural(n, "call") + ` went through Winnow already, so the forecast means little: see "winnow savings"`)
+	}
 	return e.showValue(report, func(out *output) { printAudit(out, report) })
 }
 
@@ -91,8 +94,9 @@ func (e *env) auditLogs(ctx context.Context, c *client.Client, last int, opts au
 		e.note("skipped " + why)
 	}
 	if survey.ThroughWinnow > 0 {
-		e.note("left out " + plural(survey.ThroughWinnow, "conversation") + ` that ran through Winnow: see "winnow savings"`)
-	} else if len(survey.Conversations) == 0 {
+		e.note("left out " + plural(survey.ThroughWinnow, "call") + ` that went through Winnow: see "winnow savings"`)
+	}
+	if len(survey.Conversations) == 0 && (survey.ThroughWinnow == 0 || len(survey.Skipped) > 0) {
 		return fmt.Errorf("there is no log to audit in %s: name a file instead", strings.Join(folders, ", "))
 	}
 	return e.showValue(survey, func(out *output) { printSurvey(out, survey) })

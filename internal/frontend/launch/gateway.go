@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/winnow/winnow/client"
-	"github.com/winnow/winnow/internal/frontend/meter"
 	"github.com/winnow/winnow/internal/frontend/proxy"
 	winnowv1 "github.com/winnow/winnow/proto/winnow/v1"
 )
@@ -72,7 +71,7 @@ func under(base string, r *http.Request) string {
 
 // conversation returns the state of one, which an earlier run may have begun.
 func (g *gateway) conversation(ctx context.Context, name string) *conversation {
-	held, _ := g.conversations.LoadOrStore(name, &conversation{name: meter.ConversationName(g.opts.Agent, name)})
+	held, _ := g.conversations.LoadOrStore(name, &conversation{name: g.opts.Agent + "-" + name})
 	c := held.(*conversation)
 	c.resume.Do(func() {
 		ctx, cancel := context.WithTimeout(ctx, accountTimeout)

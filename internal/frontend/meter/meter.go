@@ -17,9 +17,6 @@ import (
 // out a prompt's last few tokens.
 const minLost = 1024
 
-// ConversationName is what the account calls the conversation that an agent knows by this id.
-func ConversationName(agent, id string) string { return agent + "-" + id }
-
 // A Reading is what is known of one call.
 type Reading struct {
 	Time  time.Time
