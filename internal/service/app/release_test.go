@@ -142,7 +142,7 @@ func fillForRelease(t *testing.T, c config.Config) (*apptest.Server, []byte) {
 	do("ingest", notice, "dawn")
 	do("assemble", loop, "")
 	do("ingest", notice, "noon")
-	keep("assemble", "messages", loop, `,{"role":"assistant","tool_calls":[{"id":"c1","type":"function","function":{"name":"clock","arguments":"{}"}}]},`+
+	keep("assemble", `messages.#(content%"*opens at dawn*")#|{"found":#}`, loop, `,{"role":"assistant","tool_calls":[{"id":"c1","type":"function","function":{"name":"clock","arguments":"{}"}}]},`+
 		`{"role":"tool","tool_call_id":"c1","content":"07:00"}`)
 
 	// The account's entries expire by their own time, whatever the settings.

@@ -156,6 +156,7 @@ func (a *Assembler) askedLast(ctx context.Context, j *job) (bool, error) {
 }
 
 // settings returns all that an insert depends on, but for the conversation and what is stored.
+// Stored entries are found by these bytes, so append a new setting only when it is not at its default.
 func (j *job) settings() []byte {
 	settings, _ := json.Marshal([]any{ // strings and finite numbers always marshal
 		j.addsNothing, j.byCost, j.Budget, j.TailBudget, slices.Sorted(slices.Values(j.Collections)), j.Filter,
