@@ -118,8 +118,9 @@ func TestCollectionsAndDocuments(t *testing.T) {
 	if r := u.ok("ingest", "a", "b", "-c", "zoo"); r.stderr != "" {
 		t.Errorf("with no model there is nothing to wait for, but it said: %s", r.stderr)
 	}
-	contains(t, u.exits(1, "search", "otter").stderr, `add --collection "zoo"`)
+	contains(t, u.exits(1, "search", "otter").stderr, `use --collection "zoo"`)
 	contains(t, u.ok("recall", "otter", "--user", "zoo").stderr, `no memories of a user named "zoo"`)
+	contains(t, u.ok("recall", "otter", "--user", "zoo", "--filter", "a=b").stderr, "Nothing was found") // a filter leaves turns uncounted
 	contains(t, u.ok("collections", "list").stdout, "zoo")
 	contains(t, u.ok("collections", "get", "zoo").stdout, u.dir+"/a\n", u.dir+"/b\n")
 	contains(t, u.ok("search", "otter", "-c", "zoo").stdout, "a/x.txt:1", `otter \x1b[2J`)

@@ -159,7 +159,7 @@ func (e *env) tellIfEmbedding(ctx context.Context, c *client.Client, coverage *w
 	switch status.GetModel().GetState() {
 	case winnowv1.ModelState_MODEL_STATE_UNSPECIFIED, winnowv1.ModelState_MODEL_STATE_OFF, winnowv1.ModelState_MODEL_STATE_FAILED:
 	default:
-		e.tellf("%s\n", e.stderr.dim("You can search now. Results improve as the vectors of "+plural(left, "chunk")+" are made; --wait waits for them."))
+		e.tellf("%s\n", e.stderr.dim("You can search now, but the vectors of "+plural(left, "chunk")+" are still to be made: --wait waits for them."))
 	}
 }
 

@@ -122,7 +122,7 @@ func newRecall(e *env) *cobra.Command {
 				for _, m := range reply.GetMemories() {
 					printMemory(out, m)
 				}
-				if len(reply.GetMemories()) == 0 && reply.GetCoverage().GetItems() == 0 {
+				if len(reply.GetMemories()) == 0 && reply.GetCoverage().GetItems() == 0 && req.Filter == nil {
 					e.tellf("There are no memories of a user named %q.\n", req.GetUser())
 				} else if len(reply.GetMemories()) == 0 {
 					e.tellf("Nothing was found in the memory of %q.\n", req.GetUser())

@@ -111,7 +111,7 @@ func collectionHint(ctx context.Context, c *client.Client) string {
 	case len(names) > shown:
 		return `give --collection one that "winnow collections list" shows, or add --from FOLDER`
 	}
-	return "add --collection " + strings.Join(names, " or ") + ", or --from FOLDER"
+	return "use --collection " + strings.Join(names, " or ") + ", or add --from FOLDER"
 }
 
 func (e *env) ingestFrom(ctx context.Context, c *client.Client, from source, s *scope) error {

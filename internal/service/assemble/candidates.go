@@ -85,7 +85,7 @@ func (a *Assembler) gather(ctx context.Context, j *job, q question, window []cha
 	if len(j.Collections) > 0 && len(passages) == 0 {
 		j.noteNothing("passage")
 	} else if len(passages) > 0 && passages[0].hit().Relevance < retrieve.Relevant {
-		j.note("no passage is clearly relevant: those included are only the nearest")
+		j.note("no passage that was found is clearly relevant")
 	}
 	return append(memories, passages...), nil
 }

@@ -47,7 +47,7 @@ func TestAReasonNamesTheLimitThatWasMet(t *testing.T) {
 		if len(receipt.Omitted) == 0 || slices.ContainsFunc(receipt.Omitted, func(p *winnowv1.Piece) bool { return !strings.Contains(p.Reason, c.want) }) {
 			t.Errorf("want %q, got %v", c.want, receipt.Omitted)
 		}
-		if doubtful := c.r.Collections[0] == "rules"; doubtful != strings.Contains(fmt.Sprint(receipt.Notes), "only the nearest") {
+		if doubtful := c.r.Collections[0] == "rules"; doubtful != strings.Contains(fmt.Sprint(receipt.Notes), "clearly relevant") {
 			t.Errorf("the notes on %v are %q", c.r.Collections, receipt.Notes)
 		}
 	}

@@ -92,8 +92,11 @@ func TestABusyServerSaysToRetryAndRecovers(t *testing.T) {
 		must(io.WriteString(conn, blank))
 	}
 	// Some of that is still in the kernel's buffers, and a request now could take a sender's place.
-	for !strings.Contains(r.send("/metrics", "").body, fmt.Sprintln("winnow_request_bytes_held", len(stalled)*len(blank))) {
-		time.Sleep(10 * time.Millisecond)
+	held := fmt.Sprintln("winnow_request_bytes_held", len(stalled)*len(blank))
+	for deadline := time.Now().Add(2 * time.Minute); !strings.Contains(r.send("/metrics", "").body, held); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("no %q in:\n%s", held, r.send("/metrics", "").body)
+		}
 	}
 	large := blank[:20<<20]
 	for _, route := range []string{"/v1/collections/list", "/v1/chat/completions"} {
