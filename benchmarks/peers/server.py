@@ -15,6 +15,9 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
+# The exit code of an ingest that stored all but some files, such as a logo in PDF.
+SOME_UNREADABLE = 3
+
 
 class Server:
     def __init__(self, program: str, data: Path, address: str) -> None:
@@ -48,7 +51,9 @@ class Server:
 
     def command(self, *args: str | Path) -> None:
         """Runs `winnow` as a process, which finds this server by its data folder."""
-        subprocess.run([self.program, "--data", self.data, *args], check=True, capture_output=True)
+        done = subprocess.run([self.program, "--data", self.data, *args], check=False, capture_output=True)
+        if done.returncode != SOME_UNREADABLE:
+            done.check_returncode()
 
 
 @contextmanager
