@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import socket
 import subprocess
 import time
@@ -52,7 +53,7 @@ class Server:
     def command(self, *args: str | Path) -> None:
         """Runs `winnow` as a process, which finds this server by its data folder."""
         done = subprocess.run([self.program, "--data", self.data, *args], check=False, capture_output=True)
-        if done.returncode != SOME_UNREADABLE:
+        if done.returncode != SOME_UNREADABLE or not re.search(rb"\d (added|unchanged)", done.stdout):
             done.check_returncode()
 
 
