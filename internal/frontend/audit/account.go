@@ -2,6 +2,8 @@ package audit
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +15,8 @@ import (
 // longestCall bounds how far apart the account, which has a request's time, and a log, which
 // has its reply's, may date one call.
 const longestCall = time.Hour
+
+var errAccount = errors.New("the account of calls cannot be read")
 
 // An account knows the calls that went through "winnow run". A log shows Winnow's bill for
 // those, so a forecast would compare Winnow with itself. They go by their time and the
@@ -36,8 +40,10 @@ func newAccount(api *client.Client) *account {
 // direct returns the calls that are not in the account.
 func (a *account) direct(ctx context.Context, calls []transcript.Call) (direct []transcript.Call, err error) {
 	for _, call := range calls {
-		if err := a.readBackTo(ctx, call.Time.Add(-longestCall)); err != nil {
-			return nil, err
+		if !call.Time.IsZero() {
+			if err := a.readBackTo(ctx, call.Time.Add(-longestCall)); err != nil {
+				return nil, fmt.Errorf("%w: %w", errAccount, err)
+			}
 		}
 		near := func(t time.Time) bool { return call.Time.Sub(t).Abs() < longestCall }
 		if !slices.ContainsFunc(a.times[counts{int64(call.Input), int64(call.Cached)}], near) {

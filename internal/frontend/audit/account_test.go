@@ -46,7 +46,7 @@ func TestASurveyLeavesOutTheCallsThatWentThroughWinnow(t *testing.T) {
 	if err != nil || len(s.Conversations) != 1 {
 		t.Fatalf("got %+v (%v)", s, err)
 	}
-	if got, want := s.Conversations[0].Recorded.Tokens, 100+101+104+105; got != want || s.ThroughWinnow != 2 {
-		t.Errorf("%d tokens were audited and %d calls left out, want %d and 2", got, s.ThroughWinnow, want)
+	if got, want := s.Conversations[0].Recorded.Tokens, 100+101+104+105; got != want || s.Conversations[0].Calls != 4 || s.ThroughWinnow != 2 {
+		t.Errorf("got %+v, want 4 calls of %d tokens, and 2 left out", s, want)
 	}
 }

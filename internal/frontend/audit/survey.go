@@ -44,16 +44,22 @@ type Conversation struct {
 func RunAll(ctx context.Context, api *client.Client, logs []transcript.Log, limit int, opts Options) (Survey, error) {
 	s := Survey{Conversations: []Conversation{}}
 	counted, account := map[string]bool{}, newAccount(api)
+	passed := 0 // conversations that went wholly through Winnow
 	for _, log := range logs {
-		if len(s.Conversations) == limit {
+		if len(s.Conversations)+passed == limit {
 			break
 		}
+		before := s.ThroughWinnow
 		c, err := s.runLog(ctx, account, log, counted, opts)
 		switch {
 		case ctx.Err() != nil:
 			return s, ctx.Err()
 		case status.Code(err) == codes.PermissionDenied:
 			return s, fmt.Errorf("an audit needs a key that may write: %w", err)
+		case errors.Is(err, errAccount):
+			return s, err
+		case errors.Is(err, errNoCall) && s.ThroughWinnow > before:
+			passed++
 		case errors.Is(err, errNoCall), errors.Is(err, transcript.ErrNoConversation):
 		case err != nil:
 			s.Skipped = append(s.Skipped, err.Error())
@@ -81,9 +87,10 @@ func (s *Survey) runLog(ctx context.Context, account *account, log transcript.Lo
 	})
 	direct, err := account.direct(ctx, t.Billed)
 	if err != nil {
-		return Conversation{}, fmt.Errorf("%s: %w", log.Path, err)
+		return Conversation{}, err
 	}
-	s.ThroughWinnow += len(t.Billed) - len(direct)
+	through := len(t.Billed) - len(direct)
+	s.ThroughWinnow += through
 	if t.Billed = direct; len(direct) == 0 {
 		return Conversation{}, errNoCall
 	}
@@ -97,5 +104,6 @@ func (s *Survey) runLog(ctx context.Context, account *account, log transcript.Lo
 	if err != nil {
 		return Conversation{}, fmt.Errorf("%s: %w", log.Path, err)
 	}
+	report.Calls = max(report.Calls-through, len(direct))
 	return Conversation{log.Agent, log.Path, t.Folder, log.Modified, report}, nil
 }
